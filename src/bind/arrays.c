@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "bind/buffer.h"
-#include "bind/kernel_functions.h"
+#include "bind/kernel/functions.h"
 #include "bind/list.h"
 #include "bind/module.h"
 #include "ops/filter.h"

@@ -8,7 +8,7 @@
 #include "base/folders.h"
 #include "base/memory.h"
 #include "bind/buffer.h"
-#include "bind/kernel_functions.h"
+#include "bind/kernel/functions.h"
 #include "bind/loader.h"
 #include "bind/module.h"
 #include "device/fault.h"

@@ -1,6 +1,6 @@
 // --watch, --profile and -v, for the embedded Lua.
 #include "base/cache.h"
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "bind/program.h"
 #include "device/profile.h"
 #include "platform/watch.h"

@@ -1,6 +1,6 @@
 -- Whole numbers that the host knows at each call: sizes, captured integers, and what follows from them.
 -- Each has its value in the call being translated and the formula that gave it. A proof that rests on such values
--- leaves a guard, and a later call reuses the translation exactly when every guard holds (src/bind/kernel_host.c).
+-- leaves a guard, and a later call reuses the translation exactly when every guard holds (src/bind/kernel/host.c).
 
 ---@class Known
 ---@field op string

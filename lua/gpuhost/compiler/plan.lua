@@ -1,4 +1,4 @@
--- Turns a finished pass into the plan that src/bind/kernel_plan.c reads: the text, its slots and faults, the inputs to
+-- Turns a finished pass into the plan that src/bind/kernel/plan.c reads: the text, its slots and faults, the inputs to
 -- capture at each call, and the guards under which all that is right.
 local arrays = require("gpuhost.compiler.arrays")
 local glsl = require("gpuhost.compiler.glsl")

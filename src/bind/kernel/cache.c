@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "bind/loader.h"
 #include "device/device.h"
 

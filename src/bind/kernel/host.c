@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 
 static double all_ones_over(double most) {
   int exponent = 0;

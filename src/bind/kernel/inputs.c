@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bind/buffer.h"
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "bind/mat4.h"
 #include "bind/table_items.h"
 #include "bind/vector.h"

@@ -1,7 +1,7 @@
 // A function from load(text, name) does not keep its text, and a kernel needs it. native.loadedTexts holds the latest.
 #include <string.h>
 
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "bind/loader.h"
 
 enum { KEPT_TEXTS = 1024, KEPT_BYTES = 16 << 20 };

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "bind/buffer.h"
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "bind/list.h"
 #include "bind/mat4.h"
 #include "bind/random.h"

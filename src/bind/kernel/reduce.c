@@ -1,6 +1,6 @@
 // gpu.sum, gpu.min, gpu.max and gpu.reduce.
 #include "bind/buffer.h"
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "bind/list.h"
 #include "bind/vector.h"
 #include "device/device.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "device/device.h"
 
 const char *const mode_names[] = {"sum", "min", "max", "reduce", "map", "each", "either", "functions", NULL};

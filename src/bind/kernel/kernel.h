@@ -1,10 +1,10 @@
-// Lua functions as kernels: what the kernel_*.c files share. lua/gpuhost/compiler translates a function once and leaves
+// Lua functions as kernels: what the files of this folder share. lua/gpuhost/compiler translates a function once and leaves
 // a Kernel. Every later call captures its inputs, checks its guards and sets its slots here, in C.
 #pragma once
 
 #include "base/arena.h"
 #include "bind/bind.h"
-#include "bind/kernel_functions.h"
+#include "bind/kernel/functions.h"
 #include "ops/reduce.h"
 
 enum { KERNEL_MAX_RESULTS = 8, KERNEL_MAX_INPUTS = 1024, KERNEL_LOG_WORDS = 1 << 20 };
@@ -109,17 +109,17 @@ typedef struct {
   uint32_t seed[2];
 } KernelCall;
 
-// kernel_cache.c: finds or makes the kernel that fits this call, and leaves it and its inputs on the stack.
+// cache.c: finds or makes the kernel that fits this call, and leaves it and its inputs on the stack.
 // `captured` has room for KERNEL_MAX_INPUTS.
 void kernel_select(lua_State *L, KernelCall *call, Captured *captured);
 // Forgets the translations that have not been used since the call before.
 void kernels_age(lua_State *L);
 
-// kernel_plan.c: pushes the kernel for the plan on top of the stack.
+// plan.c: pushes the kernel for the plan on top of the stack.
 Kernel *kernel_from_plan(lua_State *L);
 void kernel_open_plans(lua_State *L);
 
-// kernel_inputs.c
+// inputs.c
 uint64_t kernel_hash(uint64_t hash, const void *bytes, size_t length);
 uint64_t kernel_signature(lua_State *L, int index, Captured *captured);
 // Pushes the kernel's inputs. False if one is not of the kind that it was compiled for; `learn` records the kinds.
@@ -128,23 +128,23 @@ bool kernel_capture(lua_State *L, KernelCall *call, bool learn);
 int kernel_describe(lua_State *L);
 int kernel_describe_list(lua_State *L);
 
-// kernel_host.c: works out the kernel's `known` numbers. False if a guard fails.
+// host.c: works out the kernel's `known` numbers. False if a guard fails.
 bool kernel_evaluate(lua_State *L, const KernelCall *call);
 
-// kernel_slots.c
+// slots.c
 // Uploads lists, and takes a seed and a log if they are needed. The buffers go when the binding returns.
 void kernel_prepare(lua_State *L, KernelCall *call);
 void kernel_apply(lua_State *L, const KernelCall *call, Program *program, int first_slot);
 // After a run, which went well or has left a message: prints the log, raises any failure, and copies lists back.
 void kernel_finish(lua_State *L, const KernelCall *call, bool ok);
 
-// lua_kernel.c: reads `precision`, and shows the GLSL if `viewSource` asks.
+// run.c: reads `precision`, and shows the GLSL if `viewSource` asks.
 void kernel_read_precision(lua_State *L, KernelCall *call);
 void kernel_view_source(lua_State *L, const KernelCall *call);
 void kernel_check_function(lua_State *L, int index, const char *title);
 
-// kernel_load.c: makes `load` remember the texts that it is given under another name.
+// load.c: makes `load` remember the texts that it is given under another name.
 void kernel_open_load(lua_State *L);
 
-// kernel_reduce.c: gpu.sum, min, max and reduce.
+// reduce.c: gpu.sum, min, max and reduce.
 void kernel_open_reductions(lua_State *L);

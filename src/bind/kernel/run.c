@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "bind/buffer.h"
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 #include "bind/module.h"
 #include "bind/vector.h"
 #include "device/device.h"

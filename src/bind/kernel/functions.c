@@ -1,8 +1,8 @@
-#include "bind/kernel_functions.h"
+#include "bind/kernel/functions.h"
 
 #include <string.h>
 
-#include "bind/kernel.h"
+#include "bind/kernel/kernel.h"
 
 typedef struct {
   UserCode user;
