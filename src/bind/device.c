@@ -19,6 +19,7 @@ static int info(lua_State *L) {
   field_set_string(L, "vendor", device->vendor);
   field_set_string(L, "version", device->version);
   field_set_boolean(L, "software", device->software);
+  field_set_string(L, "tuning", device_kind_names[device->kind]);
   field_set_boolean(L, "int64", device->int64);
   field_set_boolean(L, "floatAtomics", device->float_atomics);
   lua_newtable(L);
@@ -51,13 +52,16 @@ static int time_function(lua_State *L) {
 }
 
 static int stats(lua_State *L) {
-  lua_createtable(L, 0, 9);
+  lua_createtable(L, 0, 12);
   field_set_integer(L, "compiles", device_counters.compiles);
   field_set_integer(L, "dispatches", device_counters.dispatches);
   field_set_integer(L, "draws", device_counters.draws);
   field_set_integer(L, "barriers", device_counters.barriers);
   field_set_integer(L, "uploads", device_counters.uploads);
   field_set_integer(L, "readbacks", device_counters.readbacks);
+  field_set_integer(L, "waits", device_counters.waits);
+  field_set_integer(L, "bytesUp", device_counters.bytes_up);
+  field_set_integer(L, "bytesDown", device_counters.bytes_down);
   field_set_integer(L, "allocations", device_counters.allocations);
   field_set_integer(L, "liveBuffers", device_counters.live_buffers);
   field_set_integer(L, "liveBytes", device_counters.live_bytes);

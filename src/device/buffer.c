@@ -10,7 +10,7 @@
 #include "device/fault.h"
 #include "device/storage.h"
 
-static bool host_is_mapping(void) { return device_info()->class == CLASS_SOFTWARE; }
+static bool host_is_mapping(void) { return device_tuning()->maps_buffers; }
 
 static bool within_limits(Shape shape) {
   bool fits = shape_size(shape) <= BUFFER_MAX_ELEMENTS;

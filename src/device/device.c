@@ -31,13 +31,69 @@ bool device_has_extension(const char *name) {
   return false;
 }
 
-static void read_info(void) {
+static bool names_any(const char *text, const char *const names[]) {
+  while (*names && !strstr(text, *names)) names++;
+  return *names != NULL;
+}
+
+static DeviceKind own_kind(void) {
+  if (info.software) return DEVICE_SOFTWARE;
+  // A layered driver such as Zink names the chip's maker only in the renderer.
+  for (int i = 0; i < 2; i++) {
+    const char *name = i ? info.renderer : info.vendor;
+    if (strstr(name, "NVIDIA")) return DEVICE_NVIDIA;
+    if (names_any(name, (const char *[]){"AMD", "ATI ", "Radeon", NULL})) return DEVICE_AMD;
+    if (strstr(name, "Intel")) return DEVICE_INTEL;
+  }
+  return DEVICE_OTHER_GPU;
+}
+
+static bool choose_kind(void) {
+  const char *name = getenv("GPUHOST_CLASS");
+  DeviceKind own = info.kind = own_kind(), named = 0;
+  if (!name || !*name) return true;
+  while (named < DEVICE_KIND_COUNT && strcmp(name, device_kind_names[named]) != 0) named++;
+  if (named == DEVICE_KIND_COUNT) return fail("GPUHOST_CLASS is '%s': it may be hardware, nvidia, amd or intel", name);
+  // llvmpipe's tricks never reach a GPU, and "hardware" leaves one its own tuning.
+  if (named != DEVICE_SOFTWARE && (named != DEVICE_OTHER_GPU || own == DEVICE_SOFTWARE)) info.kind = named;
+  return true;
+}
+
+static void read_subgroups(void) {
+  enum { SUBGROUP_SIZE = 0x9532, SUPPORTED_STAGES, SUPPORTED_FEATURES, ARITHMETIC = 4, BALLOT = 8, SHUFFLE = 16 };
+  if (!device_has_extension("GL_KHR_shader_subgroup") || !(limit(SUPPORTED_STAGES) & GL_COMPUTE_SHADER_BIT)) return;
+  int features = limit(SUPPORTED_FEATURES);
+  info.subgroup_width = limit(SUBGROUP_SIZE);
+  info.subgroup_arithmetic = features & ARITHMETIC;
+  info.subgroup_shuffle = features & SHUFFLE;
+  info.subgroup_ballot = features & BALLOT;
+}
+
+static void read_capabilities(void) {
+  const char *mesa = strstr(info.version, "Mesa ");
+  info.mesa = mesa != NULL;
+  info.int64 = device_has_extension("GL_ARB_gpu_shader_int64");
+  info.float_atomics = device_has_extension("GL_NV_shader_atomic_float");
+  info.double_atomics = device_has_extension("GL_NV_shader_atomic_float64");
+  info.int64_atomics = device_has_extension("GL_NV_shader_atomic_int64");
+  info.arb_ballot = device_has_extension("GL_ARB_shader_ballot");
+  info.buffer_pointers = device_has_extension("GL_NV_shader_buffer_load") && device_has_extension("GL_NV_gpu_shader5");
+  info.persistent_mapping = device_has_extension("GL_ARB_buffer_storage");
+  info.reports_resets = device_has_extension("GL_ARB_robustness");
+  info.caps_loops = info.software && mesa && strtol(mesa + strlen("Mesa "), NULL, 10) < 25;
+  read_subgroups();
+  // No query tells these, so the few chips that are known to differ from their kind go by name.
+  static const char *const fast[] = {"P100", "V100", "A100", "A800", "H100", "H200", "H800", "B200", "Instinct", NULL};
+  static const char *const native[] = {"HD Graphics 5", "HD Graphics 6", "Plus Graphics 6", NULL};
+  info.slow_doubles = info.kind != DEVICE_SOFTWARE && (strstr(info.renderer, "RTX") || !names_any(info.renderer, fast));
+  info.emulated_doubles = info.kind == DEVICE_INTEL && !names_any(info.renderer, native);
+}
+
+static bool read_info(void) {
   info = (DeviceInfo){
       .renderer = (const char *)glGetString(GL_RENDERER),
       .vendor = (const char *)glGetString(GL_VENDOR),
       .version = (const char *)glGetString(GL_VERSION),
-      .int64 = device_has_extension("GL_ARB_gpu_shader_int64"),
-      .float_atomics = device_has_extension("GL_NV_shader_atomic_float"),
       .range_alignment =
           MAX(limit(GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT), limit(GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT)),
       .compute_blocks = MIN(limit(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS), MAX_UNITS),
@@ -62,12 +118,14 @@ static void read_info(void) {
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
   info.storage_block_bytes = block_bytes;
   info.software = strstr(info.renderer, "llvmpipe") != NULL;
+  if (!choose_kind()) return false;
+  read_capabilities();
   // Mesa keeps offsets into a buffer in an int, and crashes past that.
-  info.buffer_bytes = strstr(info.version, "Mesa") ? INT32_MAX - 4095 : INT64_MAX;
+  info.buffer_bytes = info.mesa ? INT32_MAX - 4095 : INT64_MAX;
   // Linux grants more memory than it has, and ends the process when it is used.
   info.memory_bytes = info.software ? (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8 * 7 : INT64_MAX;
-  const char *class = getenv("GPUHOST_CLASS");
-  info.class = info.software && !(class && strcmp(class, "hardware") == 0) ? CLASS_SOFTWARE : CLASS_HARDWARE;
+  info.class = info.kind == DEVICE_SOFTWARE ? CLASS_SOFTWARE : CLASS_HARDWARE;
+  return true;
 }
 
 // os.exit and a plain lua5.4 end without asking for faults, so the last chance to report one is here.
@@ -89,7 +147,10 @@ bool device_open(void) {
     context_close();
     return fail("out of memory while loading OpenGL");
   }
-  read_info();
+  if (!read_info()) {
+    context_close();
+    return false;
+  }
   GLuint vertex_array;
   glGenVertexArrays(1, &vertex_array);
   glBindVertexArray(vertex_array);
@@ -105,9 +166,12 @@ bool device_open(void) {
 
 const DeviceInfo *device_info(void) { return &info; }
 
+const Tuning *device_tuning(void) { return tuning_for(info.kind); }
+
 bool device_sync(void) {
   if (!is_open) return true;
   glFinish();
+  device_counters.waits++;
   return gl_check("the work so far") && faults_collect();
 }
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "device/tuning.h"
 #include "platform/context.h"
 
 // Which family of tuning a device gets. GPUHOST_CLASS=hardware runs a GPU's code paths on a software renderer.
@@ -12,9 +13,30 @@ typedef enum { CLASS_SOFTWARE, CLASS_HARDWARE } DeviceClass;
 
 typedef struct {
   const char *renderer, *vendor, *version;
-  bool software; // the renderer runs on the CPU, whatever the class
+  bool software; // the renderer runs on the CPU, whatever the kind
+  // Whose tuning it gets. GPUHOST_CLASS names another kind, which is how a GPU's code paths are tested without one.
+  DeviceKind kind;
   DeviceClass class;
-  bool int64, float_atomics;
+
+  // What the driver offers, whatever the kind.
+  bool mesa;                // the driver is Mesa's
+  bool int64;               // int64_t in shaders (ARB_gpu_shader_int64)
+  bool float_atomics;       // atomicAdd on a float (NV_shader_atomic_float)
+  bool double_atomics;      // atomicAdd on a double (NV_shader_atomic_float64)
+  bool int64_atomics;       // atomics on an int64_t in a buffer (NV_shader_atomic_int64)
+  bool subgroup_arithmetic; // subgroupAdd, subgroupInclusiveAdd ... in compute (KHR_shader_subgroup_arithmetic)
+  bool subgroup_shuffle;    // subgroupShuffle and subgroupShuffleXor in compute (KHR_shader_subgroup_shuffle)
+  bool subgroup_ballot;     // subgroupBallot, subgroupBroadcast ... in compute (KHR_shader_subgroup_ballot)
+  int subgroup_width;       // invocations in a subgroup, by KHR_shader_subgroup; 0 without it
+  bool arb_ballot;          // ballotARB and readInvocationARB (ARB_shader_ballot); only a shader can ask the width
+  bool buffer_pointers;     // shaders read and write through addresses (NV_shader_buffer_load and _store)
+  bool persistent_mapping;  // memory can stay mapped while the device uses it (ARB_buffer_storage)
+  bool reports_resets;      // the driver can be asked whether the device was reset (ARB_robustness)
+  bool caps_loops;          // all loops end after 65,535 turns in total: llvmpipe before Mesa 25
+  // These two follow the kind.
+  bool slow_doubles;     // doubles run at a sixteenth of floats' rate or less, as on all but data-centre GPUs
+  bool emulated_doubles; // doubles are done in integers, and compile slowly: Intel's chips since Ice Lake
+
   int64_t buffer_bytes;        // the most in one buffer
   int64_t memory_bytes;        // the most in all buffers, where the driver would not refuse more by itself
   int64_t storage_block_bytes; // the most that a program can reach of one buffer at a time
@@ -27,7 +49,9 @@ typedef struct {
 
 typedef struct {
   int64_t compiles, dispatches, draws, barriers, uploads, readbacks;
-  int64_t allocations; // of device memory, not counting reuse
+  int64_t waits;                // times that the host stopped until the device had done all its work
+  int64_t bytes_up, bytes_down; // copied to the device and back; memory that the host works on in place counts none
+  int64_t allocations;          // of device memory, not counting reuse
   int64_t live_buffers, live_bytes;
 } Counters;
 
@@ -41,6 +65,7 @@ void device_choose(const char *choice);
 bool device_open(void);
 // Needs the device open.
 const DeviceInfo *device_info(void);
+const Tuning *device_tuning(void);
 bool device_has_extension(const char *name);
 
 // Waits for all work. Fails with the first fault that a program has met since the last report.

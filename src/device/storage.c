@@ -97,12 +97,15 @@ static GLenum bind_for_transfer(Storage *storage, bool writing) {
 }
 
 void storage_upload(Storage *storage, size_t offset, size_t bytes, const void *data) {
+  device_counters.bytes_up += (int64_t)bytes;
   glBufferSubData(bind_for_transfer(storage, true), (GLintptr)offset, (GLsizeiptr)bytes, data);
 }
 
 bool storage_download(Storage *storage, size_t offset, size_t bytes, void *data) {
   GLenum source = bind_for_transfer(storage, false);
-  if (device_info()->class == CLASS_SOFTWARE) {
+  device_counters.waits++;
+  device_counters.bytes_down += (int64_t)bytes;
+  if (device_tuning()->maps_buffers) {
     glGetBufferSubData(source, (GLintptr)offset, (GLsizeiptr)bytes, data);
     return gl_check("the work so far");
   }
@@ -140,7 +143,7 @@ void storage_fill(Storage *storage, size_t bytes, const void *pattern, int patte
   bool uniform = memcmp(pattern, (const char *)pattern + 1, (size_t)pattern_bytes - 1) == 0;
   const GLenum *format = formats[uniform ? 0 : pattern_bytes / 4];
   // llvmpipe repeats a wider pattern one memcpy at a time, so what it has filled is copied onwards instead.
-  bool spreads = !uniform && pattern_bytes > 4 && device_info()->class == CLASS_SOFTWARE;
+  bool spreads = !uniform && pattern_bytes > 4 && device_tuning()->maps_buffers;
   size_t filled = spreads ? MIN(bytes, 16 * (size_t)pattern_bytes) : bytes;
   glClearBufferSubData(bind_for_transfer(storage, true), format[0], 0, (GLsizeiptr)filled, format[1], format[2],
                        pattern);

@@ -1,0 +1,42 @@
+// How the device layer and the front ends suit their work to a kind of device. Any table gives right answers on any
+// device; the library's own numbers are in src/ops.
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+  DEVICE_SOFTWARE,
+  DEVICE_NVIDIA,
+  DEVICE_AMD,
+  DEVICE_INTEL,
+  DEVICE_OTHER_GPU,
+  DEVICE_KIND_COUNT
+} DeviceKind;
+
+// "software", "nvidia", "amd", "intel" and "hardware", then NULL: the values of GPUHOST_CLASS.
+extern const char *const device_kind_names[DEVICE_KIND_COUNT + 1];
+
+typedef struct {
+  // Memory
+  bool maps_buffers;   // the host works on a buffer's own memory, so nothing is staged
+  bool defers_frames;  // a window's frame is copied while the script goes on, and delivered at its next pause
+  bool reads_textures; // a buffer that is only read is a buffer texture, not a storage block
+  // Words are stored eight at a time, as a dvec4. A GPU need not keep the bits of a double that is a NaN.
+  bool stores_as_doubles;
+  // Vector cells go four to an invocation, as scalars do. On a GPU, neighbours should touch neighbouring bytes.
+  bool widens_vector_cells;
+
+  // Running and drawing
+  bool runs_short_as_vertices; // a short run goes through the vertex stage, which stays on the calling thread
+  bool sifts_points;           // a dense cloud of opaque points is sifted before it is rasterised
+  int point_batch;             // the most points in one draw call; 0 for no limit
+
+  // Generated code
+  bool checks_without_branches; // a memory access costs even in a branch that is not taken
+  bool tests_loops_last;        // the turn in which a loop's test fails is run to its end, loads and all
+  bool pairs_light_turns;       // much of a turn goes on the loop itself, so two short turns share one
+  bool exact_division;          // `/` and sqrt round correctly, and need no refining
+  bool cpu_arithmetic;          // doubles divide, and floats convert to 32 bits, faster than integers do
+} Tuning;
+
+const Tuning *tuning_for(DeviceKind kind);
