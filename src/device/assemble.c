@@ -7,7 +7,7 @@
 
 static bool mentions(const Source *source, const char *name) { return source->text && strstr(source->text, name); }
 
-bool source_can_fault(const Source *source) { return source->loops || mentions(source, "gh_check"); }
+bool source_can_fault(const Source *source) { return source->loops || source->checks || mentions(source, "gh_check"); }
 
 static void append_source(Stage *stage, int part, const Source *source) {
   if (!source->text) return;
@@ -54,7 +54,8 @@ void stage_assemble(Stage *stage, const Program *program, const ProgramDesc *des
     if (desc->directives) text_printf(text, "%s\n", desc->directives);
     append_prelude(text, program, stage->type);
     append_faults(text, can_fault, loops);
-    if (mentions(user, "gh_opaque")) text_append(text, embedded_text("shaders/opaque.glsl"));
+    if (user->uses_opaque || library->uses_opaque || mentions(user, "gh_opaque"))
+      text_append(text, embedded_text("shaders/opaque.glsl"));
     append_source(stage, 0, user);
     append_source(stage, 1, library);
     if (program->cell_width > 1) text_append(text, embedded_text("shaders/words.glsl"));

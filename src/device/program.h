@@ -44,6 +44,7 @@ typedef struct {
   const char *quote; // the user's own line
 } LineOrigin;
 
+// GLSL, and the facts about it that this layer needs. It never looks into the text.
 typedef struct {
   const char *text;
   const LineOrigin *origins; // one for each of the first `origin_count` lines
@@ -51,7 +52,15 @@ typedef struct {
   // Some loop's length depends on input. llvmpipe before Mesa 25 ends all loops after 65,535 turns in total for
   // each 8 invocations; this makes that a fault.
   bool loops;
+  bool has_bounded_loops; // others, which are known to stay under that cap
+  bool checks;            // it calls gh_check
+  bool uses_opaque;       // it calls gh_opaque: see shaders/opaque.glsl
+  bool needs_int64;       // a slot of longs says so by itself
+  int cost;               // about how many tokens the driver has to compile; 0 will do for a few hundred
 } Source;
+
+// A cell's text is compiled once for each cell of a step, and a longer one gains less from wide moves.
+static inline bool source_suits_wide_steps(const Source *source) { return !source->loops && source->cost <= 1500; }
 
 typedef struct {
   Source source;
@@ -94,7 +103,6 @@ typedef struct {
   int cell_width;      // cells for each invocation: 1 or 4. Four make moves cheaper, and share the loop cap.
 } ProgramDesc;
 
-// A cell's text is compiled once for each cell of a step, and a longer one gains less from wide moves.
 enum { WIDE_TEXT_LIMIT = 6000 };
 
 typedef struct Program Program;

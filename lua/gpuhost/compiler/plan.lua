@@ -133,7 +133,10 @@ return function(ctx)
     results = ctx.results,
   }
   plan.text, plan.directives, plan.inputs = textOf(ctx, plan), directivesOf(ctx), inputsOf(ctx)
-  if not ctx.device.int64 and plan.text:find("int64_t", 1, true) then
+  local function mentions(word) return plan.text:find(word, 1, true) ~= nil end
+  plan.checks, plan.usesOpaque, plan.needsInt64 = mentions("gh_check"), mentions("gh_opaque"), mentions("int64_t")
+  plan.hasBoundedLoops, plan.cost = mentions("for ("), #plan.text // 4
+  if not ctx.device.int64 and plan.needsInt64 then
     ctx:refuse(
       ctx.definition or ctx.origin,
       "this kernel needs 64-bit integers (GL_ARB_gpu_shader_int64), and the device has none"

@@ -157,7 +157,13 @@ Kernel *kernel_from_plan(lua_State *L) {
   kernel->mode = choice_field(L, "mode", mode_names);
   kernel->label = string_field(L, "label");
   kernel->directives = string_field(L, "directives");
-  kernel->code.source = (Source){.text = string_field(L, "text"), .loops = flag_field(L, "loops")};
+  kernel->code.source = (Source){.text = string_field(L, "text"),
+                                 .loops = flag_field(L, "loops"),
+                                 .has_bounded_loops = flag_field(L, "hasBoundedLoops"),
+                                 .checks = flag_field(L, "checks"),
+                                 .uses_opaque = flag_field(L, "usesOpaque"),
+                                 .needs_int64 = flag_field(L, "needsInt64"),
+                                 .cost = int_field(L, "cost")};
   kernel->group_size = int_field(L, "groupSize");
   kernel->cell_width = int_field(L, "cellWidth");
   kernel->in_groups = flag_field(L, "inGroups");
