@@ -1,7 +1,7 @@
 // An invocation keeps its first fault in registers and records it once, at its end:
 // llvmpipe pays for a memory access even in a branch that is not taken.
 layout(std430, binding = 0) buffer gh_faults {
-#if GH_SOFTWARE && !defined(GL_ES)
+#if GH_STORES_AS_DOUBLES && !defined(GL_ES)
   dvec4 gh_fault_values; // one store instead of two
 #else
   ivec4 gh_fault_values[2];
@@ -32,7 +32,7 @@ void gh_finish() {
   if (gh_turns != 3) gh_site = 0x7FFFFF;
 #endif
   if (gh_site != 0 && atomicCompSwap(gh_fault_claim, 0, gh_site * 256 + gh_guard.x) == 0) {
-#if GH_SOFTWARE && !defined(GL_ES)
+#if GH_STORES_AS_DOUBLES && !defined(GL_ES)
     gh_fault_values = dvec4(packDouble2x32(uvec2(gh_values.xy)), packDouble2x32(uvec2(gh_values.zw)),
                             packDouble2x32(uvec2(gh_more_values.xy)), packDouble2x32(uvec2(gh_more_values.zw)));
 #else

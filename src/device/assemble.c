@@ -19,8 +19,8 @@ static void append_source(Stage *stage, int part, const Source *source) {
 
 static void append_faults(Text *text, bool can_fault, bool loops) {
   if (can_fault) {
-    text_printf(text, "#define GH_LOOPS %d\n#define GH_SOFTWARE %d\n%s", loops, device_info()->class == CLASS_SOFTWARE,
-                embedded_text("shaders/faults.glsl"));
+    text_printf(text, "#define GH_LOOPS %d\n#define GH_STORES_AS_DOUBLES %d\n%s", loops,
+                device_tuning()->stores_as_doubles, embedded_text("shaders/faults.glsl"));
   } else {
     text_append(text, "void gh_finish() {}\nbool gh_failed() { return false; }\n");
   }

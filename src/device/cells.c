@@ -18,8 +18,7 @@ Slot cell_carrier(Program *program, const Slot *slot) {
   if (program->cell_width == 1) return carrier;
   int words = step_words(program, slot);
   carrier.quads = words % 4 == 0;
-  // A GPU need not keep the bits of a double that is a NaN.
-  carrier.type = is_output && words % 8 == 0 && device_info()->class == CLASS_SOFTWARE ? TYPE_DOUBLE : TYPE_UINT;
+  carrier.type = is_output && words % 8 == 0 && device_tuning()->stores_as_doubles ? TYPE_DOUBLE : TYPE_UINT;
   return carrier;
 }
 

@@ -77,7 +77,7 @@ bool slots_route(Program *program) {
       Slot *slot = &binding->slot;
       if (slot->kind == SLOT_UNIFORM || slot_is_written(slot) != written) continue;
       binding->carrier = slot_is_cell(slot) && !draws ? cell_carrier(program, slot) : *slot;
-      Route route = written || slot->as_block || device->class == CLASS_HARDWARE ? ROUTE_BLOCK : ROUTE_TEXTURE;
+      Route route = written || slot->as_block || !device_tuning()->reads_textures ? ROUTE_BLOCK : ROUTE_TEXTURE;
       if (!written && used[route] == limit[route]) route = route == ROUTE_BLOCK ? ROUTE_TEXTURE : ROUTE_BLOCK;
       if (draws && slot_is_cell(slot)) route = ROUTE_ATTRIBUTE;
       if (used[route] == limit[route]) {

@@ -53,7 +53,8 @@ static void set_state(const Program *program, const Draw *draw) {
 
 // llvmpipe sorts a whole batch into tiles before it shades any; a small batch of points stays in the cache.
 static void draw_batches(const Draw *draw) {
-  int64_t batch = draw->mode == DRAW_POINTS && device_info()->class == CLASS_SOFTWARE ? 8192 : draw->count;
+  int64_t batch =
+      draw->mode == DRAW_POINTS && device_tuning()->point_batch ? device_tuning()->point_batch : draw->count;
   for (int64_t first = 0; first < draw->count; first += batch) {
     if (first > 0) glFlush();
     GLsizei count = (GLsizei)MIN(draw->count - first, batch);

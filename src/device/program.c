@@ -67,7 +67,7 @@ static void choose_geometry(Program *program, const ProgramDesc *desc) {
   // Long-running cells go in small groups, so that a few hundred of them still spread over the cores.
   program->group_size = desc->group_size ? desc->group_size : loops ? 64 : 256;
   program->cell_width = desc->cell_width;
-  if ((desc->kind == PROGRAM_CELLS || desc->is_independent) && device_info()->class == CLASS_SOFTWARE) {
+  if ((desc->kind == PROGRAM_CELLS || desc->is_independent) && device_tuning()->runs_short_as_vertices) {
     // One group would get one thread in any case.
     bool is_quick =
         desc->kind == PROGRAM_CELLS && !loops && !has_loop(&desc->user.source) && !has_loop(&desc->library.source);
@@ -77,11 +77,10 @@ static void choose_geometry(Program *program, const ProgramDesc *desc) {
   program->cell_width = 1;
   size_t length = text_length(&desc->user.source) + text_length(&desc->library.source);
   if (loops || length > WIDE_TEXT_LIMIT) return;
-  // On a GPU, neighbouring invocations should touch neighbouring bytes, 16 each.
-  bool is_software = device_info()->class == CLASS_SOFTWARE;
   for (int i = 0; i < program->slot_count; i++) {
     const Slot *slot = &program->bindings[i].slot;
-    if (slot_is_cell(slot) && (is_software || slot->type->components == 1)) program->cell_width = 4;
+    if (slot_is_cell(slot) && (device_tuning()->widens_vector_cells || slot->type->components == 1))
+      program->cell_width = 4;
   }
 }
 
@@ -106,8 +105,7 @@ static bool build(Program *program, const ProgramDesc *desc) {
   if (desc->kind == PROGRAM_WHOLE) return compile(program, desc) && slots_reflect(program) && lay_out_values(program);
   choose_geometry(program, desc);
   program->records_footprints = desc->is_opaque && !source_can_fault(&desc->fragment) &&
-                                device_info()->class == CLASS_SOFTWARE &&
-                                program->slot_count < device_info()->texture_units;
+                                device_tuning()->sifts_points && program->slot_count < device_info()->texture_units;
   return lay_out_values(program) && slots_route(program) && compile(program, desc);
 }
 

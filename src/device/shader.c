@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "device/device.h"
 #include "device/linked.h"
+#include "device/shader_log.h"
 
 enum { LOG_BYTES = 4096, ERRORS_SHOWN = 3 };
 
@@ -139,7 +140,10 @@ static Shader *compile(const Stage *stages, int stage_count, const char *label, 
   if (!shader) return NULL;
   *shader = (Shader){.references = 1, .name = glCreateProgram(), .text = memory_duplicate_string(whole->data)};
   device_counters.compiles++;
-  if (!shader->text || !link_stages(shader->name, stages, stage_count, label)) {
+  shader_log_begin(label, whole->data);
+  bool is_linked = shader->text && link_stages(shader->name, stages, stage_count, label);
+  shader_log_end(is_linked);
+  if (!is_linked) {
     shader_release(shader);
     return NULL;
   }

@@ -21,9 +21,9 @@ static void set_type_names(lua_State *L, const ElementType *const *types, int co
 static void describe_device(lua_State *L) {
   const DeviceInfo *device = device_info();
   lua_newtable(L);
-  field_set_boolean(L, "software", device->class == CLASS_SOFTWARE);
-  field_set_boolean(L, "exactDivision", device->class == CLASS_SOFTWARE);
-  field_set_boolean(L, "mesa", strstr(device->version, "Mesa"));
+  field_set_boolean(L, "software", device->kind == DEVICE_SOFTWARE);
+  field_set_boolean(L, "exactDivision", device_tuning()->exact_division);
+  field_set_boolean(L, "mesa", device->mesa);
   field_set_boolean(L, "int64", device->int64);
   field_set_boolean(L, "floatAtomics", device->float_atomics);
   field_set_boolean(L, "longAtomics", device_has_extension("GL_NV_shader_atomic_int64"));
