@@ -66,7 +66,7 @@ function display.buffer(buffer)
   local lines =
     { ("%s %s %s"):format(typeName, native.isBuffer(buffer) and "buffer" or "row", table.concat(shape, "x")) }
   local hasVectors = typeName:find("%d$")
-  local format = typeName == "double" and "%.14g" or hasVectors and #shape > 1 and "%.4g" or "%.7g"
+  local format = hasVectors and #shape > 1 and "%.4g" or typeName:find("^double") and "%.14g" or "%.7g"
   if #shape == 1 then shape = hasVectors and { shape[1], 1 } or { 1, shape[1] } end
   local planes, rows, columns = shape[#shape - 2] or 1, shape[#shape - 1], shape[#shape]
   if planes * rows * columns == 0 then return lines[1] end

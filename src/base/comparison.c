@@ -35,7 +35,7 @@ static bool float_block_is_close(const Comparison *comparison, const float *actu
 void comparison_add_arrays(Comparison *comparison, const ElementType *actual_type, const void *actual,
                            const ElementType *expected_type, const void *expected, size_t count) {
   bool alike = actual_type->scalar == expected_type->scalar;
-  size_t bytes = (size_t)(actual_type->bytes / actual_type->components);
+  size_t bytes = (size_t)actual_type->component->bytes;
   for (size_t first = 0; first < count; first += BLOCK) {
     size_t length = MIN(count - first, BLOCK);
     if (alike &&

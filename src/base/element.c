@@ -5,25 +5,50 @@
 #include "base/error.h"
 #include "base/suggest.h"
 
+#define REAL(NAME, GLSL, QUAD, KIND, C_TYPE, COUNT)                                                                    \
+  {                                                                                                                    \
+    .name = NAME, .glsl = GLSL, .glsl_quad = QUAD, .component = TYPE_##KIND, .components = COUNT,                      \
+    .bytes = COUNT * sizeof(C_TYPE), .scalar = SCALAR_##KIND                                                           \
+  }
+#define WHOLE(NAME, GLSL, QUAD, KIND, C_TYPE, LOWEST, HIGHEST)                                                         \
+  {                                                                                                                    \
+    .name = NAME, .glsl = GLSL, .glsl_quad = QUAD, .component = TYPE_##KIND, .components = 1, .bytes = sizeof(C_TYPE), \
+    .scalar = SCALAR_##KIND, .whole = true, .lowest = LOWEST, .highest = HIGHEST                                       \
+  }
+
 const ElementType element_types[ELEMENT_TYPE_COUNT] = {
-    {"float", "float", "vec4", SCALAR_FLOAT, 1, 4, false, 0, 0},
-    {"float2", "vec2", NULL, SCALAR_FLOAT, 2, 8, false, 0, 0},
-    {"float3", "vec3", NULL, SCALAR_FLOAT, 3, 12, false, 0, 0},
-    {"float4", "vec4", NULL, SCALAR_FLOAT, 4, 16, false, 0, 0},
-    {"double", "double", "dvec4", SCALAR_DOUBLE, 1, 8, false, 0, 0},
-    {"int", "int", "ivec4", SCALAR_INT, 1, 4, true, INT32_MIN, INT32_MAX},
-    {"uint", "uint", "uvec4", SCALAR_UINT, 1, 4, true, 0, UINT32_MAX},
-    {"long", "int64_t", "i64vec4", SCALAR_LONG, 1, 8, true, INT64_MIN, INT64_MAX},
-    {"byte", "int", "ivec4", SCALAR_BYTE, 1, 1, true, 0, UINT8_MAX},
-    {"bool", "bool", "bvec4", SCALAR_BOOL, 1, 1, true, 0, 1},
+    REAL("float", "float", "vec4", FLOAT, float, 1),
+    REAL("float2", "vec2", NULL, FLOAT, float, 2),
+    REAL("float3", "vec3", NULL, FLOAT, float, 3),
+    REAL("float4", "vec4", NULL, FLOAT, float, 4),
+    REAL("double", "double", "dvec4", DOUBLE, double, 1),
+    WHOLE("int", "int", "ivec4", INT, int32_t, INT32_MIN, INT32_MAX),
+    WHOLE("uint", "uint", "uvec4", UINT, uint32_t, 0, UINT32_MAX),
+    WHOLE("long", "int64_t", "i64vec4", LONG, int64_t, INT64_MIN, INT64_MAX),
+    WHOLE("byte", "int", "ivec4", BYTE, uint8_t, 0, UINT8_MAX),
+    WHOLE("bool", "bool", "bvec4", BOOL, uint8_t, 0, 1),
+    REAL("double2", "dvec2", NULL, DOUBLE, double, 2),
+    REAL("double3", "dvec3", NULL, DOUBLE, double, 3),
+    REAL("double4", "dvec4", NULL, DOUBLE, double, 4),
 };
 
+const ElementType *const named_element_types[] = {TYPE_FLOAT,   TYPE_FLOAT2,  TYPE_FLOAT3,  TYPE_FLOAT4, TYPE_DOUBLE,
+                                                  TYPE_DOUBLE2, TYPE_DOUBLE3, TYPE_DOUBLE4, TYPE_INT,    TYPE_UINT,
+                                                  TYPE_LONG,    TYPE_BYTE,    TYPE_BOOL,    NULL};
+
+const ElementType *element_type_of(const ElementType *component, int64_t components) {
+  const ElementType *const *type = named_element_types;
+  while (*type && ((*type)->component != component || (*type)->components != components)) type++;
+  return *type;
+}
+
 const ElementType *element_type_named(const char *name) {
-  for (int i = 0; i < ELEMENT_TYPE_COUNT; i++) {
-    if (strcasecmp(element_types[i].name, name) == 0) return &element_types[i];
+  for (const ElementType *const *type = named_element_types; *type; type++) {
+    if (strcasecmp((*type)->name, name) == 0) return *type;
   }
   Suggestion suggestion = {.wanted = name};
-  for (int i = 0; i < ELEMENT_TYPE_COUNT; i++) suggestion_offer(&suggestion, element_types[i].name);
+  for (const ElementType *const *type = named_element_types; *type; type++)
+    suggestion_offer(&suggestion, (*type)->name);
   error_set("unknown element type '%s'%s", name, suggestion_hint(&suggestion));
   return NULL;
 }

@@ -7,19 +7,23 @@
 
 typedef enum { SCALAR_FLOAT, SCALAR_DOUBLE, SCALAR_INT, SCALAR_UINT, SCALAR_LONG, SCALAR_BYTE, SCALAR_BOOL } Scalar;
 
-// Elements are packed as in C and NumPy: a float3 takes 12 bytes, a byte or a bool takes 1.
-typedef struct {
+// Elements are packed as in C and NumPy: a float3 takes 12 bytes, a byte or a bool takes 1. Each type exists once, so
+// its address is its identity, and code that serves several types goes by their fields.
+typedef struct ElementType {
   const char *name;
   const char *glsl;      // an element's type in a shader
-  const char *glsl_quad; // four elements as one vector; NULL for floatN
-  Scalar scalar;
+  const char *glsl_quad; // four elements as one vector; NULL if there is none
+  // An element is `components` values of the type `component`, which for a single number is the type itself.
+  const struct ElementType *component;
   int components;
   int bytes;
+  // These describe the component.
+  Scalar scalar;
   bool whole;
   int64_t lowest, highest; // of whole types
 } ElementType;
 
-enum { ELEMENT_TYPE_COUNT = 10, ELEMENT_MAX_BYTES = 16 };
+enum { ELEMENT_TYPE_COUNT = 13, ELEMENT_MAX_BYTES = 32 };
 extern const ElementType element_types[ELEMENT_TYPE_COUNT];
 
 #define TYPE_FLOAT (&element_types[0])
@@ -32,7 +36,15 @@ extern const ElementType element_types[ELEMENT_TYPE_COUNT];
 #define TYPE_LONG (&element_types[7])
 #define TYPE_BYTE (&element_types[8])
 #define TYPE_BOOL (&element_types[9])
+#define TYPE_DOUBLE2 (&element_types[10])
+#define TYPE_DOUBLE3 (&element_types[11])
+#define TYPE_DOUBLE4 (&element_types[12])
 
+// Every type that has a name, in no order that matters, then NULL.
+extern const ElementType *const named_element_types[];
+
+// The type of `components` values of a single number's type: float and 3 give float3. NULL if there is none.
+const ElementType *element_type_of(const ElementType *component, int64_t components);
 // In either letter case. NULL, with a suggestion in the message, for an unknown name.
 const ElementType *element_type_named(const char *name);
 

@@ -47,6 +47,11 @@ static inline void *class_test(lua_State *L, int index, const Class *class) {
 // The class's name for an object, else Lua's name for the type. It may push a value.
 const char *bind_type_name(lua_State *L, int index);
 
+// Of a value that is known to be a number.
+static inline Number number_at(lua_State *L, int index) {
+  return lua_isinteger(L, index) ? (Number){true, lua_tointeger(L, index)} : (Number){.real = lua_tonumber(L, index)};
+}
+
 // In these, `what` names the value in messages.
 // A whole number from 0 up, which may be written as a float.
 int64_t bind_check_count(lua_State *L, int index, const char *what);

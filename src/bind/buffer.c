@@ -77,7 +77,7 @@ static Buffer *push_from_string(lua_State *L, int index, const ElementType *type
   return buffer;
 }
 
-// Between floatN and single numbers, the components become the last dimension or come from it.
+// Between vectors and single numbers, the components become the last dimension or come from it.
 static Shape converted_shape(lua_State *L, const Buffer *from, const ElementType *type, const char *what) {
   Shape shape = from->shape;
   int64_t *last = &shape.extent[shape.rank - 1];
@@ -101,16 +101,24 @@ static Buffer *push_from_buffer(lua_State *L, Buffer *from, const ElementType *t
   return buffer;
 }
 
+static Buffer *push_from_list(lua_State *L, int index, const ElementType *named, const char *what) {
+  const ElementType *type = named ? named : TYPE_FLOAT;
+  Buffer *buffer = bind_push_new_buffer(L, type, list_shape(L, index, type, what));
+  bool is_ordinary = list_store(L, index, type, buffer->shape, stage_all(L, buffer), what);
+  if (named || is_ordinary || !list_needs_doubles(L, index)) return buffer;
+  buffer_discard(buffer);
+  lua_pop(L, 1);
+  return push_from_list(L, index, TYPE_DOUBLE, what);
+}
+
 Buffer *bind_push_buffer_from(lua_State *L, int index, const ElementType *type, const char *what) {
   index = lua_absindex(L, index);
-  if (lua_type(L, index) == LUA_TSTRING) return push_from_string(L, index, type, what);
+  if (lua_type(L, index) == LUA_TSTRING) return push_from_string(L, index, type ? type : TYPE_FLOAT, what);
   Buffer *from = bind_test_buffer(L, index);
-  if (from) return push_from_buffer(L, from, type, what);
+  if (from) return push_from_buffer(L, from, type ? type : from->type, what);
   if (!list_test(L, index))
     bind_error(L, "%s must be a list, a packed string or a buffer, got %s", what, bind_type_name(L, index));
-  Buffer *buffer = bind_push_new_buffer(L, type, list_shape(L, index, type, what));
-  list_store(L, index, type, buffer->shape, stage_all(L, buffer), what);
-  return buffer;
+  return push_from_list(L, index, type, what);
 }
 
 // Sends what was staged on its way, so that a transfer is counted, and paid for, in the call that asked for it.
@@ -120,8 +128,7 @@ static int upload(lua_State *L, Buffer *buffer) {
 }
 
 static int new_buffer(lua_State *L) {
-  const Buffer *from = bind_test_buffer(L, 1);
-  return upload(L, bind_push_buffer_from(L, 1, bind_check_type(L, 2, from ? from->type : TYPE_FLOAT), "data"));
+  return upload(L, bind_push_buffer_from(L, 1, bind_check_type(L, 2, NULL), "data"));
 }
 
 static int zeros(lua_State *L) {
@@ -134,9 +141,9 @@ static int zeros(lua_State *L) {
 static int full(lua_State *L) {
   Shape shape = bind_check_shape(L, 1);
   luaL_checkany(L, 2);
-  lua_Integer components = list_test(L, 2) ? luaL_len(L, 2) : 1;
-  const ElementType *natural = components > 1 && components <= 4 ? TYPE_FLOAT + components - 1 : TYPE_FLOAT;
-  const ElementType *type = bind_check_type(L, 3, lua_isboolean(L, 2) ? TYPE_BOOL : natural);
+  const ElementType *natural =
+      lua_isboolean(L, 2) ? TYPE_BOOL : element_type_of(TYPE_FLOAT, list_test(L, 2) ? luaL_len(L, 2) : 1);
+  const ElementType *type = bind_check_type(L, 3, natural ? natural : TYPE_FLOAT);
   _Alignas(double) char element[ELEMENT_MAX_BYTES];
   element_check(L, 2, type, element, "the value");
   bind_ensure(L, buffer_fill(bind_push_new_buffer(L, type, shape), element));

@@ -1,4 +1,4 @@
-#include "bind/close.h"
+#include "bind/assert_close.h"
 #include "bind/loader.h"
 #include "bind/module.h"
 #include "bind/random.h"
@@ -19,7 +19,7 @@ static int native_check_type(lua_State *L) {
 void bind_open_checking(lua_State *L) {
   static const char *const plain[] = {"array", "shared", "barrier", "localIndex", "groupIndex", "atomicAdd", NULL};
   bind_open_random(L);
-  bind_open_close(L);
+  bind_open_assert_close(L);
   for (const char *const *name = plain; *name; name++) loader_set_lazy(L, *name, "gpuhost.checking.builtins");
   loader_set_lazy(L, "verify", "gpuhost.checking.verify");
   loader_set_lazy(L, "trace", "gpuhost.checking.trace");

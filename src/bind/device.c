@@ -59,6 +59,7 @@ static int stats(lua_State *L) {
   field_set_integer(L, "barriers", device_counters.barriers);
   field_set_integer(L, "uploads", device_counters.uploads);
   field_set_integer(L, "readbacks", device_counters.readbacks);
+  field_set_integer(L, "slices", device_counters.slices);
   field_set_integer(L, "waits", device_counters.waits);
   field_set_integer(L, "bytesUp", device_counters.bytes_up);
   field_set_integer(L, "bytesDown", device_counters.bytes_down);

@@ -1,6 +1,8 @@
 #include "bind/list.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -21,6 +23,7 @@ typedef struct {
   void *data;
   size_t stored;
   int depth;
+  uint32_t largest_float; // the bits, less the sign, of the largest stored
   int64_t lengths[MAX_DEPTH], path[MAX_DEPTH];
 } Packing;
 
@@ -87,15 +90,19 @@ Shape list_shape(lua_State *L, int index, const ElementType *type, const char *w
   return shape;
 }
 
+static inline uint32_t float_magnitude(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits & INT32_MAX;
+}
+
 // Stores the value on top of the stack, whose position is the first `level` steps of the path.
 static void store_scalar(Packing *packing, int level) {
   lua_State *L = packing->L;
   const ElementType *type = packing->type;
   Number number = {.is_integer = true};
-  if (lua_isinteger(L, -1)) {
-    number.integer = lua_tointeger(L, -1);
-  } else if (lua_type(L, -1) == LUA_TNUMBER) {
-    number = (Number){.real = lua_tonumber(L, -1)};
+  if (lua_type(L, -1) == LUA_TNUMBER) {
+    number = number_at(L, -1);
   } else if (type == TYPE_BOOL && lua_isboolean(L, -1)) {
     number.integer = lua_toboolean(L, -1);
   } else if (lua_isnil(L, -1) && level > 0) {
@@ -104,6 +111,8 @@ static void store_scalar(Packing *packing, int level) {
     bind_error(L, "%s must be %s, got %s", position(packing, level).text,
                type == TYPE_BOOL ? "true or false" : "a number", bind_type_name(L, -1));
   }
+  float rounded = number.is_integer ? (float)number.integer : (float)number.real;
+  packing->largest_float = MAX(packing->largest_float, float_magnitude(rounded));
   if (element_put(type, packing->data, packing->stored++, number)) return;
   bind_error(L, "%s is %s, which does not fit %s (whole numbers from %" PRId64 " to %" PRId64 ")",
              position(packing, level).text, luaL_tolstring(L, -1, NULL), type->name, type->lowest, type->highest);
@@ -141,9 +150,12 @@ static int64_t store_numbers(Packing *packing, int list, int64_t length) {
   count = MIN(count, length);
   if (type->scalar == SCALAR_FLOAT) {
     float *floats = (float *)packing->data + packing->stored;
+    uint32_t largest = packing->largest_float;
     for (; i < count && item_is_number(items[i]); i++) {
       floats[i] = (float)(items[i].tag == ITEM_FLOAT ? items[i].real : (double)items[i].integer);
+      largest = MAX(largest, float_magnitude(floats[i]));
     }
+    packing->largest_float = largest;
   } else if (type == TYPE_BOOL) {
     for (; i < count && (items[i].tag == ITEM_TRUE || items[i].tag == ITEM_FALSE); i++) {
       ((uint8_t *)packing->data)[packing->stored + i] = items[i].tag == ITEM_TRUE;
@@ -202,8 +214,49 @@ static void store_all(Packing *packing, int index, int64_t count) {
   lua_pop(packing->L, 1);
 }
 
-void list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what) {
-  store_all(&(Packing){.L = L, .what = what, .type = type, .data = data}, index, shape_size(shape) * type->components);
+// What rounding to float would do to the finite numbers seen so far.
+typedef struct {
+  bool changes_large, loses_nonzero, keeps_nonzero;
+} Rounding;
+
+static void round_number(Rounding *rounding, Number number) {
+  double real = number.is_integer ? (double)number.integer : number.real, size = fabs(real);
+  if (size == 0 || !isfinite(size)) return;
+  // Devices may flush what is below the least normal float.
+  *(size < FLT_MIN ? &rounding->loses_nonzero : &rounding->keeps_nonzero) = true;
+  if (size <= 0x1p24) return;
+  long double exact = number.is_integer ? (long double)number.integer : real;
+  rounding->changes_large |= size > FLT_MAX || (float)real != exact;
+}
+
+// Looks at the value on top of the stack, and pops it.
+static void round_value(lua_State *L, Rounding *rounding, int depth) {
+  int value = lua_gettop(L);
+  if (lua_type(L, value) == LUA_TNUMBER) {
+    round_number(rounding, number_at(L, value));
+  } else if (depth < MAX_DEPTH && list_test(L, value)) {
+    int64_t length = luaL_len(L, value), count = 0, i = 0;
+    const TableItem *items = lua_istable(L, value) ? table_items(L, value, &count) : NULL;
+    for (; i < MIN(count, length) && item_is_number(items[i]); i++) round_number(rounding, item_number(items[i]));
+    for (; i < length && !rounding->changes_large && lua_geti(L, value, i + 1) != LUA_TNIL; i++) {
+      round_value(L, rounding, depth + 1);
+    }
+  }
+  lua_settop(L, value - 1);
+}
+
+bool list_needs_doubles(lua_State *L, int index) {
+  Rounding rounding = {0};
+  luaL_checkstack(L, 2 * MAX_DEPTH + 8, NULL);
+  lua_pushvalue(L, index);
+  round_value(L, &rounding, 0);
+  return rounding.changes_large || (rounding.loses_nonzero && !rounding.keeps_nonzero);
+}
+
+bool list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what) {
+  Packing packing = {.L = L, .what = what, .type = type, .data = data};
+  store_all(&packing, index, shape_size(shape) * type->components);
+  return packing.largest_float > float_magnitude(FLT_MIN) && packing.largest_float < float_magnitude(0x1p24f);
 }
 
 void element_check(lua_State *L, int index, const ElementType *type, void *element, const char *what) {
@@ -238,10 +291,9 @@ void element_push(lua_State *L, const ElementType *type, const void *data, size_
     push_scalar(L, type, data, index);
     return;
   }
-  float components[4];
-  memcpy(components, (const float *)data + index * (size_t)type->components, (size_t)type->bytes);
-  Vector *vector = vector_push(L, type->components);
-  for (int i = 0; i < type->components; i++) vector->components[i] = components[i];
+  double components[4];
+  for (int i = 0; i < type->components; i++) components[i] = element_get(type, data, index * type->components + i).real;
+  memcpy(vector_push(L, type->components)->components, components, (size_t)type->components * sizeof *components);
 }
 
 // Pushes a list of `count` scalars from scalar `first` on.

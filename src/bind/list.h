@@ -8,10 +8,13 @@
 bool list_test(lua_State *L, int index);
 // The shape that nested lists have as elements of `type`, judged by their first items.
 Shape list_shape(lua_State *L, int index, const ElementType *type, const char *what);
-// Packs a list of that shape into `data`.
-void list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what);
+// Packs a list of that shape into `data`. Of floats, true says that list_needs_doubles would be false.
+bool list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what);
+// Whether floats would spoil a number or nested lists: change a value beyond 2^24, or lose every nonzero one.
+// Anything else in the lists is passed over.
+bool list_needs_doubles(lua_State *L, int index);
 
-// Packs one element: a number, a boolean, or for floatN a list of N or a number for every component.
+// Packs one element: a number, a boolean, or for a vector type a list of N or a number for every component.
 void element_check(lua_State *L, int index, const ElementType *type, void *element, const char *what);
 // Packs a uniform's value: exactly `count` scalars, from a number or from lists nested in any regular way.
 // A bool or a byte takes four bytes here.

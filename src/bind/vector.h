@@ -1,4 +1,4 @@
-// Immutable vectors of two to four numbers: what a floatN element reads as.
+// Immutable vectors of two to four numbers: what a floatN or doubleN element reads as.
 #pragma once
 
 #include "bind/bind.h"

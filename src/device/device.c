@@ -116,6 +116,10 @@ static bool read_info(void) {
   }
   GLint64 block_bytes = 0;
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
+  // Tests lower the limit, to go past it with small buffers.
+  const char *lowered = getenv("GPUHOST_BLOCK_BYTES");
+  int64_t wanted = lowered ? strtoll(lowered, NULL, 10) : 0;
+  if (wanted >= 4096) block_bytes = MIN(block_bytes, INT64_C(1) << (63 - __builtin_clzll((uint64_t)wanted)));
   info.storage_block_bytes = block_bytes;
   info.software = strstr(info.renderer, "llvmpipe") != NULL;
   if (!choose_kind()) return false;

@@ -49,6 +49,7 @@ typedef struct {
 
 typedef struct {
   int64_t compiles, dispatches, draws, barriers, uploads, readbacks;
+  int64_t slices;               // pieces into which long runs were cut
   int64_t waits;                // times that the host stopped until the device had done all its work
   int64_t bytes_up, bytes_down; // copied to the device and back; memory that the host works on in place counts none
   int64_t allocations;          // of device memory, not counting reuse

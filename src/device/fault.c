@@ -63,6 +63,7 @@ static void report(const Record *record) {
     error_set("%s: the driver cut a loop short. llvmpipe before Mesa 25 allows 65,535 turns in total for each run of a "
               "kernel: spread the loop over more cells or several runs, or use a newer Mesa or a GPU",
               program->label);
+    error_set_code(ERROR_LOOP_CUT);
     return;
   }
   if (site > program->user_fault_count || site < -program->library_fault_count) return;

@@ -134,19 +134,15 @@ void storage_copy(Storage *to, size_t to_offset, Storage *from, size_t from_offs
 }
 
 void storage_fill(Storage *storage, size_t bytes, const void *pattern, int pattern_bytes) {
-  static const GLenum formats[][3] = {{GL_R8UI, GL_RED_INTEGER, GL_UNSIGNED_BYTE},
-                                      {GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT},
-                                      {GL_RG32UI, GL_RG_INTEGER, GL_UNSIGNED_INT},
-                                      {GL_RGB32UI, GL_RGB_INTEGER, GL_UNSIGNED_INT},
-                                      {GL_RGBA32UI, GL_RGBA_INTEGER, GL_UNSIGNED_INT}};
   // One repeated byte, as in zeros, is a memset to the driver.
   bool uniform = memcmp(pattern, (const char *)pattern + 1, (size_t)pattern_bytes - 1) == 0;
-  const GLenum *format = formats[uniform ? 0 : pattern_bytes / 4];
-  // llvmpipe repeats a wider pattern one memcpy at a time, so what it has filled is copied onwards instead.
-  bool spreads = !uniform && pattern_bytes > 4 && device_tuning()->maps_buffers;
-  size_t filled = spreads ? MIN(bytes, 16 * (size_t)pattern_bytes) : bytes;
-  glClearBufferSubData(bind_for_transfer(storage, true), format[0], 0, (GLsizeiptr)filled, format[1], format[2],
-                       pattern);
+  size_t filled = uniform || pattern_bytes == 4 ? bytes : (size_t)pattern_bytes;
+  if (uniform || pattern_bytes == 4) {
+    glClearBufferSubData(bind_for_transfer(storage, true), uniform ? GL_R8UI : GL_R32UI, 0, (GLsizeiptr)bytes,
+                         GL_RED_INTEGER, uniform ? GL_UNSIGNED_BYTE : GL_UNSIGNED_INT, pattern);
+  } else {
+    storage_upload(storage, 0, filled, pattern);
+  }
   for (size_t part; filled < bytes; filled += part) {
     part = MIN(MIN(filled, bytes - filled), 8192 * (size_t)pattern_bytes);
     storage_copy(storage, filled, storage, 0, part);

@@ -126,7 +126,7 @@ typedef struct {
 static bool load_run(const Loading *load, const uint8_t *from, int64_t step, int64_t first, int count) {
   const NpyHeader *header = &load->header;
   bool widens = needs_widening(header), converts = load->nearest->scalar != load->type->scalar;
-  uint8_t *to = load->data + first * (load->type->bytes / load->type->components);
+  uint8_t *to = load->data + first * load->type->component->bytes;
   Run packed, wide;
   gather(header, widens || converts ? packed.u1 : to, from, step, count);
   int done = widens ? widen(header, &packed, &wide, count, load->may_round) : count;
@@ -179,9 +179,10 @@ static bool shape_for(const NpyHeader *header, const ElementType *type, Shape *s
     return fail("%s needs an array whose last axis is %d", type->name, type->components);
   }
   if (rank > SHAPE_MAX_RANK) {
-    bool of_vectors = header->rank == AXES && header->extent[AXES - 1] >= 2 && header->extent[AXES - 1] <= 4;
     error_set("it has %d dimensions, and a buffer has at most %d", header->rank, SHAPE_MAX_RANK);
-    if (of_vectors) error_set("%s (try {type = \"float%d\"})", error_message(), (int)header->extent[AXES - 1]);
+    const ElementType *component = npy_header_type(header) == TYPE_DOUBLE ? TYPE_DOUBLE : TYPE_FLOAT;
+    const ElementType *vector = header->rank == AXES ? element_type_of(component, header->extent[AXES - 1]) : NULL;
+    if (vector && vector != component) error_set("%s (try {type = \"%s\"})", error_message(), vector->name);
     return false;
   }
   *shape = (Shape){MAX(rank, 1), {1}};

@@ -8,6 +8,9 @@ describe("a buffer", function()
     float3 = { { 1, 2, 3 }, { 4, 5, 6 }, { 7, 8, 9 } },
     float4 = { { 1, 2, 3, 4 }, { 5, 6, 7, 8 }, { 9, 10, 11, 12 } },
     double = { 0.1, 1e300, -3 },
+    double2 = { { 0.1, 2 }, { 3, 1e300 }, { 5, 6 } },
+    double3 = { { 0.1, 2, 3 }, { 4, 1e300, 6 }, { 7, 8, 1 / 3 } },
+    double4 = { { 0.1, 2, 3, 4 }, { 4, 1e300, 6, 0.7 }, { 7, 8, 9, 1 / 3 } },
     int = { -2147483648, 2147483647, 0 },
     uint = { 4294967295, 0, 7 },
     long = { math.mininteger, math.maxinteger, 1 << 40 },
@@ -33,6 +36,43 @@ describe("a buffer", function()
   it("gives Lua integers for whole types only", function()
     assert.equal("integer", math.type(gpu.buffer({ 3.0 }, "int")[1]))
     assert.equal("float", math.type(gpu.buffer({ 3 })[1]))
+  end)
+
+  it("keeps a doubleN's digits when it is subscripted, printed, saved and compared", function()
+    local b = gpu.buffer({ gpu.vec3(0.1, 1 / 3, 1e300), { 4, 5, 6 } }, "double3")
+    assert.equal(gpu.vec3(0.1, 1 / 3, 1e300), b[1])
+    assert.matches("(0.1, 0.33333333333333, 1e+300)", tostring(b), 1, true)
+    local folder <close> = support.folder()
+    b:save(folder.path .. "/b.npy")
+    assert.same(b:read(), gpu.load(folder.path .. "/b.npy", { type = "double3" }):read())
+    assert.equal("double", gpu.load(folder.path .. "/b.npy").type)
+    local near = b:copy()
+    near[2] = gpu.vec3(4, 5 + 1e-12, 6)
+    gpu.assertClose(b, near)
+    refuses(function() gpu.assertClose(b, near, { rtol = 0, atol = 0 }) end, "[2][2]", "5.000000000001")
+  end)
+
+  it("is double, with no type named, when floats would spoil its list", function()
+    local spoiled = {
+      { 1700000001, 1700000002 },
+      { 0.5, -16777217 },
+      { 1e39 },
+      { 1e-50, 0, -1e-60, 1 / 0 },
+      { { 1, 2 }, { 3, 2 ^ 24 + 0.5 } },
+      { 0 / 1, 1798898346.25 },
+    }
+    for _, values in ipairs(spoiled) do
+      local b = gpu.buffer(values)
+      assert.equal("double", b.type)
+      assert.same(values, b:read())
+      assert.equal("float", gpu.buffer(values, "float").type)
+    end
+    assert.same({ { 1, 1e39 } }, gpu.buffer({ gpu.vec2(1, 1e39) }):read())
+    assert.same({ 1700000001 }, gpu.buffer(gpu.buffer({ { 1700000001 } }, "int")[1]):read())
+    assert.equal("double", gpu.buffer({ 0 / 0, 1700000001 }).type)
+    for _, values in ipairs({ {}, { 0, 0 }, { 0.1, 16777216, 1 / 0, 0 / 0 }, { 1 << 40, 1e10 }, { 1e-50, 1 } }) do
+      assert.equal("float", gpu.buffer(values).type)
+    end
   end)
 
   it("reads a list however Lua has laid it out", function()

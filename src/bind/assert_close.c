@@ -1,5 +1,5 @@
 // gpu.assertClose: walks two values side by side.
-#include "bind/close.h"
+#include "bind/assert_close.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -89,8 +89,7 @@ static inline Kind side_scalar(lua_State *L, const Side *side, Number *number) {
     return KIND_BOOLEAN;
   }
   if (type != LUA_TNUMBER) return KIND_OTHER;
-  *number = lua_isinteger(L, side->index) ? (Number){true, lua_tointeger(L, side->index)}
-                                          : (Number){.real = lua_tonumber(L, side->index)};
+  *number = number_at(L, side->index);
   return KIND_NUMBER;
 }
 
@@ -235,7 +234,7 @@ static int native_difference(lua_State *L) {
   return 1;
 }
 
-void bind_open_close(lua_State *L) {
+void bind_open_assert_close(lua_State *L) {
   lua_pushcfunction(L, assert_close);
   lua_setfield(L, -2, "assertClose");
   loader_require(L, "gpuhost.native");
