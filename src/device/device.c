@@ -85,6 +85,9 @@ static void read_capabilities(void) {
   // No query tells these, so the few chips that are known to differ from their kind go by name.
   static const char *const fast[] = {"P100", "V100", "A100", "A800", "H100", "H200", "H800", "B200", "Instinct", NULL};
   static const char *const native[] = {"HD Graphics 5", "HD Graphics 6", "Plus Graphics 6", NULL};
+  static const char *const fusing[] = {"Intel",   "navi2",     "navi3",   "gfx11",   "gfx12",
+                                       "vangogh", "rembrandt", "raphael", "phoenix", NULL};
+  info.fused_multiply_add = strstr(info.vendor, "NVIDIA") || (info.mesa && names_any(info.renderer, fusing));
   info.slow_doubles = info.kind != DEVICE_SOFTWARE && (strstr(info.renderer, "RTX") || !names_any(info.renderer, fast));
   info.emulated_doubles = info.kind == DEVICE_INTEL && !names_any(info.renderer, native);
 }
