@@ -95,7 +95,7 @@ static void emit_support(Translator *t, const Stage *stage) {
   Text *text = &t->text;
   text_append(text, embedded_text("shaders/gpufor/cell.glsl"));
   if (stage->uses_coordinates) text_append(text, embedded_text("shaders/gpufor/coordinates.glsl"));
-  if (stage->uses_checks) text_append(text, embedded_text("shaders/gpufor/subscripts.glsl"));
+  if (stage->checks_subscripts) text_append(text, embedded_text("shaders/gpufor/subscripts.glsl"));
   if (stage->uses_divisors) text_append(text, embedded_text("shaders/gpufor/divisors.glsl"));
   if (stage->uses_remainder) text_append(text, embedded_text("shaders/gpufor/remainder.glsl"));
   if (stage->kind == STAGE_FRAGMENT || (stage->kind == STAGE_COMPUTE && t->listing->blend.enabled)) {
@@ -190,7 +190,12 @@ static Source emit_stage(Emitter *e, const Stage *stage) {
   emit_text(e, stage, site);
   e->origins = allocate(t, (size_t)(e->line + 1) * sizeof(LineOrigin));
   emit_text(e, stage, site);
-  return (Source){format_text(t, "%s", must(t, text_string(&t->text))), e->origins, e->line + 1, stage->loops};
+  Source source = stage->source;
+  source.text = format_text(t, "%s", must(t, text_string(&t->text)));
+  source.origins = e->origins;
+  source.origin_count = e->line + 1;
+  source.checks |= site || stage->checks_subscripts || stage->uses_divisors;
+  return source;
 }
 
 static bool draws_opaque_points(const Translator *t) {

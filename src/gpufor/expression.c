@@ -312,6 +312,7 @@ static void hide_divisor(Translator *t, Expression left, Expression right) {
   bool is_real = MAX(left.type.base, right.type.base) >= BASE_FLOAT;
   bool has_overload = type_is_plain(right.type) && right.type.base >= BASE_INT && right.type.base != BASE_LONG;
   if (!is_real || !has_overload || is_nonzero(right) || (left.is_constant && right.is_constant)) return;
+  t->stage->source.uses_opaque = true;
   insert_before(t, right.first, "gh_opaque(");
   insert_after(t, right.last, ")");
 }

@@ -46,6 +46,7 @@ static void rewrite_value(Translator *t, int output) {
   insert_after(t, value.last, ");");
   // Both are set from an int, which GLSL would let wrap.
   if (element != TYPE_BYTE && !(element == TYPE_UINT && value.type.base == BASE_INT)) return;
+  t->stage->source.checks = true;
   const char *fault =
       format_text(t, "cell {1} returns {0}, which does not fit %s, of type %s", output_name(t, output), element->name);
   insert_after(t, value.last,

@@ -228,7 +228,9 @@ static void parse_loop_body(Translator *t, int64_t turns, const Symbol *counter)
   t->loop_turns += t->loop_weight;
   parse_branch(t);
   t->loop_weight = outer_weight;
-  t->stage->loops |= turns < 0 || t->function || counter->assignments != 1 || t->loop_turns > SHORT_LOOP_TURNS;
+  bool is_bounded = turns >= 0 && !t->function && counter->assignments == 1 && t->loop_turns <= SHORT_LOOP_TURNS;
+  t->stage->source.has_bounded_loops |= is_bounded;
+  t->stage->source.loops |= !is_bounded;
 }
 
 // Recognises `for (int i = START; i < LIMIT; i++)`, where START is a number.

@@ -35,7 +35,7 @@ static const char *invocation_noun(const Stage *stage) {
 // Returns the site to give gh_locate, which adds 1 for a float and 2 for a column and row.
 static int add_locate_faults(Translator *t, const Token *at, const char *name, Type index) {
   const char *noun = invocation_noun(t->stage);
-  t->stage->uses_checks = true;
+  t->stage->checks_subscripts = true;
   int site = t->fault_count + 1;
   add_fault(t, at,
             format_text(t, "index {0} is out of range for '%s', which has {1} elements, counted from 0 (at %s {2})",

@@ -76,6 +76,8 @@ Token *token_copy(Translator *t, const Token *token) {
 Token *advance(Translator *t) {
   t->previous = t->token;
   t->inlined_tokens++;
+  t->stage->source.cost++;
+  t->stage->source.needs_int64 |= word_is_int64_type(t->token->text);
   if (t->token->kind != TOKEN_END) t->token = t->token->next;
   return t->previous;
 }

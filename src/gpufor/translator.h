@@ -97,8 +97,9 @@ typedef struct Stage {
   Token *head, *body;
   Symbol *index;
   Access *accesses;
-  bool always_returns, has_state, has_long_array, loops;
-  bool uses_remainder, uses_divisors, uses_coordinates, uses_checks;
+  bool always_returns, has_state, has_long_array;
+  bool uses_remainder, uses_divisors, uses_coordinates, checks_subscripts;
+  Source source; // its facts, gathered as it is parsed
 } Stage;
 
 typedef struct {

@@ -72,8 +72,12 @@ Type word_type(const char *word) {
   return (Type){0};
 }
 
+bool word_is_int64_type(const char *word) {
+  return word_in(word, " int64_t i64vec2 i64vec3 i64vec4 uint64_t u64vec2 u64vec3 u64vec4 ");
+}
+
 bool word_is_type(const char *word) {
-  return word_type(word).base || word_in(word, " void uint64_t u64vec2 u64vec3 u64vec4 ");
+  return word_type(word).base || word_is_int64_type(word) || strcmp(word, "void") == 0;
 }
 
 Type type_combine(Type left, Type right) {

@@ -29,6 +29,7 @@ bool word_is_qualifier(const char *word);
 // GLSL or gpuhost keeps it, so a user's variable of this name must get another.
 bool word_is_reserved(const char *word);
 bool word_is_type(const char *word);
+bool word_is_int64_type(const char *word);
 Type word_type(const char *word);
 
 // The type of `left OP right` for the arithmetic and bitwise operators.
