@@ -39,7 +39,7 @@ void gh_main() {
 #if HAS_SIZES
   float wanted = float(sizes_load(min(point, count - 1)));
   if (floatBitsToUint(wanted) - 1u >= 0x7F800000u) return; // zero, negative or NaN
-  if (!FAULT_UNLESS(wanted <= 255.0)) return;
+  if (!gh_check(wanted <= 255.0, -1)) return;
   int SIZE = max(1, int(wanted + 0.5));
 #endif
   vec4 clip = camera * vec4(widen(positions_load(min(point, count - 1))).xyz, 1.0);

@@ -1,110 +1,148 @@
 // Each invocation takes a run of consecutive elements, and TEAM runs make a tile. One pass finds the TOTALS of whole
 // tiles; once those are scanned in their turn, the other carries them into each tile.
-#if PACK == 4
-#define LANE(pack, lane) pack[lane]
-#else
-#define LANE(pack, lane) pack
-#endif
 #if TEAM > 1
 #define run TEAM_RUN // a constant, so that a run's loads are all under way at once
 #endif
 #define CHECK_SIGNED 1
 #define CHECK_UNSIGNED 2
 #define CHECK_NARROWING 3
-#define IS_VECTOR_SUM (PACK == 1 && HAS_OP == 0)
 
-sum_type total_from(int first) {
-  sum_type total = sum_type(0);
-  for (int i = 0; i < run; i += PACK) {
-    source_pack items = source_load((first + i) / PACK);
-    for (int lane = 0; lane < PACK; lane++) {
-      sum_type item = sum_type(LANE(items, lane));
+team_type sum = team_type(0);
+bool has_sum = false;
+
+void include_total(team_type total) {
 #if HAS_OP
-      if (i + lane > 0) item = scan_op(total, item);
-      total = item;
+  if (has_sum) total = team_combine(sum, total);
+  sum = total;
+  has_sum = true;
 #else
-      total += item;
+  sum = team_combine(sum, total);
 #endif
-    }
-  }
-  return total;
 }
 
+#if FLOATS_AS_PAIRS
+void include(float item) { sum = pairs_plus(sum, item); }
+#define result_of(sum) pairs_rounded(sum)
+#define ZERO pairs_plus(vec4(0), zero)
+#else
+#define include(item) include_total(team_type(item))
+#define result_of(sum) result_type(sum)
+#define ZERO team_type(zero)
+#endif
+
+// Sets `sum` to the total of a whole run.
+void add_up(int first) {
+  for (int i = 0; i < run; i += PACK) {
+    source_pack items = source_load((first + i) / PACK);
+#if PACK == 4
+    include(items.x);
+    include(items.y);
+    include(items.z);
+    include(items.w);
+#else
+    include(items);
+#endif
+  }
+}
+
+#if !TOTALS
 // Whether the step from `before` to `after` left the result's type.
-bool overflows(sum_type before, sum_type item, sum_type after) {
+bool overflows(team_type before, source_type item, team_type after) {
 #if CHECK == CHECK_SIGNED
-  return ((before ^ after) & (item ^ after)) < sum_type(0);
+  return ((before ^ after) & (team_type(item) ^ after)) < team_type(0);
 #elif CHECK == CHECK_UNSIGNED
   return after < before;
 #elif CHECK == CHECK_NARROWING
-  return sum_type(result_type(after)) != after;
+  return team_type(result_type(after)) != after;
 #else
   return false;
 #endif
 }
 
-sum_type sum = sum_type(0);
-bool has_sum = false;
-
-void include(sum_type item) {
+bool fits = true;
 #if HAS_OP
-  if (has_sum) item = scan_op(sum, item);
-  sum = item;
-  has_sum = true;
-#else
-  sum += item;
+// The op is tried on a total and the two items after it: the last of the run that made a difference.
+team_type previous = team_type(0), tried_a = team_type(0);
+source_type previous_item = source_type(0), tried_b = source_type(0), tried_c = source_type(0);
+bool has_previous = false, has_tried = false;
+
+void remember(team_type before, bool has_before, source_type item) {
+  if (has_previous && (!has_tried || sum != before)) {
+    tried_a = previous;
+    tried_b = previous_item;
+    tried_c = item;
+    has_tried = true;
+  }
+  previous = before;
+  previous_item = item;
+  has_previous = has_before;
+}
 #endif
+
+result_type advance(int index, source_type item) {
+  team_type before = sum;
+  bool is_needed = index < needed;
+#if HAS_OP
+  bool has_before = has_sum;
+  if (is_needed) {
+    include(item);
+    remember(before, has_before, item);
+  }
+#else
+  include(item);
+#endif
+  fits = fits && !(is_needed && overflows(before, item, sum));
+  return result_of(EXCLUSIVE == 1 ? before : sum);
 }
 
-#if !TOTALS
 void write_from(int first) {
-  bool fits = true;
 #if IS_VECTOR_SUM
   // Vectors have no wider type to be summed in, so small items are kept apart from a large carry.
-  sum_type carry = sum;
-  sum = sum_type(0);
+  team_type carry = sum;
+  sum = team_type(0);
 #endif
   for (int i = 0; i < run && first + i < count; i += PACK) {
     source_pack items = source_load((first + i) / PACK);
-    result_pack results;
-    for (int lane = 0; lane < PACK; lane++) {
-      sum_type before = sum, item = sum_type(LANE(items, lane));
-      bool is_needed = first + i + lane < needed;
-      if (HAS_OP == 0 || is_needed) include(item);
-      fits = fits && !(is_needed && overflows(before, item, sum));
-      LANE(results, lane) = result_type(EXCLUSIVE == 1 ? before : sum);
-    }
-#if IS_VECTOR_SUM
-    results += carry;
+#if PACK == 4
+    result_type x = advance(first + i, items.x);
+    result_type y = advance(first + i + 1, items.y);
+    result_type z = advance(first + i + 2, items.z);
+    result_type w = advance(first + i + 3, items.w);
+    result_store((first + i) / PACK, result_pack(x, y, z, w));
+#elif IS_VECTOR_SUM
+    result_store(first + i, advance(first + i, items) + carry);
+#else
+    result_store(first + i, advance(first + i, items));
 #endif
-    result_store((first + i) / PACK, results);
   }
+#if HAS_OP
+  if (has_tried) gh_check(is_associative(tried_a, team_type(tried_b), team_type(tried_c)), -2);
+#endif
 #if CHECK
-  FAULT_UNLESS(fits);
+  gh_check(fits, -1);
 #endif
 }
 #endif
 
 void gh_main() {
-  int first = gh_invocation * run, tile = gh_invocation / TEAM;
+  int invocation = gh_group * GH_GROUP_SIZE + team_rank, first = invocation * run, tile = invocation / TEAM;
 #if TEAM > 1 || TOTALS
   bool is_whole = first + run <= count;
-  sum_type total = sum_type(0);
-  if (is_whole) total = total_from(first);
+  if (is_whole) add_up(first);
 #endif
 #if TEAM > 1
-  team_scan(total, is_whole);
-  total = team_totals[TOTALS == 1 ? TEAM - 1 : max(gh_local - 1, 0)];
+  team_scan(sum, min(count / run - tile * TEAM, TEAM));
+  sum = team_total;
 #endif
 #if TOTALS
-  if (is_whole && gh_local % TEAM == 0) result_store(first_tile + tile, total);
+  if (is_whole && invocation % TEAM == 0) result_store(first_tile + tile, sum);
 #else
   if (first >= count) return;
-  sum = sum_type(zero);
+  sum = ZERO;
   has_sum = has_zero;
-  if (first_tile + tile >= 0) include(carries_load(first_tile + tile));
+  if (first_tile + tile >= 0) include_total(carries_load(first_tile + tile));
 #if TEAM > 1
-  if (gh_local > 0) include(total);
+  if (team_rank > 0) include_total(team_before);
 #endif
   write_from(first);
 #endif

@@ -1,7 +1,6 @@
 // gpu.scan, gpu.sort, gpu.filter and gpu.transpose.
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "bind/buffer.h"
 #include "bind/kernel/functions.h"
@@ -14,19 +13,6 @@
 
 static Buffer *push_like(lua_State *L, const Buffer *model) {
   return bind_push_new_buffer(L, model->type, model->shape);
-}
-
-// A deferred fault names the line of the call. Its text is a template, so the file name's braces are doubled.
-static void describe_overflow(lua_State *L, const ElementType *type, char *message, size_t capacity) {
-  Where where = bind_where(L);
-  size_t length = 0;
-  for (const char *c = where.text; *c; c++) {
-    if (*c == '{') message[length++] = '{';
-    message[length++] = *c;
-  }
-  snprintf(message + length, capacity - length,
-           ": gpu.scan overflows: a running total does not fit %s; use a %s buffer", type->name,
-           type == TYPE_LONG ? "double" : "long");
 }
 
 // For math.min and math.max over whole numbers, Lua's extremes stand for the type's.
@@ -56,13 +42,13 @@ static int scan(lua_State *L) {
   if (op) {
     if (!lua_isfunction(L, op)) bind_error(L, "op must be a function, got %s", bind_type_name(L, op));
     if (options.exclusive && !start) bind_error(L, "an exclusive scan with op needs zero, its first result");
-    const ElementType *sum = scan_sum_type(type, true);
+    const ElementType *sum = scan_op_type(type);
     options.op = kernel_functions_compile(L, &(FunctionRequest){op, "scan_op", sum, {sum, sum}}, 1);
   }
-  char overflow[2 * sizeof(Where) + 100];
-  if (type->whole) {
-    describe_overflow(L, type, overflow, sizeof overflow);
-    options.overflow = overflow;
+  Where where;
+  if (type->whole || op) {
+    where = bind_where(L);
+    options.where = where.text;
   }
   Buffer *result = bind_push_new_buffer(L, type, source->shape);
   bind_ensure(L, scan_buffer(result, bind_check_buffer(L, 1), &options));

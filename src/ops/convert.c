@@ -3,43 +3,39 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/embedded.h"
-#include "base/error.h"
-#include "base/memory.h"
 #include "device/device.h"
-#include "device/program.h"
+#include "ops/recipe.h"
 
 enum { SOURCE, RESULT };
-
-static const ElementType *scalar_of(const ElementType *type) { return type->components > 1 ? TYPE_FLOAT : type; }
 
 static bool needs_check(const ElementType *to, const ElementType *from) {
   return to->whole && !(from->whole && from->lowest >= to->lowest && from->highest <= to->highest);
 }
 
-static Program *build(const ElementType *to, const ElementType *from) {
-  char defines[256], fault[128];
-  snprintf(defines, sizeof defines,
-           "#define TO %s\n#define FROM_LONG %d\n#define LOWEST %" PRId64 ".0lf\n#define BEYOND %.0f.0lf", to->glsl,
-           from == TYPE_LONG, to->lowest, (double)to->highest + 1);
-  snprintf(fault, sizeof fault, "item [{2}] is {0:%s}, which does not fit %s", from == TYPE_LONG ? "long" : "double",
-           to->name);
-  const Slot slots[] = {[SOURCE] = {"source", SLOT_CELL_IN, from}, [RESULT] = {"result", SLOT_CELL_OUT, to}};
-  const char *text =
-      needs_check(to, from) ? embedded_text("shaders/convert.glsl") : "void gh_cell(int cell) { result = TO(source); }";
-  return program_create(&(ProgramDesc){.label = "gpu.buffer",
-                                       .library = {{text}, slots, COUNT_OF(slots), (const char *[]){fault}, 1},
-                                       .directives = defines});
+static void write_range(Text *text, const void *variant) {
+  const ElementType *to = *(const ElementType *const *)variant;
+  text_printf(text, "#define LOWEST %" PRId64 ".0lf\n#define BEYOND %.0f.0lf\n", to->lowest, (double)to->highest + 1);
 }
 
 bool convert_buffer(Buffer *to, Buffer *from) {
-  static Program *programs[ELEMENT_TYPE_COUNT][ELEMENT_TYPE_COUNT];
-  const ElementType *target = scalar_of(to->type), *source = scalar_of(from->type);
-  Program **program = &programs[target - element_types][source - element_types];
-  if (!*program) *program = build(target, source);
-  if (!*program) return false;
-  program_bind(*program, SOURCE, from);
-  program_bind(*program, RESULT, to);
-  return program_run_cells(*program, to->size * to->type->components) &&
-         (!needs_check(target, source) || device_sync());
+  const ElementType *target = to->type->component, *source = from->type->component;
+  bool checks = needs_check(target, source);
+  char fault[128];
+  snprintf(fault, sizeof fault, "item [{2}] is {0:%s}, which does not fit %s", source == TYPE_LONG ? "long" : "double",
+           target->name);
+  const Slot slots[] = {[SOURCE] = {"source", SLOT_CELL_IN, source}, [RESULT] = {"result", SLOT_CELL_OUT, target}};
+  Program *program = recipe_program(
+      &(Recipe){.label = "gpu.buffer",
+                .files = {"shaders/convert.glsl"},
+                .by_cells = true,
+                .slots = slots,
+                .slot_count = COUNT_OF(slots),
+                .defines = {{"CHECKS", checks}, {"FROM_LONG", source == TYPE_LONG}, {"TO_LONG", target == TYPE_LONG}},
+                .write = checks ? write_range : NULL,
+                .variant = &target,
+                .faults = {checks ? fault : NULL}});
+  if (!program) return false;
+  program_bind(program, SOURCE, from);
+  program_bind(program, RESULT, to);
+  return program_run_cells(program, to->size * to->type->components) && (!checks || device_sync());
 }

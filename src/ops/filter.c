@@ -30,6 +30,7 @@ static bool run_test(Buffer *source, const UserCode *test, Buffer *masks, Buffer
                                               .files = {"shaders/filter_test.glsl"},
                                               .slots = slots,
                                               .slot_count = COUNT_OF(slots),
+                                              .needs_work_groups = span < WORD_BITS,
                                               .defines = {{"PACK", pack}, {"SPAN", span}},
                                               .user = test});
   if (!program) return false;

@@ -94,7 +94,7 @@ static Program *prepare(const Cloud *cloud, bool resolves, bool claims, int64_t 
                   {"CLAIMS", claims},
                   {"IS_OCCLUDED", !resolves && cloud->depths},
                   {"PEEKS", device_info()->class == CLASS_HARDWARE}},
-      .fault = has_sizes ? "canvas:points: a size is more than 255 pixels" : NULL,
+      .faults = {has_sizes ? "canvas:points: a size is more than 255 pixels" : NULL},
   });
   if (!program) return NULL;
   program_bind(program, CELLS, cloud->cells);

@@ -5,82 +5,136 @@
 
 #include "base/cache.h"
 #include "base/embedded.h"
-#include "base/text.h"
 #include "device/device.h"
 
-enum { WINDOW_ALIGNMENT = 256, FAULT_MAX_BYTES = 256 };
+enum { WINDOW_ALIGNMENT = 256, MAX_SLOTS = 16 };
 
+// The part of a key that has a fixed size.
 typedef struct {
-  const char *label, *files[RECIPE_MAX_FILES], *vertex;
+  const char *label, *files[RECIPE_MAX_FILES], *vertex, *texts[RECIPE_MAX_DEFINES];
+  const ElementType *types[MAX_SLOTS];
   uint64_t user;
-  int32_t group_size, defines[RECIPE_MAX_DEFINES];
-  uint8_t slots[RECIPE_MAX_SLOTS];
-  char fault[FAULT_MAX_BYTES];
-} Key;
+  int32_t group_size, cell_width, team, slot_count, quads, values[RECIPE_MAX_DEFINES];
+} KeyHead;
 
-static void make_key(Key *key, const Recipe *recipe) {
-  memset(key, 0, sizeof *key); // the padding too
-  key->label = recipe->label;
-  key->vertex = recipe->vertex;
-  key->user = recipe->user ? recipe->user->id : 0;
-  key->group_size = recipe->group_size;
-  for (int i = 0; i < RECIPE_MAX_FILES; i++) key->files[i] = recipe->files[i];
-  for (int i = 0; i < RECIPE_MAX_DEFINES; i++) key->defines[i] = recipe->defines[i].value;
-  for (int i = 0; i < recipe->slot_count; i++) {
-    const Slot *slot = &recipe->slots[i];
-    if (slot->type) key->slots[i] = (uint8_t)(2 * (slot->type - element_types) + slot->quads);
+static void write_key(Text *key, const Recipe *recipe) {
+  KeyHead head;
+  memset(&head, 0, sizeof head); // the padding too
+  head.label = recipe->label;
+  head.vertex = recipe->vertex;
+  head.user = recipe->user ? recipe->user->id : 0;
+  head.group_size = recipe->group_size;
+  head.cell_width = recipe->cell_width;
+  head.team = recipe->team;
+  head.slot_count = recipe->slot_count;
+  for (int i = 0; i < RECIPE_MAX_FILES; i++) head.files[i] = recipe->files[i];
+  for (int i = 0; i < RECIPE_MAX_DEFINES; i++) {
+    head.values[i] = recipe->defines[i].value;
+    head.texts[i] = recipe->defines[i].text;
   }
-  if (recipe->fault) strncpy(key->fault, recipe->fault, sizeof key->fault - 1);
+  for (int i = 0; i < recipe->slot_count; i++) {
+    head.types[i] = recipe->slots[i].type;
+    head.quads |= recipe->slots[i].quads << i;
+  }
+  text_append_bytes(key, &head, sizeof head);
+  if (recipe->variant) text_append_bytes(key, recipe->variant, recipe->variant_bytes);
+  for (int i = 0; i < RECIPE_MAX_FAULTS; i++) {
+    const char *fault = recipe->faults[i] ? recipe->faults[i] : "";
+    text_append_bytes(key, fault, strlen(fault) + 1);
+  }
 }
 
-static Program *build(const Recipe *recipe) {
-  Text source = {0};
-  for (int i = 0; i < RECIPE_MAX_DEFINES && recipe->defines[i].name; i++) {
-    text_printf(&source, "#define %s %d\n", recipe->defines[i].name, recipe->defines[i].value);
+bool team_has_subgroups(void) { return device_info()->subgroup_shuffle && device_info()->subgroup_ballot; }
+
+void team_write_type(Text *text, const ElementType *type) {
+  text_printf(text, "#define team_type %s\n%s", type->glsl, type == TYPE_LONG ? "#define TEAM_OF_LONGS\n" : "");
+}
+
+void fault_append_literal(Text *message, const char *words) {
+  for (const char *brace; (brace = strchr(words, '{')); words = brace + 1) {
+    text_printf(message, "%.*s{{", (int)(brace - words), words);
   }
-  if (recipe->fault) text_append(&source, "#define FAULT_UNLESS(ok) gh_check(ok, -1)\n");
-  bool has_long = false;
+  text_append(message, words);
+}
+
+static void write_directives(Text *text, const Recipe *recipe) {
+  if (recipe->team > 1 && team_has_subgroups()) {
+    text_append(text, "#extension GL_KHR_shader_subgroup_basic : require\n"
+                      "#extension GL_KHR_shader_subgroup_ballot : require\n"
+                      "#extension GL_KHR_shader_subgroup_shuffle : require\n#define HAS_SUBGROUPS\n");
+  }
+  text_append(text, recipe->user ? recipe->user->directives : "");
+}
+
+static void write_source(Text *text, const Recipe *recipe) {
+  if (recipe->team) text_printf(text, "#define TEAM %d\n", recipe->team);
+  for (const Define *define = recipe->defines; define < recipe->defines + RECIPE_MAX_DEFINES && define->name;
+       define++) {
+    if (define->text) {
+      text_printf(text, "#define %s %s\n", define->name, define->text);
+    } else {
+      text_printf(text, "#define %s %d\n", define->name, define->value);
+    }
+  }
   for (const Slot *slot = recipe->slots; slot < recipe->slots + recipe->slot_count; slot++) {
     if (!slot->type) continue;
-    text_printf(&source, "#define %s_type %s\n#define %s_pack %s\n", slot->name, slot->type->glsl, slot->name,
+    text_printf(text, "#define %s_type %s\n#define %s_pack %s\n", slot->name, slot->type->glsl, slot->name,
                 slot->quads ? slot->type->glsl_quad : slot->type->glsl);
-    has_long |= slot->type == TYPE_LONG;
   }
-  for (int i = 0; i < RECIPE_MAX_FILES && recipe->files[i]; i++) text_append(&source, embedded_text(recipe->files[i]));
-  const char *text = text_string(&source);
+  if (recipe->write) recipe->write(text, recipe->variant);
+  for (int i = 0; i < RECIPE_MAX_FILES; i++) {
+    if (recipe->files[i]) text_append(text, embedded_text(recipe->files[i]));
+  }
+}
+
+static Program *create(const Recipe *recipe, const char *directives, const char *text) {
+  const char *faults[RECIPE_MAX_FAULTS];
+  Source source = {text, .has_bounded_loops = recipe->has_bounded_loops};
+  for (int i = 0; i < RECIPE_MAX_FAULTS; i++) {
+    faults[i] = recipe->faults[i] ? recipe->faults[i] : "";
+    source.checks |= recipe->faults[i] != NULL;
+  }
   ProgramDesc desc = {
-      .kind = recipe->vertex ? PROGRAM_DRAW : PROGRAM_GROUPS,
+      .kind = recipe->by_cells ? PROGRAM_CELLS : PROGRAM_GROUPS,
       .label = recipe->label,
       .user = recipe->user ? recipe->user->code : (Code){.slots = NULL},
-      .library = {{recipe->vertex ? embedded_text(recipe->vertex) : text},
-                  recipe->slots,
-                  recipe->slot_count,
-                  &recipe->fault,
-                  recipe->fault != NULL},
-      .fragment = {recipe->vertex ? text : NULL},
-      .directives = recipe->user ? recipe->user->directives : NULL,
+      .library = {source, recipe->slots, recipe->slot_count, faults, RECIPE_MAX_FAULTS},
+      .version = recipe->version,
+      .directives = directives,
       .group_size = recipe->group_size,
-      .is_independent = !recipe->vertex && device_info()->class == CLASS_SOFTWARE,
+      .cell_width = recipe->cell_width,
   };
-  Program *program = NULL;
-  if (has_long && !device_info()->int64) {
-    error_set("%s needs 64-bit integers for a long buffer, and %s has none", recipe->label, device_info()->renderer);
-  } else if (text) {
-    program = program_create(&desc);
+  if (recipe->vertex) {
+    desc.kind = PROGRAM_DRAW;
+    desc.fragment = source;
+    desc.library.source = (Source){embedded_text(recipe->vertex)};
   }
+  desc.is_independent = desc.kind == PROGRAM_GROUPS && recipe->team <= 1 && !recipe->needs_work_groups;
+  return program_create(&desc);
+}
+
+Program *recipe_build(const Recipe *recipe) {
+  if (!device_open()) return NULL;
+  Text directives = {0}, source = {0};
+  write_directives(&directives, recipe);
+  write_source(&source, recipe);
+  bool is_written = text_string(&directives) && text_string(&source);
+  Program *program = is_written ? create(recipe, text_string(&directives), text_string(&source)) : NULL;
+  text_free(&directives);
   text_free(&source);
   return program;
 }
 
 Program *recipe_program(const Recipe *recipe) {
   static Cache programs = {.release = program_release};
-  Key key;
-  make_key(&key, recipe);
-  size_t key_bytes = offsetof(Key, fault) + strlen(key.fault);
-  Program *program = cache_find(&programs, &key, key_bytes);
+  static Text key;
+  text_clear(&key);
+  write_key(&key, recipe);
+  if (!text_string(&key)) return NULL;
+  Program *program = cache_find(&programs, key.data, key.length);
   if (!program) {
-    program = build(recipe);
-    if (!program || !cache_add(&programs, &key, key_bytes, program)) return NULL;
+    program = recipe_build(recipe);
+    if (!program || !cache_add(&programs, key.data, key.length, program)) return NULL;
   }
   if (recipe->user) recipe->user->apply(recipe->user, program, recipe->slot_count);
   return program;
@@ -93,8 +147,7 @@ const ElementType *raw_type(const ElementType *type) {
 int64_t window_elements(int element_bytes) {
   const DeviceInfo *device = device_info();
   int64_t most = device->storage_block_bytes / element_bytes, count = INT64_C(1) << 28;
-  // This class reads through buffer textures, which have a limit of their own.
-  if (device->class == CLASS_SOFTWARE) most = MIN(most, device->buffer_texels);
+  if (device_tuning()->reads_textures) most = MIN(most, device->buffer_texels);
   while (count > most) count /= 2;
   return count;
 }

@@ -1,36 +1,58 @@
-// Library programs that are specialised for each call: by the types of their slots, some constants, and a user's
+// The library's programs. Each is specialised for a call: by the types of its slots, some constants, and a user's
 // functions. Asking again for the same one costs a look-up, and builds no text.
 #pragma once
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "ops/user_code.h"
 
-enum { RECIPE_MAX_FILES = 3, RECIPE_MAX_DEFINES = 8, RECIPE_MAX_SLOTS = 16 };
+enum { RECIPE_MAX_FILES = 6, RECIPE_MAX_DEFINES = 12, RECIPE_MAX_FAULTS = 2 };
 
+// #define NAME, as `text` if there is one, else as `value`.
 typedef struct {
   const char *name;
   int value;
+  const char *text;
 } Define;
 
-// Describes a PROGRAM_GROUPS, or with `vertex` a PROGRAM_DRAW.
-// On a software device it has no barriers, which are slow there.
-// Every string but `fault` is a literal. For each buffer slot NAME the text gets NAME_type, the type of an element,
-// and NAME_pack, the type that NAME_load and NAME_store move.
+// Every string but the faults lasts as long as the process. The program's text is the defines, what `write` adds, then
+// the files. For each buffer slot NAME it gets NAME_type, the type of an element, and NAME_pack, the type that
+// NAME_load and NAME_store move.
 typedef struct {
   const char *label;
-  int group_size;
-  const char *files[RECIPE_MAX_FILES]; // embedded paths, joined in this order
-  const char *vertex;                  // an embedded path; `files` are then the fragment stage
+  const char *files[RECIPE_MAX_FILES]; // embedded paths, of which any may be NULL
+  const char *vertex;                  // an embedded path, for a PROGRAM_DRAW; `files` are then the fragment stage
+  bool by_cells;                       // a PROGRAM_CELLS, not a PROGRAM_GROUPS
+  int group_size, cell_width;
+  // The text gets TEAM, and above 1 what shaders/team.glsl needs to use subgroups where the driver has them.
+  int team;
+  bool needs_work_groups; // even with no team, it has barriers or uses gl_ variables
+  bool has_bounded_loops; // of a PROGRAM_CELLS
+  const char *version;
   const Slot *slots;
   int slot_count;
   Define defines[RECIPE_MAX_DEFINES];
-  const UserCode *user; // its captured values are applied too
-  const char *fault;    // if there is one, the text may call FAULT_UNLESS(ok)
+  // For text that is generated: `write` may depend on nothing but the bytes of `variant`, and on the device.
+  void (*write)(Text *text, const void *variant);
+  const void *variant;
+  size_t variant_bytes;
+  const UserCode *user;
+  const char *faults[RECIPE_MAX_FAULTS]; // for gh_check's sites -1 and -2; NULL for one that the text never reports
 } Recipe;
 
-// A cache owns the program, and keeps it for at least the rest of the operation.
+// A cache owns the program, and keeps it for at least the rest of the operation. The user's captured values are set.
 Program *recipe_program(const Recipe *recipe);
+// The same program, for a caller that keeps and releases it, and sets the user's slots itself.
+Program *recipe_build(const Recipe *recipe);
+
+// Whether a team's text can use KHR_shader_subgroup's shuffles and ballots.
+bool team_has_subgroups(void);
+// Appends the type that shaders/team.glsl is to combine.
+void team_write_type(Text *text, const ElementType *type);
+
+// Appends words, such as a file's name, that a fault's message is to show as they are.
+void fault_append_literal(Text *message, const char *words);
 
 // A type of the same size, for a program that only moves elements: one program then serves several types.
 const ElementType *raw_type(const ElementType *type);

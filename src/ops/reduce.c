@@ -1,128 +1,172 @@
+// Cuts a reduction into ranges of cells. With teams the device folds each range to one set of lanes; without, where
+// barriers cost more than the host does, each invocation leaves a set.
 #include "ops/reduce.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/embedded.h"
-#include "base/error.h"
-#include "base/memory.h"
-#include "device/device.h"
+#include "ops/associative.h"
+#include "ops/recipe.h"
+#include "ops/reduce_lanes.h"
+#include "ops/tuning.h"
 
-enum { SLOT_STEPS, SLOT_PARTIALS };
+enum { SLOT_PLAN, SLOT_TOTALS, SLOT_PARTIALS };
+enum { RANGES_PER_WAIT = 256 };
+
+// As gh_plan in shaders/reduce.glsl.
+typedef struct {
+  int32_t steps, partial_sets, first_set, is_last;
+} Pass;
 
 typedef struct {
-  int group_size, most_steps;
-  int groups;        // enough to keep the device busy
-  int few_steps;     // up to this many go to a single group, which a CPU runs without waking its threads
-  bool folds_groups; // on a CPU, barriers cost more than handing every invocation's lanes to the host
-} Layout;
+  int64_t first, cells;
+  int steps;
+  int64_t groups, sets;
+} Range;
 
-static Layout layout(void) {
-  return device_info()->class == CLASS_SOFTWARE ? (Layout){32, 4096, 16, 4096, false}
-                                                : (Layout){256, 4096, 2048, 0, true};
+static bool is_ordered(const Reducer *reducer) { return reducer->signature.kind == REDUCE_ORDERED; }
+
+static bool has_teams(void) { return library_tuning()->team > 1; }
+
+static Program *build(const Reducer *reducer, const ProgramDesc *desc, const char *directives, const char *fault) {
+  const ElementType *lane = is_ordered(reducer) ? reducer->signature.results[0] : TYPE_UINT;
+  bool quads = !is_ordered(reducer), checks = is_ordered(reducer) && has_teams();
+  const Slot slots[REDUCE_SLOT_COUNT] = {
+      [SLOT_PLAN] = {"gh_plan", .glsl_type = "ivec4"},
+      [SLOT_TOTALS] = {"gh_totals", SLOT_WRITE, lane, .quads = quads},
+      [SLOT_PARTIALS] = has_teams() ? (Slot){"gh_partials", SLOT_WRITE, lane, .quads = quads}
+                                    : (Slot){"gh_no_partials", .glsl_type = "int"},
+  };
+  return recipe_build(&(Recipe){
+      .label = desc->label,
+      .files = {"shaders/team.glsl", checks ? "shaders/associative.glsl" : NULL, "shaders/reduce.glsl"},
+      .group_size = library_tuning()->reduce.group_size,
+      .cell_width = reducer->cell_width,
+      .team = library_tuning()->team,
+      .version = desc->version,
+      .slots = slots,
+      .slot_count = COUNT_OF(slots),
+      .write = lanes_write,
+      .variant = &reducer->signature,
+      .user = &(UserCode){desc->user, directives},
+      .faults = {checks ? fault : NULL},
+  });
 }
 
-bool reducer_create(Reducer *reducer, ProgramDesc desc) {
-  static const Slot slots[REDUCE_SLOT_COUNT] = {
-      [SLOT_STEPS] = {.name = "gh_steps", .glsl_type = "int"},
-      [SLOT_PARTIALS] = {.name = "gh_partials", .kind = SLOT_WRITE, .type = TYPE_UINT, .quads = true},
-  };
-  char directives[512];
-  snprintf(directives, sizeof directives, "%s#define GH_ORDERED %d\n#define GH_FOLDS_GROUPS %d", desc.directives,
-           reducer->kind == REDUCE_ORDERED, layout().folds_groups);
-  reducer->loops = desc.user.source.loops;
-  reducer->most_steps = layout().most_steps;
-  reducer->cell_width = reducer->loops || strlen(desc.user.source.text) > WIDE_TEXT_LIMIT ? 1 : 4;
-  desc.kind = PROGRAM_GROUPS;
-  desc.library = (Code){{.text = embedded_text("shaders/reduce.glsl")}, slots, COUNT_OF(slots), NULL, 0};
-  desc.directives = directives;
-  desc.group_size = layout().group_size;
-  desc.is_independent = !layout().folds_groups;
-  desc.cell_width = reducer->cell_width;
-  reducer->program = program_create(&desc);
+bool reducer_create(Reducer *reducer, ReduceKind kind, const ElementType *const *results, int result_count,
+                    const ProgramDesc *desc) {
+  *reducer = (Reducer){.signature = {kind, result_count},
+                       .cell_width = source_suits_wide_steps(&desc->user.source) ? 4 : 1,
+                       .most_steps = library_tuning()->reduce.most_steps,
+                       .is_light = !desc->user.source.loops,
+                       .may_be_cut = desc->user.source.loops && device_info()->caps_loops};
+  for (int i = 0; i < result_count; i++) reducer->signature.results[i] = results[i];
+  Text directives = {0}, fault = {0};
+  text_append(&directives, desc->directives);
+  lanes_declare(&directives, &reducer->signature);
+  fault_append_literal(&fault, desc->label);
+  text_append(&fault, ": gpu.reduce" NOT_ASSOCIATIVE);
+  if (text_string(&directives) && text_string(&fault)) {
+    reducer->program = build(reducer, desc, text_string(&directives), text_string(&fault));
+  }
+  text_free(&directives);
+  text_free(&fault);
   return reducer->program != NULL;
 }
 
+// A power of two, so that ranges never straddle the next smaller limit.
+static int64_t range_limit(const Reducer *reducer) {
+  const LibraryTuning *tuning = library_tuning();
+  int64_t limit = program_range_limit(reducer->program);
+  int64_t most = (int64_t)tuning->reduce.most_groups * tuning->reduce.group_size * reducer->most_steps;
+  while (limit > most * reducer->cell_width) limit /= 2;
+  return limit;
+}
+
+static Range plan_range(const Reducer *reducer, int64_t first, int64_t cells) {
+  const LibraryTuning *tuning = library_tuning();
+  int64_t all_steps = divide_rounding_up(cells, reducer->cell_width), group_size = tuning->reduce.group_size;
+  bool is_quick = all_steps <= tuning->reduce.few_steps && reducer->is_light;
+  int64_t steps = divide_rounding_up(all_steps, (is_quick ? 1 : tuning->reduce.busy_groups) * group_size);
+  Range range = {first, cells, (int)MIN(steps, reducer->most_steps)};
+  range.groups = divide_rounding_up(all_steps, range.steps * group_size);
+  range.sets = is_ordered(reducer) ? divide_rounding_up(all_steps, range.steps) : range.groups * group_size;
+  return range;
+}
+
+static Buffer *create_lanes(const Reducer *reducer, int64_t sets) {
+  if (is_ordered(reducer)) return buffer_create(reducer->signature.results[0], shape_flat(sets));
+  return buffer_create(TYPE_FLOAT4, shape_flat(sets * lanes_count(&reducer->signature)));
+}
+
+static bool run_pass(const Reducer *reducer, const Range *range, Pass pass) {
+  program_set(reducer->program, SLOT_PLAN, &pass);
+  return program_run_range(reducer->program, range->first, range->cells, range->groups);
+}
+
+// Leaves the range's one set of lanes at `set` in the totals.
+static bool fold_range(const Reducer *reducer, const Range *range, int set) {
+  Buffer *partials = create_lanes(reducer, range->groups);
+  if (!partials) return false;
+  program_bind(reducer->program, SLOT_PARTIALS, partials);
+  bool ok = run_pass(reducer, range, (Pass){range->steps, 0, set, range->groups == 1});
+  if (ok && range->groups > 1) {
+    int steps = (int)divide_rounding_up(range->groups, library_tuning()->team);
+    ok = run_pass(reducer, &(Range){.groups = 1}, (Pass){steps, (int32_t)range->groups, set, true});
+  }
+  buffer_release(partials);
+  return ok;
+}
+
+// Returns the cell after the last that was run; or -1, with the totals still to be released.
+static int64_t run_ranges(const Reducer *reducer, int64_t first, int64_t count, ReduceTotals *totals) {
+  int64_t limit = range_limit(reducer);
+  int lead = is_ordered(reducer) ? REDUCE_SAMPLES : 0;
+  Range range = plan_range(reducer, first, MIN(count - first, limit));
+  totals->sets = has_teams() ? MIN(divide_rounding_up(count - first, limit), RANGES_PER_WAIT) : range.sets;
+  int64_t stored = has_teams() ? totals->sets : range.groups * library_tuning()->reduce.group_size;
+  totals->buffer = create_lanes(reducer, lead + stored);
+  if (!totals->buffer) return -1;
+  program_bind(reducer->program, SLOT_TOTALS, totals->buffer);
+  if (!has_teams()) return run_pass(reducer, &range, (Pass){range.steps, 0, lead, true}) ? first + range.cells : -1;
+  for (int set = 0; set < totals->sets; set++, first += range.cells) {
+    range = plan_range(reducer, first, MIN(count - first, limit));
+    if (!fold_range(reducer, &range, lead + set)) return -1;
+  }
+  return first;
+}
+
 // The steps of one invocation share the driver's allowance of loop turns.
-static bool can_retry_shorter(Reducer *reducer, int steps) {
-  if (steps == 1 || !strstr(error_message(), "the driver cut a loop short")) return false;
+static bool can_retry_shorter(Reducer *reducer, int64_t cells) {
+  if (!reducer->may_be_cut || error_code() != ERROR_LOOP_CUT) return false;
+  int steps = plan_range(reducer, 0, MIN(cells, range_limit(reducer))).steps;
   reducer->most_steps = MAX(steps / 8, 1);
-  return true;
+  return steps > 1;
 }
 
-Buffer *reducer_run(Reducer *reducer, int64_t *first, int64_t count, int64_t *sets) {
-  enum { MOST_GROUPS = 2048 };
-  Layout shape = layout();
+bool reducer_run(Reducer *reducer, int64_t *first, int64_t count, ReduceTotals *totals) {
+  *totals = (ReduceTotals){0};
   // A fault of earlier work must not be taken for this kernel's.
-  if (reducer->loops && !device_sync()) return NULL;
-  for (;;) {
-    int64_t limit = program_range_limit(reducer->program);
-    while (limit > (int64_t)MOST_GROUPS * shape.group_size * reducer->most_steps * reducer->cell_width) limit /= 2;
-    int64_t cells = MIN(count - *first, limit - *first % limit);
-    int64_t all_steps = divide_rounding_up(cells, reducer->cell_width);
-    int wanted_groups = all_steps <= shape.few_steps && !reducer->loops ? 1 : shape.groups;
-    int steps = (int)MIN(divide_rounding_up(all_steps, (int64_t)wanted_groups * shape.group_size), reducer->most_steps);
-    int64_t groups = divide_rounding_up(all_steps, (int64_t)steps * shape.group_size);
-    int64_t stored = shape.folds_groups ? groups : groups * shape.group_size;
-    Buffer *partials = buffer_create(TYPE_FLOAT4, shape_flat(stored * reducer->lane_count));
-    if (!partials) return NULL;
-    program_set_int(reducer->program, SLOT_STEPS, steps);
-    program_bind(reducer->program, SLOT_PARTIALS, partials);
-    if (program_run_range(reducer->program, *first, cells, groups) && buffer_read(partials)) {
-      *sets = reducer->kind == REDUCE_ORDERED && !shape.folds_groups ? divide_rounding_up(all_steps, steps) : stored;
-      *first += cells;
-      return partials;
+  if (reducer->may_be_cut && !device_sync()) return false;
+  do {
+    int64_t end = run_ranges(reducer, *first, count, totals);
+    if (end >= 0 && buffer_read(totals->buffer)) {
+      *first = end;
+      return true;
     }
-    buffer_release(partials);
-    if (!reducer->loops || !can_retry_shorter(reducer, steps)) return NULL;
-  }
-}
-
-static void add(Lane *total, const Lane *term, bool is_whole) {
-  if (is_whole) {
-    total->whole = (int64_t)((uint64_t)total->whole + (uint64_t)term->whole);
-    return;
-  }
-  double sum = total->real + term->real, taken = sum - total->real;
-  total->lost += (total->real - (sum - taken)) + (term->real - taken) + term->lost;
-  total->real = sum;
-}
-
-static void keep_extreme(const Reducer *reducer, Reduction *result, const Lane *lane, int64_t first) {
-  if (lane->cell < 0) return;
-  const Lane *best = &result->lanes[0];
-  int order = reducer->is_whole[0] ? (lane->whole > best->whole) - (lane->whole < best->whole)
-                                   : (lane->real > best->real) - (lane->real < best->real);
-  int64_t position = first + lane->cell;
-  bool is_better = order == 0 ? position < result->position : (order > 0) == (reducer->kind == REDUCE_MAX);
-  if (result->position >= 0 && !is_better) return;
-  result->lanes[0] = *lane;
-  result->position = position;
+    buffer_release(totals->buffer);
+    totals->buffer = NULL;
+  } while (can_retry_shorter(reducer, count - *first));
+  return false;
 }
 
 bool reducer_fold(Reducer *reducer, int64_t count, Reduction *result) {
-  *result = (Reduction){.position = -1};
-  for (int64_t next = 0, sets; next < count;) {
-    int64_t first = next;
-    Buffer *partials = reducer_run(reducer, &next, count, &sets);
-    if (!partials) return false;
-    const Lane *lane = buffer_read(partials);
-    for (int64_t set = 0; set < sets; set++) {
-      for (int k = 0; k < reducer->lane_count; k++, lane++) {
-        if (reducer->kind == REDUCE_SUM) {
-          add(&result->lanes[k], lane, reducer->is_whole[k]);
-        } else {
-          keep_extreme(reducer, result, lane, first);
-        }
-      }
-    }
-    buffer_release(partials);
+  LaneTotals folded = {.result.position = -1};
+  for (int64_t first = 0; first < count;) {
+    ReduceTotals totals;
+    if (!reducer_run(reducer, &first, count, &totals)) return false;
+    lanes_fold(&reducer->signature, buffer_read(totals.buffer), totals.sets, &folded);
+    buffer_release(totals.buffer);
   }
-  for (int k = 0; reducer->kind == REDUCE_SUM && k < reducer->lane_count; k++) {
-    Lane *total = &result->lanes[k];
-    if (!reducer->is_whole[k] && isfinite(total->lost)) total->real += total->lost;
-  }
+  *result = lanes_result(&folded);
   return count > 0 || device_sync();
 }

@@ -3,8 +3,10 @@
 
 #include <sys/param.h>
 
-#include "device/device.h"
+#include "base/embedded.h"
+#include "ops/associative.h"
 #include "ops/recipe.h"
+#include "ops/tuning.h"
 
 // As in shaders/scan.glsl.
 typedef enum { CHECK_NONE, CHECK_SIGNED, CHECK_UNSIGNED, CHECK_NARROWING } Check;
@@ -15,22 +17,49 @@ typedef struct {
   int run;  // elements for each invocation, a multiple of 4
 } Tiling;
 
+// The pairs are those of shaders/float_pairs.glsl.
+enum { BY_ADDING, BY_PAIRS, BY_OP };
+
+// What totals are carried in, and how they are combined. It is compared as bytes.
+typedef struct {
+  const ElementType *type;
+  int64_t method;
+} Sums;
+
 typedef struct {
   Buffer *source;
-  const ElementType *sum_type;
+  Sums sums;
   const ScanOptions *options;
+  const char *overflow, *not_associative; // the faults
   Tiling tiling;
 } Level;
 
-const ElementType *scan_sum_type(const ElementType *result, bool has_op) {
-  if (has_op) return result->whole && result != TYPE_BOOL && device_info()->int64 ? TYPE_LONG : result;
-  return result == TYPE_FLOAT ? TYPE_DOUBLE : result;
+const ElementType *scan_op_type(const ElementType *result) {
+  return result->whole && result != TYPE_BOOL && device_info()->int64 ? TYPE_LONG : result;
+}
+
+static Sums choose_sums(const ElementType *result, bool has_op) {
+  if (has_op) return (Sums){scan_op_type(result), BY_OP};
+  if (result != TYPE_FLOAT) return (Sums){result, BY_ADDING};
+  return device_info()->slow_doubles ? (Sums){TYPE_FLOAT4, BY_PAIRS} : (Sums){TYPE_DOUBLE, BY_ADDING};
+}
+
+static void write_sums(Text *text, const void *variant) {
+  const Sums *sums = variant;
+  if (sums->method == BY_OP) {
+    associative_write(text, "scan_op", sums->type);
+    return;
+  }
+  team_write_type(text, sums->type);
+  if (sums->method == BY_PAIRS) text_append(text, embedded_text("shaders/float_pairs.glsl"));
+  text_printf(text, "#define team_combine(a, b) %s\n", sums->method == BY_PAIRS ? "pairs_plus(a, b)" : "((a) + (b))");
 }
 
 static Tiling choose_tiling(const Buffer *source, const UserCode *op) {
   // A run's calls share llvmpipe's budget of loop turns.
   if (op && op->code.source.loops) return (Tiling){64, 1, 16};
-  if (device_info()->class == CLASS_HARDWARE) return (Tiling){256, 256, source->type->bytes > 4 ? 4 : 16};
+  int team = library_tuning()->team;
+  if (team > 1) return (Tiling){team, team, source->type->bytes > 4 ? 4 : 16};
   // On a CPU a dispatch costs as much as a thousand elements in one lane. Runs that are no power of two long keep
   // the lanes in different cache sets.
   bool sums_in_float = source->type->components > 1 || (op && source->type == TYPE_FLOAT);
@@ -38,8 +67,8 @@ static Tiling choose_tiling(const Buffer *source, const UserCode *op) {
 }
 
 static Check choose_check(const Level *level, const ElementType *result) {
-  if (!level->options->overflow || !result->whole) return CHECK_NONE;
-  if (level->options->op) return result == level->sum_type ? CHECK_NONE : CHECK_NARROWING;
+  if (!level->overflow || !result->whole) return CHECK_NONE;
+  if (level->options->op) return result == level->sums.type ? CHECK_NONE : CHECK_NARROWING;
   return result == TYPE_UINT ? CHECK_UNSIGNED : CHECK_SIGNED;
 }
 
@@ -54,7 +83,7 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, source->type, .quads = quads},
       [RESULT] = {"result", SLOT_WRITE, result->type, .quads = quads && carries},
-      [CARRIES] = {"carries", SLOT_READ, level->sum_type},
+      [CARRIES] = {"carries", SLOT_READ, level->sums.type},
       [ZERO] = {"zero", .glsl_type = result->type->glsl},
       [HAS_ZERO] = {"has_zero", .glsl_type = "bool"},
       [COUNT] = {"count", .glsl_type = "int"},
@@ -65,7 +94,8 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
   Program *program = recipe_program(&(Recipe){
       .label = "gpu.scan",
       .group_size = tiling.group_size,
-      .files = {"shaders/scan_combine.glsl", "shaders/team_scan.glsl", "shaders/scan.glsl"},
+      .files = {"shaders/team.glsl", options->op ? "shaders/associative.glsl" : NULL, "shaders/scan.glsl"},
+      .team = tiling.team,
       .slots = slots,
       .slot_count = COUNT_OF(slots),
       .defines = {{"TOTALS", !carries},
@@ -73,10 +103,14 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
                   {"EXCLUSIVE", carries && options->exclusive},
                   {"CHECK", check},
                   {"PACK", quads ? 4 : 1},
-                  {"TEAM", tiling.team},
+                  {"FLOATS_AS_PAIRS", level->sums.method == BY_PAIRS && source->type == TYPE_FLOAT},
+                  {"IS_VECTOR_SUM", level->sums.method == BY_ADDING && source->type->components > 1},
                   {"TEAM_RUN", tiling.team > 1 ? tiling.run : 0}},
       .user = options->op,
-      .fault = check ? options->overflow : NULL,
+      .write = write_sums,
+      .variant = &level->sums,
+      .variant_bytes = sizeof level->sums,
+      .faults = {check ? level->overflow : NULL, carries && options->op ? level->not_associative : NULL},
   });
   if (!program) return false;
   program_set(program, ZERO, options->zero ? options->zero : (char[ELEMENT_MAX_BYTES]){0});
@@ -105,19 +139,40 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
   return true;
 }
 
-static bool scan_level(Buffer *result, Buffer *source, const ElementType *sum_type, const ScanOptions *options) {
-  Level level = {source, sum_type, options, choose_tiling(source, options->op)};
-  Shape carried = shape_flat((source->size - 1) / ((int64_t)level.tiling.run * level.tiling.team));
-  if (carried.extent[0] == 0) return run_pass(&level, result, source);
-  Buffer *totals = buffer_create(sum_type, carried), *carries = totals ? buffer_create(sum_type, carried) : NULL;
-  bool ok = carries && run_pass(&level, totals, NULL) &&
-            scan_level(carries, totals, sum_type, &(ScanOptions){.op = options->op}) &&
-            run_pass(&level, result, carries);
+static bool scan_level(Buffer *result, Level level) {
+  level.tiling = choose_tiling(level.source, level.options->op);
+  Shape carried = shape_flat((level.source->size - 1) / ((int64_t)level.tiling.run * level.tiling.team));
+  if (carried.extent[0] == 0) return run_pass(&level, result, level.source);
+  Buffer *totals = buffer_create(level.sums.type, carried);
+  Buffer *carries = totals ? buffer_create(level.sums.type, carried) : NULL;
+  Level above = {totals, level.sums, &(ScanOptions){.op = level.options->op}, .not_associative = level.not_associative};
+  bool ok =
+      carries && run_pass(&level, totals, NULL) && scan_level(carries, above) && run_pass(&level, result, carries);
   buffer_release(totals);
   buffer_release(carries);
   return ok;
 }
 
+// The text is kept, so that a call allocates nothing.
+static const char *describe(Text *message, const char *where, const char *fault) {
+  text_clear(message);
+  fault_append_literal(message, where);
+  text_append(message, fault);
+  return text_string(message);
+}
+
 bool scan_buffer(Buffer *result, Buffer *source, const ScanOptions *options) {
-  return source->size == 0 || scan_level(result, source, scan_sum_type(result->type, options->op != NULL), options);
+  static Text overflow, not_associative;
+  Level level = {source, choose_sums(result->type, options->op != NULL), options};
+  if (options->where && result->type->whole) {
+    describe(&overflow, options->where, ": gpu.scan overflows: a running total does not fit ");
+    text_printf(&overflow, "%s; use a %s buffer", result->type->name, result->type == TYPE_LONG ? "double" : "long");
+    level.overflow = text_string(&overflow);
+    if (!level.overflow) return false;
+  }
+  if (options->op) {
+    level.not_associative = describe(&not_associative, options->where, ": gpu.scan" NOT_ASSOCIATIVE);
+    if (!level.not_associative) return false;
+  }
+  return source->size == 0 || scan_level(result, level);
 }

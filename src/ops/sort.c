@@ -55,7 +55,7 @@ static Program *pass_program(const Pass *pass, bool counts) {
   return recipe_program(&(Recipe){
       .label = "gpu.sort",
       .group_size = pass->method->group_size,
-      .files = {"shaders/sort_order.glsl", "shaders/team_scan.glsl", pass->method->file},
+      .files = {"shaders/sort_order.glsl", "shaders/team.glsl", pass->method->file},
       .slots = slots,
       .slot_count = COUNT_OF(slots),
       .defines = {{"COUNTS", counts},
@@ -63,8 +63,8 @@ static Program *pass_program(const Pass *pass, bool counts) {
                   {"KEY_BYTES", key->bytes},
                   {"IS_REAL", !key->whole},
                   {"IS_SIGNED", key->lowest < 0},
-                  {"DIGIT_BITS", pass->method->digit_bits},
-                  {"TEAM", pass->method->team}},
+                  {"DIGIT_BITS", pass->method->digit_bits}},
+      .team = pass->method->team,
   });
 }
 

@@ -22,6 +22,31 @@ describe("gpu.sum", function()
     assert.equal(math.huge, gpu.sum(gpu.buffer({ 1, math.huge }, "double")))
   end)
 
+  it("keeps a float sum's digits over the whole range of floats, and past it", function()
+    for _, value in ipairs({ 0.1, 1.1e-37, 2.7e14, 2.9e14, 3e38 }) do
+      local b = gpu.full(300001, value)
+      assert.near(1, gpu.sum(b) / (300001 * b[1]), 1e-12)
+    end
+    local b = gpu.full(70001, 1)
+    b[5], b[6], b[40000], b[70001] = 3e38, 3e38, -3e38, -3e38
+    assert.is_true(math.abs(gpu.sum(b)) <= 69997)
+    b[9] = -math.huge
+    assert.equal(-math.huge, gpu.sum(b))
+    for _, value in ipairs({ math.huge, 0 / 0 }) do
+      b[50000] = value
+      assert.not_equal(gpu.sum(b), gpu.sum(b))
+    end
+  end)
+
+  it("sums whole numbers of both signs, and results of every type at once", function()
+    local count = 50001
+    assert.same({ -count * 2000000000, count // 2, count * 0.5, -count << 40 }, {
+      gpu.sum(count, function(i) return -2000000000, i % 2 == 0, 0.5, -1 << 40 end),
+    })
+    local sum = gpu.sum(3, function(i) return gpu.vec2(i + 2 ^ -40, 1e300) end, { precision = "double" })
+    assert.equal(gpu.vec2(6 + 3 * 2 ^ -40, 3e300), sum)
+  end)
+
   it("gives one result for each value, and stores no array", function()
     local before = gpu.stats().liveBytes
     assert.same({ 6000, 1500.0, 999, gpu.vec2(4500, 3000) }, {
@@ -69,6 +94,31 @@ describe("gpu.reduce", function()
       end
       assert.equal(expected, gpu.reduce(compose, gpu.vec2(1, 10), count, step))
     end
+  end)
+
+  it("refuses an op that is seen not to be associative", function()
+    local function addSquare(sum, x) return sum + x * x end
+    local function countPositive(count, x) return count + (x > 0 and 1 or 0) end
+    local function subtract(a, b) return a - b end
+    for _, type in ipairs({ "int", "float", "double" }) do
+      for _, size in ipairs({ 2, 4, 100, 70001 }) do
+        local b = gpu.full(size, 2, type)
+        refuses(function() gpu.reduce(addSquare, 0, b) end, "reduce_spec.lua", "not associative")
+        refuses(function() gpu.reduce(countPositive, 0, b) end, "not associative")
+        refuses(function() gpu.reduce(subtract, 0, b) end, "not associative")
+      end
+    end
+    local sparse = gpu.zeros(70001, "int")
+    sparse[41234] = 3
+    refuses(function() gpu.reduce(addSquare, 0, sparse) end, "not associative")
+  end)
+
+  it("lets floats round, cancel, overflow and be NaN", function()
+    local function add(a, b) return a + b end
+    local wild = gpu.map(70001, function(i) return (i % 2 == 0 and 1e8 or -1e8) + math.random() * 99 end, { seed = 1 })
+    assert.near(gpu.sum(wild), gpu.reduce(add, 0, wild), 1e6)
+    assert.is_number(gpu.reduce(function(a, b) return a * b end, 1, gpu.buffer({ 1e-30, 1e30, 1e30, 1e-30, 1e-30 })))
+    assert.is_number(gpu.reduce(math.max, 0, gpu.buffer({ 1, 0 / 0, 3, 2, 0 / 0, 0 / 0, 5, 0 / 0, 7 })))
   end)
 
   it("takes built-ins, booleans, and results wider than the elements", function()

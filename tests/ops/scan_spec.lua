@@ -66,6 +66,17 @@ describe("gpu.scan", function()
     end
   end)
 
+  it("carries float sums over the whole range of floats, and past it", function()
+    for _, value in ipairs({ 1.1e-37, 2.7e14, 2.9e14, 1e33 }) do
+      local b = gpu.full(30001, value)
+      assert.near(1, gpu.scan(b)[30001] / (30001 * b[1]), 1e-7)
+    end
+    local b = gpu.zeros(9000)
+    b[5], b[6], b[5000] = 3e38, 3e38, -3e38
+    local sums = gpu.scan(b)
+    assert.same({ b[5], math.huge, b[5] }, { sums[5], sums[4999], sums[9000] })
+  end)
+
   it("spreads NaN and infinity forwards only", function()
     local b = gpu.full(9000, 1)
     b[5000], b[8000] = math.huge, 0 / 0
@@ -179,6 +190,17 @@ describe("gpu.scan", function()
     it("refuses one that draws random numbers", function()
       local function noisy(a, b) return a + b + math.random() end
       refuses(function() gpu.scan(gpu.zeros(3), { op = noisy }) end, "math.random")
+    end)
+
+    it("refuses one that is seen not to be associative", function()
+      local function addSquare(sum, x) return sum + x * x end
+      local sparse = gpu.zeros(9001)
+      sparse[4322] = 3
+      for _, b in ipairs({ gpu.buffer({ 1, 2, 3 }), gpu.full(9001, 2, "int"), sparse }) do
+        refuses(function() gpu.scan(b, { op = addSquare }):read() end, "scan_spec.lua", "not associative")
+      end
+      local noise = gpu.map(9001, function() return (math.random() - 0.5) * 1e6 end, { seed = 1 })
+      assert.near(gpu.sum(noise), gpu.scan(noise, { op = add })[9001], 1e3)
     end)
 
     it("runs one that loops", function()

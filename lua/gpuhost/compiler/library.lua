@@ -3,7 +3,7 @@
 -- "// Only: WORD" applies only to that precision or kind of device.
 local library = {}
 
-local FILES = { "numbers", "math", "matrices", "reductions" }
+local FILES = { "numbers", "math", "matrices" }
 
 local paragraphs
 

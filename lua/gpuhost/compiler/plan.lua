@@ -47,7 +47,6 @@ local function entryPoint(ctx, plan)
   local body, hint = ctx.preamble, ctx.kernelHint
   body[#body + 1] = ctx.draws and startDraws(ctx, ctx.cell) or nil
   body[#body + 1] = ctx.log and ("lua_cell = ivec2(%s);"):format(ctx.cell) or nil
-  body[#body + 1] = (plan.mode == "min" or plan.mode == "max") and "lua_cell_in_range = cell - gh_first_cell;" or nil
   append(body, arrays.prologue(ctx))
   append(body, ctx.lines)
   if hint.groups then
@@ -74,7 +73,6 @@ end
 
 local function textOf(ctx, plan)
   local entry = plan.mode ~= "functions" and entryPoint(ctx, plan) or libraryHooks(ctx)
-  append(entry, ctx.epilogue or {})
   local own =
     table.concat({ glsl.render(ctx.globals), table.concat(ctx.functions, "\n\n"), glsl.render(entry) }, "\n\n")
   local random = ctx.draws and ctx.request.embedded("shaders/random.glsl") or ""

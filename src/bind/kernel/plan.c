@@ -133,16 +133,8 @@ static bool create_program(Kernel *kernel) {
     kernel->program = program_create(&desc);
     return kernel->program != NULL;
   }
-  Reducer *reducer = &kernel->reducer;
-  reducer->kind = (ReduceKind)kernel->mode;
-  for (int i = 0; i < kernel->result_count; i++) {
-    const ElementType *type = kernel->results[i];
-    for (int c = 0; c < (kernel->mode == MODE_SUM ? type->components : 1); c++) {
-      reducer->is_whole[reducer->lane_count++] = kernel->mode == MODE_SUM ? type->whole : type == TYPE_LONG;
-    }
-  }
-  bool ok = reducer_create(reducer, desc);
-  kernel->program = reducer->program;
+  bool ok = reducer_create(&kernel->reducer, (ReduceKind)kernel->mode, kernel->results, kernel->result_count, &desc);
+  kernel->program = kernel->reducer.program;
   return ok;
 }
 

@@ -1,9 +1,13 @@
 // gpu.sum, gpu.min, gpu.max and gpu.reduce.
+#include <math.h>
+
+#include "base/memory.h"
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
 #include "bind/list.h"
 #include "bind/vector.h"
 #include "device/device.h"
+#include "ops/associative.h"
 
 // From `first` on, the arguments are (buffer [, options]) or (shape, fn [, options]). Returns the number of cells.
 static int64_t begin(lua_State *L, KernelCall *call, int first, Captured *captured) {
@@ -39,11 +43,11 @@ static Kernel *fold(lua_State *L, KernelCall *call, Reduction *result) {
 static int sum(lua_State *L) {
   Reduction result;
   const Kernel *kernel = fold(L, &(KernelCall){.title = "gpu.sum", .key.mode = MODE_SUM}, &result);
-  const Lane *lane = result.lanes;
+  const Number *lane = result.lanes;
   for (int i = 0; i < kernel->result_count; i++) {
     const ElementType *type = kernel->results[i];
     if (type->whole) {
-      lua_pushinteger(L, lane++->whole);
+      lua_pushinteger(L, lane++->integer);
     } else if (type->components == 1) {
       lua_pushnumber(L, lane++->real);
     } else {
@@ -57,13 +61,13 @@ static int sum(lua_State *L) {
 static int extreme(lua_State *L, KernelCall *call) {
   Reduction result;
   const ElementType *type = fold(L, call, &result)->results[0];
-  const Lane *best = &result.lanes[0];
+  const Number *best = &result.lanes[0];
   if (result.position < 0) {
     lua_pushnil(L);
     return 1;
   }
   if (type->whole) {
-    lua_pushinteger(L, type == TYPE_LONG ? best->whole : (lua_Integer)best->real);
+    lua_pushinteger(L, best->integer);
   } else {
     lua_pushnumber(L, best->real);
   }
@@ -79,24 +83,87 @@ static int min(lua_State *L) { return extreme(L, &(KernelCall){.title = "gpu.min
 
 static int max(lua_State *L) { return extreme(L, &(KernelCall){.title = "gpu.max", .key.mode = MODE_MAX}); }
 
-// Folds the next range into the value at index 2, with the user's own function.
-static bool reduce_range(lua_State *L, const KernelCall *call, int64_t *first, int64_t count) {
+enum { OP = 1, TOTAL = 2 };
+
+// Pushes op(a, b), of two stack indices, and returns its index.
+static int push_op(lua_State *L, int a, int b) {
+  lua_pushvalue(L, OP);
+  lua_pushvalue(L, a);
+  lua_pushvalue(L, b);
+  lua_call(L, 2, 1);
+  return lua_gettop(L);
+}
+
+// A number stands for each of its components, and anything else for NaN.
+static double component(lua_State *L, int index, int position) {
+  const Vector *vector = class_test(L, index, &vector_class);
+  if (vector) return position < vector->count ? vector->components[position] : 0;
+  return lua_type(L, index) == LUA_TNUMBER ? lua_tonumber(L, index) : NAN;
+}
+
+// Whether the two groupings of op over the next three values differ, by the rule of shaders/associative.glsl.
+// The last argument is the values' ElementType.
+static int groupings_differ(lua_State *L) {
+  enum { A = OP + 1, B, C, TYPE };
+  const ElementType *type = lua_touserdata(L, TYPE);
+  int ab = push_op(L, A, B), bc = push_op(L, B, C), left = push_op(L, ab, C), right = push_op(L, A, bc);
+  bool differ = !lua_compare(L, left, right, LUA_OPEQ);
+  if (differ && type != TYPE_BOOL && !(lua_isinteger(L, left) && lua_isinteger(L, right))) {
+    const int involved[] = {A, B, C, ab, bc, left, right};
+    double largest = 0, gap = 0;
+    for (int k = 0; k < type->components; k++) {
+      gap = fmax(gap, fabs(component(L, left, k) - component(L, right, k)));
+      for (int i = 0; i < COUNT_OF(involved); i++) {
+        double size = fabs(component(L, involved[i], k));
+        largest = fmax(largest, isnan(size) ? INFINITY : size);
+      }
+    }
+    differ = gap > associative_tolerance(type, largest);
+  }
+  lua_pushboolean(L, differ);
+  return 1;
+}
+
+// The three need not be neighbours, so an op that refuses them has done no wrong.
+static void try_op(lua_State *L, const ElementType *type, int a, int b, int c) {
+  const int arguments[] = {OP, a, b, c};
+  lua_pushcfunction(L, groupings_differ);
+  for (int i = 0; i < COUNT_OF(arguments); i++) lua_pushvalue(L, arguments[i]);
+  lua_pushlightuserdata(L, (void *)type);
+  if (lua_pcall(L, COUNT_OF(arguments) + 1, 1, 0) == LUA_OK && lua_toboolean(L, -1)) {
+    bind_error(L, "gpu.reduce" NOT_ASSOCIATIVE ", such as a = %s, b = %s, c = %s", luaL_tolstring(L, a, NULL),
+               luaL_tolstring(L, b, NULL), luaL_tolstring(L, c, NULL));
+  }
+  lua_pop(L, 1);
+}
+
+// Folds the totals of the next cells into TOTAL, with the user's own function.
+static bool reduce_more(lua_State *L, const KernelCall *call, int64_t *first, int64_t count) {
+  enum { MOST_TRIALS = 2 };
   Kernel *kernel = call->kernel;
-  int64_t sets;
+  const ElementType *type = kernel->results[0];
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
   BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
+  int value = lua_gettop(L) + 1, trials = 0;
   lua_toclose(L, -1);
   // The function may run kernels of its own, this one included.
   kernel_apply(L, call, kernel->program, REDUCE_SLOT_COUNT);
-  box->buffer = reducer_run(&kernel->reducer, first, count, &sets);
-  if (!box->buffer) return false;
-  for (int64_t set = 0; set < sets; set++) {
-    const Lane *lanes = buffer_read(box->buffer);
-    bind_ensure(L, lanes);
-    lua_pushvalue(L, 1);
-    lua_pushvalue(L, 2);
-    element_push(L, kernel->results[0], lanes[set].element, 0);
-    lua_call(L, 2, 1);
-    lua_replace(L, 2);
+  ReduceTotals totals;
+  if (!reducer_run(&kernel->reducer, first, count, &totals)) return false;
+  box->buffer = totals.buffer;
+  for (int64_t set = 0; set < REDUCE_SAMPLES + totals.sets; set++) {
+    const void *values = buffer_read(totals.buffer);
+    bind_ensure(L, values);
+    element_push(L, type, values, (size_t)set);
+    int next = push_op(L, TOTAL, value);
+    // A value that changes nothing would show nothing.
+    if (trials < MOST_TRIALS && !lua_rawequal(L, TOTAL, next)) {
+      try_op(L, type, TOTAL, TOTAL, value);
+      try_op(L, type, TOTAL, value, value);
+      trials++;
+    }
+    if (set >= REDUCE_SAMPLES) lua_copy(L, next, TOTAL);
+    lua_pop(L, 2);
   }
   lua_pop(L, 1);
   return true;
@@ -112,9 +179,9 @@ static int reduce(lua_State *L) {
   call.key.has_float_zero = lua_type(L, 2) == LUA_TNUMBER && !lua_isinteger(L, 2);
   int64_t count = begin(L, &call, 3, captured), first = 0;
   bool ok = count > 0 || device_sync();
-  while (ok && first < count) ok = reduce_range(L, &call, &first, count);
+  while (ok && first < count) ok = reduce_more(L, &call, &first, count);
   kernel_finish(L, &call, ok);
-  lua_pushvalue(L, 2);
+  lua_pushvalue(L, TOTAL);
   return 1;
 }
 
