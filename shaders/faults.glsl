@@ -11,6 +11,14 @@ layout(std430, binding = 0) buffer gh_faults {
 uniform ivec2 gh_guard; // this program's number, and a 2 that the compiler cannot see
 int gh_site = 0;
 ivec4 gh_values = ivec4(0), gh_more_values = ivec4(0);
+#ifdef GH_MANY_STEPS
+// A fault stops the writes of its own step only.
+bool gh_step_failed = false;
+void gh_next_step() { gh_step_failed = false; }
+bool gh_failed() { return gh_step_failed; }
+#else
+bool gh_failed() { return gh_site != 0; }
+#endif
 
 // Each returns `ok`. Values are or-ed into zeros, so that the unused ones, which are 0, cost nothing in a loop.
 bool gh_check(bool ok, int site, ivec4 values, ivec4 more) {
@@ -18,11 +26,13 @@ bool gh_check(bool ok, int site, ivec4 values, ivec4 more) {
   gh_site = first ? site : gh_site;
   gh_values |= values & -int(first);
   gh_more_values |= more & -int(first);
+#ifdef GH_MANY_STEPS
+  gh_step_failed = gh_step_failed || !ok;
+#endif
   return ok;
 }
 bool gh_check(bool ok, int site, ivec4 values) { return gh_check(ok, site, values, ivec4(0)); }
 bool gh_check(bool ok, int site) { return gh_check(ok, site, ivec4(0)); }
-bool gh_failed() { return gh_site != 0; }
 
 void gh_finish() {
 #if GH_LOOPS

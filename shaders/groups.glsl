@@ -11,6 +11,8 @@ layout(local_size_x = GH_GROUP_SIZE) in;
 #define gh_group (gh_range.w + int(gl_WorkGroupID.x))
 #define gh_local int(gl_LocalInvocationID.x)
 #endif
+// For flow that the whole group takes. What was stored in shared memory before it can be loaded after it.
+#define gh_barrier() { memoryBarrierShared(); barrier(); }
 #define gh_invocation (gh_group * GH_GROUP_SIZE + gh_local)
 #ifdef GH_CELL_WIDTH
 #define gh_step_count ((gh_cell_count + GH_CELL_WIDTH - 1) / GH_CELL_WIDTH)

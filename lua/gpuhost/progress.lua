@@ -1,7 +1,7 @@
 -- A progress bar on standard error, drawn only when that is a terminal.
 local native = require("gpuhost.native")
 
-local WIDTH, REDRAW_SECONDS = 30, 0.1
+local REDRAW_SECONDS = 0.1
 
 ---@class ProgressBar
 ---@field label string
@@ -11,25 +11,17 @@ local WIDTH, REDRAW_SECONDS = 30, 0.1
 local Bar = {}
 Bar.__index = Bar
 
-local visible = native.isTerminal(2)
-
 ---@param done integer
 function Bar:update(done)
   local now = native.clock()
-  if not visible or (self.drawnAt and now - self.drawnAt < REDRAW_SECONDS and done ~= self.total) then return end
+  if self.drawnAt and now - self.drawnAt < REDRAW_SECONDS and done ~= self.total then return end
   self.drawnAt = now
-  local text = ("%s %d"):format(self.label, done)
-  if self.total and self.total > 0 then
-    local filled = math.min(WIDTH * done // self.total, WIDTH)
-    text = ("%s [%s%s] %d/%d"):format(self.label, ("#"):rep(filled), ("-"):rep(WIDTH - filled), done, self.total)
-    if done > 0 then text = ("%s, %.0f s left"):format(text, (now - self.started) * (self.total - done) / done) end
-  end
-  io.stderr:write("\r", text, "\27[K")
+  native.drawProgress(self.label, done, self.total or 0, now - self.started)
 end
 
 ---Erases the bar. A later update draws it again.
 function Bar:finish()
-  if self.drawnAt then io.stderr:write("\r\27[K") end
+  if self.drawnAt then native.eraseProgress() end
   self.drawnAt = nil
 end
 Bar.__close = Bar.finish

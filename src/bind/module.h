@@ -19,3 +19,4 @@ void bind_open_arrays(lua_State *L);
 void bind_open_pictures(lua_State *L);
 void bind_open_window(lua_State *L);
 void bind_open_files(lua_State *L);
+void bind_open_progress(lua_State *L);

@@ -31,7 +31,7 @@ static void hook(lua_State *L, lua_Debug *frame) {
     if (!is_unwinding) lua_sethook(L, NULL, 0, 0);
     if (!is_unwinding || frame->event != LUA_HOOKRET || !is_catcher(L, frame)) return;
   }
-  presses = device_is_interrupted = 0;
+  presses = device_is_interrupted = device_stops_long_runs = 0;
   is_unwinding = true;
   lua_sethook(L, hook, LUA_MASKRET, 0);
   bind_error(L, "interrupted!");
@@ -48,7 +48,8 @@ static void on_interrupt(int number) {
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     raise(number);
   }
-  // One press lets a call finish, so that no buffer is left half written. Another says that it is taking too long.
+  // One press lets a short call finish, so that no buffer is left half written. Another stops any.
+  device_stops_long_runs = is_due();
   device_is_interrupted = presses_to_raise && presses > presses_to_raise;
   arm();
   wake_signal();
@@ -98,7 +99,7 @@ static int native_catch_interrupts(lua_State *L) {
 // native.takeInterrupt(): answers a press that raised no error.
 static int native_take_interrupt(lua_State *L) {
   lua_pushboolean(L, presses > 0);
-  presses = device_is_interrupted = 0;
+  presses = device_is_interrupted = device_stops_long_runs = 0;
   return 1;
 }
 

@@ -5,11 +5,19 @@
 #include "device/device.h"
 #include "device/linked.h"
 
-static bool mentions(const Source *source, const char *name) { return source->text && strstr(source->text, name); }
+bool source_can_fault(const Source *source) {
+  return source->loops || source->checks || (source->text && strstr(source->text, "gh_check"));
+}
 
-bool source_can_fault(const Source *source) { return source->loops || source->checks || mentions(source, "gh_check"); }
+bool program_can_fault(const Program *program) {
+  for (const Binding *binding = program->bindings; binding < bindings_end(program); binding++) {
+    if (update_is_checked(&binding->slot, UPDATE_ADD)) return true;
+  }
+  return program->retries || source_can_fault(&program->desc.user.source) ||
+         source_can_fault(&program->desc.library.source);
+}
 
-static void append_source(Stage *stage, int part, const Source *source) {
+static void append_source(StageText *stage, int part, const Source *source) {
   if (!source->text) return;
   stage->parts[part].source = source;
   stage->parts[part].first_line = count_newlines(stage->text.data, stage->text.length) + 1;
@@ -22,7 +30,7 @@ static void append_faults(Text *text, bool can_fault, bool loops) {
     text_printf(text, "#define GH_LOOPS %d\n#define GH_STORES_AS_DOUBLES %d\n%s", loops,
                 device_tuning()->stores_as_doubles, embedded_text("shaders/faults.glsl"));
   } else {
-    text_append(text, "void gh_finish() {}\nbool gh_failed() { return false; }\n");
+    text_append(text, "void gh_finish() {}\nbool gh_failed() { return false; }\n#define gh_next_step()\n");
   }
 }
 
@@ -30,18 +38,60 @@ static void append_prelude(Text *text, const Program *program, GLenum stage) {
   if (stage == GL_COMPUTE_SHADER) {
     text_printf(text, "#define GH_GROUP_SIZE %d\n", program->group_size);
     if (program->cell_width) text_printf(text, "#define GH_CELL_WIDTH %d\n", program->cell_width);
+    if (program->turns) text_append(text, "#define GH_MANY_STEPS\n");
     text_append(text, embedded_text("shaders/groups.glsl"));
   }
   text_append(text, embedded_text("shaders/runtime.glsl"));
   for (int i = 0; i < program->slot_count; i++) slot_declare(text, &program->bindings[i], stage);
 }
 
-void stage_assemble(Stage *stage, const Program *program, const ProgramDesc *desc) {
+// Each follows what it calls: the relay, then the arrays that may use it, then the updates that go to bins.
+static void append_updates(Text *text, const Program *program) {
+  if (program->relay) updates_define(text, program->relay);
+  for (const Binding *array = program->bindings; array < bindings_end(program); array++) {
+    if (!array->is_relay) updates_define(text, array);
+  }
+  for (const Binding *binding = program->bindings; binding < bindings_end(program); binding++) {
+    if (binding->bins) bins_define(text, binding);
+  }
+}
+
+static void append_clearing(Text *text, const Program *program) {
+  bool clears = false;
+  for (const Binding *array = program->bindings; array < program->bindings + program->described_count; array++) {
+    if (array->route != ROUTE_SHARED) continue;
+    clears = true;
+    Fields fields = array_fields(array);
+    template_append(text,
+                    array->slot.count <= program->group_size
+                        ? "  if (gh_local < @_count) @_store(gh_local, $T(0));\n"
+                        : "  for (int k = gh_local; k < @_count; k += GH_GROUP_SIZE) @_store(k, $T(0));\n",
+                    &fields);
+  }
+  if (clears) text_append(text, "  gh_barrier();\n");
+}
+
+static void append_main(Text *text, const Program *program, bool records_footprint) {
+  text_append(text, "void main() {\n");
+  append_clearing(text, program);
+  if (program->turns) {
+    bins_append_main(text, program);
+  } else if (program->kind == PROGRAM_CELLS) {
+    text_append(text, "  if (gh_invocation < gh_step_count) gh_step(gh_invocation);\n");
+  } else {
+    text_append(text, "  gh_main();\n");
+  }
+  if (records_footprint) text_append(text, "  gh_record_footprint();\n");
+  text_append(text, "  gh_finish();\n}\n");
+}
+
+void stage_assemble(StageText *stage, const Program *program, const ProgramDesc *desc) {
   static const Source none;
   bool is_fragment = stage->type == GL_FRAGMENT_SHADER;
   const Source *user = is_fragment ? &desc->fragment : &desc->user.source;
   const Source *library = is_fragment ? &none : &desc->library.source;
-  bool can_fault = source_can_fault(user) || source_can_fault(library), loops = user->loops || library->loops;
+  bool can_fault = is_fragment ? source_can_fault(user) : program_can_fault(program);
+  bool loops = user->loops || library->loops || program->retries;
   Text *text = &stage->text;
   text_printf(text, "%s\n", desc->version ? desc->version : "#version 430");
   if (desc->kind == PROGRAM_WHOLE) {
@@ -51,11 +101,12 @@ void stage_assemble(Stage *stage, const Program *program, const ProgramDesc *des
     append_faults(text, can_fault, loops);
   } else {
     if (device_info()->int64) text_append(text, "#extension GL_ARB_gpu_shader_int64 : enable\n");
+    updates_append_extensions(text, program);
     if (desc->directives) text_printf(text, "%s\n", desc->directives);
     append_prelude(text, program, stage->type);
     append_faults(text, can_fault, loops);
-    if (user->uses_opaque || library->uses_opaque || mentions(user, "gh_opaque"))
-      text_append(text, embedded_text("shaders/opaque.glsl"));
+    if (stage->type == GL_COMPUTE_SHADER) append_updates(text, program);
+    if (user->uses_opaque || library->uses_opaque) text_append(text, embedded_text("shaders/opaque.glsl"));
     append_source(stage, 0, user);
     append_source(stage, 1, library);
     if (program->cell_width > 1) text_append(text, embedded_text("shaders/words.glsl"));
@@ -64,7 +115,5 @@ void stage_assemble(Stage *stage, const Program *program, const ProgramDesc *des
   bool records = program->records_footprints && !is_fragment;
   if (records)
     text_printf(text, "#define GH_FOOTPRINT_UNIT %d\n%s", FOOTPRINT_UNIT, embedded_text("shaders/footprint.glsl"));
-  text_printf(text, "void main() {\n  %s;\n%s  gh_finish();\n}\n",
-              desc->kind == PROGRAM_CELLS ? "if (gh_invocation < gh_step_count) gh_step(gh_invocation)" : "gh_main()",
-              records ? "  gh_record_footprint();\n" : "");
+  append_main(text, program, records);
 }

@@ -9,8 +9,6 @@ static int step_words(const Program *program, const Slot *slot) {
   return program->cell_width * slot->type->bytes / WORD_BYTES;
 }
 
-static int carrier_words(const Slot *carrier) { return carrier->type->bytes * (carrier->quads ? 4 : 1) / WORD_BYTES; }
-
 Slot cell_carrier(Program *program, const Slot *slot) {
   bool is_output = slot->kind == SLOT_CELL_OUT;
   Slot carrier = {arena_printf(&program->arena, "%s_cells", slot->name), is_output ? SLOT_WRITE : SLOT_READ,
@@ -25,7 +23,7 @@ Slot cell_carrier(Program *program, const Slot *slot) {
 // Moves this step's words between NAME_words and memory.
 static void append_transfer(Text *text, const Program *program, const Binding *binding) {
   const char *name = binding->slot.name;
-  int words = carrier_words(&binding->carrier), count = step_words(program, &binding->slot) / words;
+  int words = slot_load_bytes(&binding->carrier) / WORD_BYTES, count = step_words(program, &binding->slot) / words;
   for (int k = 0; k < count; k++) {
     if (binding->slot.kind == SLOT_CELL_IN) {
       text_printf(text, "  GH_LOAD%d(%s_words, %d, %s_cells_load(%d * gh_number + %d))\n", words, name, k * words, name,
@@ -42,10 +40,17 @@ static void append_lane_move(Text *text, const Program *program, const Slot *slo
   bool is_input = slot->kind == SLOT_CELL_IN;
   if (program->cell_width == 1) {
     text_printf(text, is_input ? " %s = %s_cells_load(gh_number);" : " %s_cells_store(gh_number, %s);", name, name);
-  } else if (is_input) {
-    text_printf(text, " %s = GH_GET_%s(%s_words, gh_k);", name, slot->type->name, name);
-  } else {
-    text_printf(text, " GH_PUT_%s(%s_words, gh_k, %s)", slot->type->name, name, name);
+    return;
+  }
+  static const char *const parts[] = {".x", ".y", ".z", ".w"};
+  const char *scalar = slot->type->component->name;
+  for (int c = 0, count = slot->type->components; c < count; c++) {
+    const char *part = count > 1 ? parts[c] : "";
+    if (is_input) {
+      text_printf(text, " %s%s = GH_GET_%s(%s_words, (%d * gh_k + %d));", name, part, scalar, name, count, c);
+    } else {
+      text_printf(text, " GH_PUT_%s(%s_words, (%d * gh_k + %d), %s%s)", scalar, name, count, c, name, part);
+    }
   }
 }
 

@@ -1,134 +1,169 @@
 // How each element type is laid out for a shader, and the GLSL that reaches it.
-#include <string.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
 
-#include "device/device.h"
 #include "device/linked.h"
 
-// In these templates @ is the slot's name; `i` and `value` are the accessors' parameters.
+static const char *value_type(const Slot *slot) { return slot->quads ? slot->type->glsl_quad : slot->type->glsl; }
+
+static bool has_packed_bytes(const Binding *array) {
+  return array->carrier.type->bytes == 1 && binding_has_buffer(array);
+}
+
+// Whether the array is declared as its elements' parts. In a block, three numbers would be padded to four.
+static bool is_in_parts(const Binding *array) {
+  return array->method > METHOD_PLAIN || (array->route == ROUTE_BLOCK && array->carrier.type->components == 3);
+}
+
+static int words_per_element(const Binding *array) {
+  return !is_in_parts(array) ? 1 : array->method == METHOD_HALVES ? 2 : array->carrier.type->components;
+}
+
+Fields array_fields(const Binding *array) {
+  const ElementType *type = array->carrier.type;
+  static const char *const strided[] = {"@[i]", "@[2 * i + c]", "@[3 * i + c]", "@[4 * i + c]"};
+  Fields fields = {
+      array->carrier.name,
+      {['T'] = value_type(&array->carrier), ['S'] = type->component->glsl, ['F'] = "word", ['P'] = "part"}};
+  const char **field = fields.fields;
+  field['M'] = is_in_parts(array) ? field['S'] : field['T'];
+  field['W'] = strided[words_per_element(array) - 1];
+  // Neighbouring cells of shared memory should lie in neighbouring banks.
+  if (array->route == ROUTE_SHARED && words_per_element(array) > 1) field['W'] = "@[c * @_count + i]";
+  // Mesa 22 reads a subscript that is just a loop's variable too late, after the variable has moved on.
+  if (array->route == ROUTE_PRIVATE) field['W'] = "@[min(uint(i), uint(@_count - 1))]";
+  if (has_packed_bytes(array)) {
+    field['M'] = "uint";
+    field['W'] = array->carrier.quads ? "@[i]" : "@[i >> 2]";
+    field['F'] = "int(bitfieldExtract(word, 8 * (i & 3), 8))";
+    field['P'] = "bitfieldInsert(word, uint(part), 8 * (i & 3), 8)";
+  } else if (array->method == METHOD_HALVES) {
+    field['M'] = "uint";
+  } else if (array->method == METHOD_SWAP) {
+    bool is_double = type->scalar == SCALAR_DOUBLE;
+    field['M'] = is_double ? "int64_t" : "uint";
+    field['F'] = is_double ? "int64BitsToDouble(word)" : "uintBitsToFloat(word)";
+    field['P'] = is_double ? "doubleBitsToInt64(part)" : "floatBitsToUint(part)";
+  }
+  return fields;
+}
+
 typedef struct {
-  const char *member, *load, *store;
-} BlockForm;
+  char text[256];
+} PageName;
 
+static PageName page_name(const Binding *array, int page) {
+  PageName name;
+  snprintf(name.text, sizeof name.text, "gh_page%d", array->unit + page);
+  return name;
+}
+
+void array_define(Text *text, const Binding *array, const Fields *fields, const char *head, const char *body) {
+  template_append(text, head, fields);
+  text_append(text, " {");
+  for (int page = array->form.pages - 1; page > 0; page--) {
+    int64_t first = page * slot_page_bytes(&array->slot) / slot_load_bytes(&array->slot);
+    PageName name = page_name(array, page);
+    Fields of_page = *fields;
+    of_page.name = name.text;
+    text_printf(text, "\n  if (i >= %" PRId64 ") { i -= %" PRId64 "; ", first, first);
+    template_append(text, body, &of_page);
+    text_append(text, " } else");
+  }
+  text_append(text, array->form.pages > 1 ? " { " : " ");
+  template_append(text, body, fields);
+  text_append(text, array->form.pages > 1 ? " }\n}\n" : " }\n");
+}
+
+static void declare_memory(Text *text, const Binding *array, Fields fields) {
+  if (array->route != ROUTE_BLOCK) {
+    text_printf(text, "const int %s_count = %d;\n%s%s %s[%d];\n", fields.name, array->slot.count,
+                array->route == ROUTE_SHARED ? "shared " : "", fields.fields['M'], fields.name,
+                array->slot.count * words_per_element(array));
+    return;
+  }
+  bool is_coherent = array->slot.coherent || array->method == METHOD_RELAY;
+  const char *access = !slot_is_written(&array->slot) ? "readonly " : is_coherent ? "coherent " : "";
+  for (int page = 0; page < MAX(array->form.pages, 1); page++) {
+    PageName name = page_name(array, page);
+    fields.name = page ? name.text : array->carrier.name;
+    text_printf(text, "layout(std430, binding = %d) %s", array->unit + page, access);
+    template_append(text, "buffer @_block { $M @[]; };\n", &fields);
+  }
+}
+
+// The bodies of NAME_load and NAME_store.
 typedef struct {
-  GLenum format;
-  const char *sampler, *load;
-} TextureForm;
+  const char *load, *store;
+} Accessors;
 
-static const BlockForm plain_block = {NULL, "return @[i];", "@[i] = value;"};
-static const BlockForm float3_block = {"float", "return vec3(@[3 * i], @[3 * i + 1], @[3 * i + 2]);",
-                                       "@[3 * i] = value.x; @[3 * i + 1] = value.y; @[3 * i + 2] = value.z;"};
-// Four bytes share a word, so a store must leave its neighbours alone.
-#define STORE_BYTE                                                                                                     \
-  "int shift = 8 * (i & 3); atomicAnd(@[i >> 2], ~(255u << shift)); atomicOr(@[i >> 2], (uint(value) & 255u) << "      \
-  "shift);"
-static const BlockForm byte_blocks[2][2] = {
-    {{"uint", "return int((@[i >> 2] >> (8 * (i & 3))) & 255u);", STORE_BYTE},
-     {"uint", "return ivec4(gh_unpack_bytes(@[i]));", "@[i] = gh_pack_bytes(uvec4(value));"}},
-    {{"uint", "return ((@[i >> 2] >> (8 * (i & 3))) & 255u) != 0u;", STORE_BYTE},
-     {"uint", "return bvec4(gh_unpack_bytes(@[i]));", "@[i] = gh_pack_bytes(uvec4(value));"}},
-};
-
-#define FETCH "texelFetch(@_texels, i)"
-#define FETCH_TWO "a = texelFetch(@_texels, 2 * i), b = texelFetch(@_texels, 2 * i + 1); "
-// In the order of element_types: one element, then four.
-static const TextureForm texture_forms[ELEMENT_TYPE_COUNT][2] = {
-    {{GL_R32F, "", "return " FETCH ".x;"}, {GL_RGBA32F, "", "return " FETCH ";"}},
-    {{GL_RG32F, "", "return " FETCH ".xy;"}},
-    {{GL_RGB32F, "", "return " FETCH ".xyz;"}},
-    {{GL_RGBA32F, "", "return " FETCH ";"}},
-    {{GL_RG32UI, "u", "return packDouble2x32(" FETCH ".xy);"},
-     {GL_RGBA32UI, "u",
-      "uvec4 " FETCH_TWO
-      "return dvec4(packDouble2x32(a.xy), packDouble2x32(a.zw), packDouble2x32(b.xy), packDouble2x32(b.zw));"}},
-    {{GL_R32I, "i", "return " FETCH ".x;"}, {GL_RGBA32I, "i", "return " FETCH ";"}},
-    {{GL_R32UI, "u", "return " FETCH ".x;"}, {GL_RGBA32UI, "u", "return " FETCH ";"}},
-    {{GL_RG32I, "i", "return packInt2x32(" FETCH ".xy);"},
-     {GL_RGBA32I, "i",
-      "ivec4 " FETCH_TWO
-      "return i64vec4(packInt2x32(a.xy), packInt2x32(a.zw), packInt2x32(b.xy), packInt2x32(b.zw));"}},
-    {{GL_R8UI, "u", "return int(" FETCH ".x);"}, {GL_R32UI, "u", "return ivec4(gh_unpack_bytes(" FETCH ".x));"}},
-    {{GL_R8UI, "u", "return " FETCH ".x != 0u;"}, {GL_R32UI, "u", "return bvec4(gh_unpack_bytes(" FETCH ".x));"}},
-};
-
-static const TextureForm *texture_form(const Slot *slot) {
-  return &texture_forms[slot->type - element_types][slot->quads];
+static Accessors accessors_of(const Binding *array) {
+  // Four bytes share a word, so a store must leave its neighbours alone.
+  static const Accessors
+      byte = {"return $T(($W >> (8 * (i & 3))) & 255u);", "int shift = 8 * (i & 3); atomicAnd($W, ~(255u << shift)); "
+                                                          "atomicOr($W, (uint(value) & 255u) << shift);"},
+      bytes = {"return $T(gh_unpack_bytes($W));", "$W = gh_pack_bytes(uvec4(value));"},
+      halves =
+          {"return int64_t(packUint2x32(uvec2(@_word(i, 0), @_word(i, 1))));",
+           "uvec2 halves = unpackUint2x32(uint64_t(value)); @_put_word(i, 0, halves.x); @_put_word(i, 1, halves.y);"},
+      parts[] = {{"return @_part(i, 0);", "@_put_part(i, 0, value);"},
+                 {"return $T(@_part(i, 0), @_part(i, 1));", "@_put_part(i, 0, value.x); @_put_part(i, 1, value.y);"},
+                 {"return $T(@_part(i, 0), @_part(i, 1), @_part(i, 2));",
+                  "@_put_part(i, 0, value.x); @_put_part(i, 1, value.y); @_put_part(i, 2, value.z);"},
+                 {"return $T(@_part(i, 0), @_part(i, 1), @_part(i, 2), @_part(i, 3));",
+                  "@_put_part(i, 0, value.x); @_put_part(i, 1, value.y); @_put_part(i, 2, value.z); "
+                  "@_put_part(i, 3, value.w);"}};
+  if (has_packed_bytes(array)) return array->carrier.quads ? bytes : byte;
+  if (array->method == METHOD_HALVES) return halves;
+  return is_in_parts(array) ? parts[array->carrier.type->components - 1] : (Accessors){"return $W;", "$W = value;"};
 }
 
-static const BlockForm *block_form(const Slot *slot) {
-  if (slot->type->bytes == 1) return &byte_blocks[slot->type == TYPE_BOOL][slot->quads];
-  return slot->type == TYPE_FLOAT3 ? &float3_block : &plain_block;
-}
-
-bool slots_route(Program *program) {
-  const DeviceInfo *device = device_info();
-  bool draws = program->kind == PROGRAM_DRAW;
-  int limit[] = {[ROUTE_BLOCK] = draws ? MIN(device->vertex_blocks, device->fragment_blocks) : device->compute_blocks,
-                 [ROUTE_TEXTURE] = device->texture_units,
-                 [ROUTE_ATTRIBUTE] = device->vertex_attributes};
-  int used[] = {[ROUTE_BLOCK] = program->fault_unit + 1, [ROUTE_TEXTURE] = 0, [ROUTE_ATTRIBUTE] = 0};
-  if (used[ROUTE_BLOCK] > limit[ROUTE_BLOCK]) {
-    return fail("%s: the program needs storage in the vertex stage to check its subscripts and loops, and %s has none",
-                program->label, device->renderer);
+static void array_declare(Text *text, const Binding *array) {
+  Fields fields = array_fields(array);
+  bool is_read = array->slot.kind != SLOT_CELL_OUT, is_written = slot_is_written(&array->slot);
+  bool is_indirect = is_in_parts(array) && !has_packed_bytes(array);
+  declare_memory(text, array, fields);
+  if (is_in_parts(array)) array_define(text, array, &fields, "$M @_word(int i, int c)", "return $W;");
+  if (is_indirect && is_written)
+    array_define(text, array, &fields, "void @_put_word(int i, int c, $M word)", "$W = word;");
+  if (is_indirect && array->method != METHOD_HALVES) {
+    template_append(text, "$S @_part(int i, int c) { $M word = @_word(i, c); return $F; }\n", &fields);
+    if (is_written)
+      template_append(text, "void @_put_part(int i, int c, $S part) { @_put_word(i, c, $P); }\n", &fields);
   }
-  // Written slots choose first: only a block will do for them.
-  for (int written = 1; written >= 0; written--) {
-    for (Binding *binding = program->bindings; binding < program->bindings + program->slot_count; binding++) {
-      Slot *slot = &binding->slot;
-      if (slot->kind == SLOT_UNIFORM || slot_is_written(slot) != written) continue;
-      binding->carrier = slot_is_cell(slot) && !draws ? cell_carrier(program, slot) : *slot;
-      Route route = written || slot->as_block || !device_tuning()->reads_textures ? ROUTE_BLOCK : ROUTE_TEXTURE;
-      if (!written && used[route] == limit[route]) route = route == ROUTE_BLOCK ? ROUTE_TEXTURE : ROUTE_BLOCK;
-      if (draws && slot_is_cell(slot)) route = ROUTE_ATTRIBUTE;
-      if (used[route] == limit[route]) {
-        return fail("%s: the program uses too many buffers: this device lets one program write %d and read %d more",
-                    program->label, limit[ROUTE_BLOCK] - 1,
-                    limit[draws && slot_is_cell(slot) ? ROUTE_ATTRIBUTE : ROUTE_TEXTURE]);
-      }
-      binding->route = route;
-      binding->unit = used[route]++;
-      binding->texture_format = texture_form(&binding->carrier)->format;
-    }
-  }
-  return !program->arena.failed;
+  // Those that go through the functions above have no pages to choose between.
+  const Binding *reached = is_indirect ? &(Binding){0} : array;
+  Accessors bodies = accessors_of(array);
+  if (is_read) array_define(text, reached, &fields, "$T @_load(int i)", bodies.load);
+  if (is_written) array_define(text, reached, &fields, "void @_store(int i, $T value)", bodies.store);
 }
 
-static void append_template(Text *text, const char *template, const Slot *slot) {
-  for (const char *at; (at = strchr(template, '@')); template = at + 1) {
-    text_printf(text, "%.*s%s", (int)(at - template), template, slot->name);
-  }
-  text_append(text, template);
-}
-
-static void declare_accessor(Text *text, const Slot *slot, const char *signature, const char *body) {
-  append_template(text, signature, slot);
-  append_template(text, body, slot);
-  text_append(text, " }\n");
-}
-
-static void declare_buffer(Text *text, const Binding *binding) {
+static void declare_texture(Text *text, const Binding *binding) {
+  static const char *const swizzles[] = {"x", "xy", "xyz", "xyzw"};
   const Slot *slot = &binding->carrier;
-  const char *type = slot->quads ? slot->type->glsl_quad : slot->type->glsl;
-  const BlockForm *block = block_form(slot);
-  const TextureForm *texture = texture_form(slot);
-  if (binding->route == ROUTE_TEXTURE) {
-    text_printf(text, "layout(binding = %d) uniform %ssamplerBuffer %s_texels;\n", binding->unit, texture->sampler,
-                slot->name);
+  const char *name = slot->name, *type = value_type(slot);
+  Scalar scalar = slot->type->scalar;
+  text_printf(text, "layout(binding = %d) uniform %ssamplerBuffer %s_texels;\n%s %s_load(int i) { ", binding->unit,
+              scalar == SCALAR_FLOAT ? ""
+              : scalar == SCALAR_INT ? "i"
+                                     : "u",
+              name, type, name);
+  int bytes = slot_load_bytes(slot), texels = bytes / binding->texel_bytes;
+  if (slot->type->bytes == 1) {
+    text_printf(text, "return %s(%s(texelFetch(%s_texels, i).x)); }\n", type, slot->quads ? "gh_unpack_bytes" : "",
+                name);
+  } else if (slot->type->component->bytes == 4) {
+    text_printf(text, "return texelFetch(%s_texels, i).%s; }\n", name, swizzles[bytes / 4 - 1]);
   } else {
-    text_printf(text, "layout(std430, binding = %d) %sbuffer %s_block { %s ", binding->unit,
-                !slot_is_written(slot) ? "readonly "
-                : slot->coherent       ? "coherent "
-                                       : "",
-                slot->name, block->member ? block->member : type);
-    append_template(text, "@[]; };\n", slot);
-  }
-  if (binding->slot.kind != SLOT_CELL_OUT) {
-    text_append(text, type);
-    declare_accessor(text, slot, " @_load(int i) { ", binding->route == ROUTE_TEXTURE ? texture->load : block->load);
-  }
-  if (slot_is_written(slot)) {
-    text_printf(text, "void %s_store(int i, %s", slot->name, type);
-    declare_accessor(text, slot, " value) { ", block->store);
+    for (int k = 0; k < texels; k++)
+      text_printf(text, "uvec4 t%d = texelFetch(%s_texels, %d * i + %d); ", k, name, texels, k);
+    text_printf(text, "return %s(", type);
+    for (int at = 0; at < bytes; at += 8) {
+      text_printf(text, "%s%s(t%d.%s)", at ? ", " : "", scalar == SCALAR_DOUBLE ? "packDouble2x32" : "packUint2x32",
+                  at / binding->texel_bytes, at % binding->texel_bytes ? "zw" : "xy");
+    }
+    text_append(text, "); }\n");
   }
 }
 
@@ -139,7 +174,7 @@ void slot_declare(Text *text, const Binding *binding, GLenum stage) {
     if (slot->count) text_printf(text, "[%d]", slot->count);
     text_append(text, ";\n");
   } else if (binding->route != ROUTE_ATTRIBUTE) {
-    declare_buffer(text, binding);
+    (binding->route == ROUTE_TEXTURE ? declare_texture : array_declare)(text, binding);
     if (slot_is_cell(slot)) text_printf(text, "%s %s;\n", slot->type->glsl, slot->name);
   } else if (stage == GL_VERTEX_SHADER) {
     text_printf(text, "layout(location = %d) in %s %s;\n", binding->unit, slot->type->glsl, slot->name);

@@ -129,6 +129,9 @@ static bool read_info(void) {
   read_capabilities();
   // Mesa keeps offsets into a buffer in an int, and crashes past that.
   info.buffer_bytes = info.mesa ? INT32_MAX - 4095 : INT64_MAX;
+  bool is_software = info.kind == DEVICE_SOFTWARE;
+  info.block_reach_bytes = is_software && wanted < 4096 ? INT32_MAX : block_bytes;
+  info.threads = is_software ? (int)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) : 0;
   // Linux grants more memory than it has, and ends the process when it is used.
   info.memory_bytes = info.software ? (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8 * 7 : INT64_MAX;
   info.class = info.kind == DEVICE_SOFTWARE ? CLASS_SOFTWARE : CLASS_HARDWARE;

@@ -41,6 +41,8 @@ typedef struct {
   int64_t buffer_bytes;        // the most in one buffer
   int64_t memory_bytes;        // the most in all buffers, where the driver would not refuse more by itself
   int64_t storage_block_bytes; // the most that a program can reach of one buffer at a time
+  int64_t block_reach_bytes;   // what one block really reaches: llvmpipe states a limit that it does not have
+  int threads;                 // that run the groups of a software device; 0 for the other kinds
   int range_alignment;         // in bytes, of program_bind_range
   int compute_blocks, vertex_blocks, fragment_blocks;
   int texture_units, buffer_texels, vertex_attributes;
@@ -60,6 +62,8 @@ typedef struct {
 extern Counters device_counters;
 // While this is set every dispatch fails, which stops a long job part of the way. A signal handler may set it.
 extern volatile sig_atomic_t device_is_interrupted;
+// The same, but only a long run of a user's kernel fails, at the end of a slice.
+extern volatile sig_atomic_t device_stops_long_runs;
 
 // Overrides GPUHOST_DEVICE. Call it before the device opens.
 void device_choose(const char *choice);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "base/progress.h"
 #include "device/barrier.h"
 #include "device/device.h"
 #include "device/linked.h"
@@ -18,11 +19,11 @@ static Shader *choose_form(const Program *program, int64_t invocations) {
   return shader->as_vertices || shader_add_vertex_form(shader, program->label) ? shader->as_vertices : NULL;
 }
 
-static bool dispatch(Program *program, int64_t first_cell, int64_t cell_count, const int64_t groups[3]) {
+// `invocations` counts the whole run's, of which this may be a slice.
+static bool dispatch(Program *program, int64_t first_cell, int64_t cell_count, const int64_t groups[3],
+                     int64_t invocations) {
   if (device_is_interrupted) return fail("interrupted!");
   barrier_before_dispatch();
-  int64_t invocations = program->kind == PROGRAM_CELLS ? divide_rounding_up(cell_count, program->cell_width)
-                                                       : groups[0] * MAX(program->group_size, 1);
   Shader *shader = choose_form(program, invocations);
   if (!shader || !program_prepare(program, shader, first_cell, cell_count)) return false;
   profile_begin(program->label);
@@ -36,14 +37,30 @@ static bool dispatch(Program *program, int64_t first_cell, int64_t cell_count, c
   return true;
 }
 
-bool program_run_range(Program *program, int64_t first, int64_t count, int64_t groups) {
-  int64_t most = device_info()->groups[0];
-  for (int64_t done = 0; done < groups; done += most) {
+static bool run_slices(Program *program, int64_t first, int64_t count, int64_t groups) {
+  int64_t invocations =
+      program->kind == PROGRAM_CELLS ? divide_rounding_up(count, program->cell_width) : groups * program->group_size;
+  Slicing slicing = slicing_begin(program, first, count, groups);
+  if (invocations <= program->vertex_run_steps) slicing.next = groups;
+  for (int64_t done = 0, part; done < groups; done += part) {
+    part = MIN(MIN(groups - done, program->most_groups), slicing.next);
     uint32_t range[] = {(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)count, (uint32_t)done};
     program_set(program, program->slot_count + BUILTIN_RANGE, range);
-    if (!dispatch(program, first, count, (int64_t[]){MIN(groups - done, most), 1, 1})) return false;
+    if (!dispatch(program, first, count, (int64_t[]){part, 1, 1}, invocations) || !slicing_wait(&slicing, part)) {
+      progress_erase();
+      return false;
+    }
   }
   return true;
+}
+
+bool program_run_range(Program *program, int64_t first, int64_t count, int64_t groups) {
+  Buffer *scratch = NULL;
+  if (program->relay && !(scratch = relay_bind(program, groups))) return false;
+  Program *variant = variant_for_sizes(program);
+  bool ok = variant && run_slices(variant, first, count, groups);
+  buffer_release(scratch);
+  return ok;
 }
 
 bool program_run_groups(Program *program, int64_t groups) { return program_run_range(program, 0, 0, groups); }
@@ -55,7 +72,7 @@ bool program_run_grid(Program *program, const int64_t groups[3]) {
                   device_info() -> groups[axis]);
     }
   }
-  return !groups[0] || !groups[1] || !groups[2] || dispatch(program, 0, 0, groups);
+  return !groups[0] || !groups[1] || !groups[2] || dispatch(program, 0, 0, groups, groups[0]);
 }
 
 static bool is_read_elsewhere(const Program *program, const Buffer *buffer) {
@@ -66,10 +83,13 @@ static bool is_read_elsewhere(const Program *program, const Buffer *buffer) {
 }
 
 static bool run_ranges(Program *program, int64_t count) {
+  program->extent = count;
+  program = variant_for_updates(program, count);
+  if (!program) return false;
   int64_t limit = program_range_limit(program), cells_per_group = (int64_t)program->group_size * program->cell_width;
   for (int64_t first = 0; first < count; first += limit) {
-    int64_t part = MIN(count - first, limit);
-    if (!program_run_range(program, first, part, divide_rounding_up(part, cells_per_group))) return false;
+    int64_t part = MIN(count - first, limit), turns = program->turns ? bins_start(program, part) : 1;
+    if (!program_run_range(program, first, part, divide_rounding_up(part, turns * cells_per_group))) return false;
   }
   return true;
 }

@@ -40,18 +40,11 @@ static void bind_attribute(const Binding *binding, const Storage *storage) {
   }
 }
 
-// The most bytes that this binding can reach.
-static int64_t reach(const Binding *binding) {
-  const DeviceInfo *device = device_info();
-  if (binding->route != ROUTE_TEXTURE) return device->storage_block_bytes;
-  return MIN(device->storage_block_bytes, (int64_t)device->buffer_texels * binding->slot.type->bytes);
-}
-
 int64_t program_range_limit(const Program *program) {
   int64_t limit = INT64_C(1) << 30;
   for (const Binding *binding = program->bindings; binding < program->bindings + program->slot_count; binding++) {
     if (!slot_is_cell(&binding->slot)) continue;
-    while (limit * binding->slot.type->bytes > reach(binding)) limit /= 2;
+    while (limit * binding->slot.type->bytes > binding_reach(binding)) limit /= 2;
   }
   return limit;
 }
@@ -63,16 +56,15 @@ static bool bind_buffer(const Program *program, const Binding *binding, int64_t 
     bind_attribute(binding, storage);
     return true;
   }
-  int64_t offset = binding->first * binding->buffer->type->bytes, bytes = binding->count * binding->buffer->type->bytes;
+  int64_t offset = binding->first * binding->buffer->type->bytes, bytes = binding_bytes(binding);
   if (slot_is_cell(slot)) {
     offset += first_cell * slot->type->bytes;
     bytes = cell_count * slot->type->bytes;
   }
-  if (bytes > reach(binding)) {
-    return fail("%s: the buffer%s%s%s holds %" PRId64 " bytes, and this device's limit is %" PRId64
-                " (%d MiB) unless a kernel touches it only at its own index",
+  if (bytes > binding_reach(binding)) {
+    return fail("%s: the buffer%s%s%s holds %" PRId64 " bytes, and this device's limit is %" PRId64 " (%d MiB)",
                 program->label, slot->label ? " '" : "", slot->label ? slot->label : "", slot->label ? "'" : "", bytes,
-                reach(binding), (int)(reach(binding) >> 20));
+                binding_reach(binding), (int)(binding_reach(binding) >> 20));
   }
   // A whole shader may ask an array for its length; other programs move the last elements as a full vector.
   int64_t grain = program->kind == PROGRAM_WHOLE ? 4 : STORAGE_GRAIN;
@@ -82,7 +74,11 @@ static bool bind_buffer(const Program *program, const Binding *binding, int64_t 
   if (binding->route == ROUTE_TEXTURE) {
     return storage_bind_texture(storage, binding->unit, binding->texture_format, (size_t)offset, extent);
   }
-  storage_bind_block(storage, binding->unit, (size_t)offset, extent);
+  size_t page_bytes = binding->form.pages > 1 ? (size_t)slot_page_bytes(slot) : extent;
+  for (int page = 0; page < MAX(binding->form.pages, 1); page++) {
+    size_t before = (size_t)page * page_bytes;
+    storage_bind_block(storage, binding->unit + page, (size_t)offset + before, MIN(extent - before, page_bytes));
+  }
   return true;
 }
 
@@ -92,15 +88,14 @@ bool program_prepare(Program *program, Shader *shader, int64_t first_cell, int64
   if (program->fault_unit >= 0 && !faults_expect(program)) return false;
   const Binding *end = program->bindings + program->slot_count;
   for (const Binding *binding = program->bindings; binding < end; binding++) {
-    if (binding->route == ROUTE_UNIFORM) continue;
+    if (!binding_has_buffer(binding)) continue;
     Storage *storage = buffer_storage(binding->buffer, slot_is_written(&binding->slot));
     if (!storage) return binding->slot.label ? fail("the buffer '%s' was released", binding->slot.label) : false;
     barrier_before(&storage->usage, slot_is_written(&binding->slot));
     if (!bind_buffer(program, binding, first_cell, cell_count)) return false;
   }
   for (const Binding *binding = program->bindings; binding < end; binding++) {
-    if (binding->route != ROUTE_UNIFORM)
-      barrier_note(&binding->buffer->storage->usage, slot_is_written(&binding->slot));
+    if (binding_has_buffer(binding)) barrier_note(&binding->buffer->storage->usage, slot_is_written(&binding->slot));
   }
   if (program->fault_unit >= 0) faults_bind(program->fault_unit);
   if (in_use != shader->name) glUseProgram(shader->name);

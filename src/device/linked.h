@@ -5,18 +5,42 @@
 #include "base/text.h"
 #include "device/draw.h"
 #include "device/gl.h"
+#include "device/template.h"
 
 // How a slot's data reaches the shader.
-typedef enum { ROUTE_UNIFORM, ROUTE_BLOCK, ROUTE_TEXTURE, ROUTE_ATTRIBUTE } Route;
+typedef enum { ROUTE_UNIFORM, ROUTE_BLOCK, ROUTE_TEXTURE, ROUTE_ATTRIBUTE, ROUTE_SHARED, ROUTE_PRIVATE } Route;
 
+// How an array's updates are done.
+typedef enum {
+  METHOD_NONE,
+  METHOD_PLAIN,  // a load and a store, of an invocation's own array
+  METHOD_NATIVE, // one atomic instruction
+  METHOD_SWAP,   // a loop of compare-and-swap on the bits
+  METHOD_HALVES, // a long as two words, with a carry
+  METHOD_RELAY,  // 64 bits through a record that a 32-bit swap installs
+} UpdateMethod;
+
+// What the buffers of a run decide about a slot. Zeros are the usual form; a program in another is a variant.
 typedef struct {
+  int pages; // the storage blocks that the buffer is spread over
+  int bins;  // the length of the array in which its updates are combined
+} SlotForm;
+
+typedef struct Binding {
   Slot slot;
   Slot carrier; // how a buffer's memory is declared: as the slot, or for a cell slot as cells.c moves it
   Route route;
   int unit;              // of a block, a texture or an attribute
   GLenum texture_format; // ROUTE_TEXTURE
+  int texel_bytes;
+  SlotForm form;
+  UpdateMethod method;
+  bool is_relay;                    // this is the scratch memory of METHOD_RELAY
+  struct Binding *states;           // METHOD_RELAY: a uniform, where its states start
+  struct Binding *bins, *bins_used; // an array, and a uniform that holds the buffer's length
   const UniformType *uniform;
   size_t value_offset, value_bytes; // of a uniform, in Program.values
+  int paced_magnitude;              // of a uniform: see slice.c
 
   Buffer *buffer;
   int64_t first, count;
@@ -43,10 +67,24 @@ struct Program {
   int group_size, cell_width;
   bool records_footprints; // see occlusion.c
   int vertex_run_steps;    // up to this many invocations, a run is too short to hand to other threads
+  int most_groups;         // in one dispatch
+  bool has_loops;          // in the described sources
+  bool retries;            // some update has a loop
+  bool may_combine;
+  int cost;
   Shader *shader;
 
+  ProgramDesc desc; // a copy, less the lines' origins
+  Program *variants, *next_variant;
+  int64_t cells_run; // as far as combine.c counts
+  int64_t extent;
+  double seconds_per_cell, run_began; // 0 until a run has been timed
+
+  // The described slots, those that this layer adds for its own use, then the built-in uniforms.
   Binding *bindings;
+  int described_count, binding_capacity;
   int slot_count; // less the built-in uniforms
+  Binding *relay, *record_mask, *turns;
   char *values;
   size_t value_bytes;
 
@@ -64,25 +102,88 @@ typedef struct {
     const Source *source;
     int first_line;
   } parts[2];
-} Stage;
+} StageText;
 
 static inline bool slot_is_cell(const Slot *slot) { return slot->kind == SLOT_CELL_IN || slot->kind == SLOT_CELL_OUT; }
-static inline bool slot_is_written(const Slot *slot) { return slot->kind == SLOT_WRITE || slot->kind == SLOT_CELL_OUT; }
+static inline bool slot_is_written(const Slot *slot) {
+  return slot->kind == SLOT_WRITE || slot->kind == SLOT_CELL_OUT || slot->kind == SLOT_SHARED;
+}
+static inline int slot_load_bytes(const Slot *slot) { return slot->type->bytes * (slot->quads ? 4 : 1); }
+static inline bool binding_has_buffer(const Binding *binding) {
+  return binding->slot.kind != SLOT_UNIFORM && binding->slot.kind != SLOT_SHARED;
+}
+static inline int64_t binding_bytes(const Binding *binding) { return binding->count * binding->buffer->type->bytes; }
+static inline Binding *bindings_end(const Program *program) { return program->bindings + program->slot_count; }
+
+// program.c
+// `forms` has one for each binding, or is NULL.
+Program *program_create_in_forms(const ProgramDesc *desc, const SlotForm *forms);
+Binding *program_add_slot(Program *program, Slot slot, Route route);
+// Adds the uniform `int OWNER_PURPOSE`.
+Binding *program_add_int(Program *program, const char *owner, const char *purpose);
+void binding_set_int(Program *program, const Binding *binding, int64_t value);
+
+// variant.c: each gives the program to run with the buffers that are bound, which may be the same one. NULL on failure.
+Program *variant_for_updates(Program *program, int64_t cells);
+Program *variant_for_sizes(Program *program);
 
 // cells.c
 Slot cell_carrier(Program *program, const Slot *slot);
 void cells_append_step(Text *text, const Program *program);
 
-// declare.c: chooses each slot's route and writes its declaration.
+// route.c
 bool slots_route(Program *program);
+// The most bytes of a buffer that the binding can reach.
+int64_t binding_reach(const Binding *binding);
+int64_t slot_page_bytes(const Slot *slot);
+
+// declare.c
 void slot_declare(Text *text, const Binding *binding, GLenum stage);
+// $T is an element's type, $S a component's, and $M that of the words that the array is declared as. $W is word `c` of
+// element `i`. $F makes a component of `word`, and $P a word of `part`.
+Fields array_fields(const Binding *array);
+// Defines a function whose body runs on the page that holds element `i`.
+void array_define(Text *text, const Binding *array, const Fields *fields, const char *head, const char *body);
+
+// update.c
+UpdateMethod update_method(const Slot *slot, Route route);
+bool update_is_checked(const Slot *slot, Update update);
+void updates_append_extensions(Text *text, const Program *program);
+void updates_define(Text *text, const Binding *array);
+
+// relay.c
+void relay_add_slots(Program *program);
+// Release the buffer after the run. NULL on failure.
+Buffer *relay_bind(Program *program, int64_t groups);
+
+// combine.c
+// Sets `bins` in the forms of the slots that gain from them in this run. False if there are none.
+bool bins_choose(Program *program, int64_t cells, SlotForm *forms);
+void bins_add_slots(Program *program);
+void bins_define(Text *text, const Binding *binding);
+void bins_append_main(Text *text, const Program *program);
+// Sets the uniforms for a range of cells, and returns the steps that each invocation takes.
+int64_t bins_start(Program *program, int64_t cells);
+
+// slice.c
+typedef struct {
+  Program *program;
+  int64_t next; // groups in the next slice
+  int64_t groups, done, unpaced;
+  int64_t first, cells, total; // `total` is 0 for a run that is not waited for
+  double began, ended;
+} Slicing;
+Slicing slicing_begin(Program *program, int64_t first, int64_t count, int64_t groups);
+// Call after each dispatch. Fails if the user has asked to stop.
+bool slicing_wait(Slicing *slicing, int64_t groups);
 
 // assemble.c: writes a whole stage.
 bool source_can_fault(const Source *source);
-void stage_assemble(Stage *stage, const Program *program, const ProgramDesc *desc);
+bool program_can_fault(const Program *program);
+void stage_assemble(StageText *stage, const Program *program, const ProgramDesc *desc);
 
 // shader.c
-Shader *shader_acquire(const Stage *stages, int stage_count, const char *label);
+Shader *shader_acquire(const StageText *stages, int stage_count, const char *label);
 void shader_release(void *shader);
 // Compiles `as_vertices`: the first stage's text, with GH_AS_VERTICES defined.
 bool shader_add_vertex_form(Shader *shader, const char *label);

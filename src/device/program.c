@@ -16,17 +16,82 @@ static const char *keep(Program *program, const char *string) {
   return string ? arena_printf(&program->arena, "%s", string) : NULL;
 }
 
-static bool copy_slots(Program *program, const ProgramDesc *desc) {
-  program->slot_count = desc->library.slot_count + desc->user.slot_count;
-  program->bindings = arena_allocate(&program->arena, (program->slot_count + BUILTIN_COUNT) * sizeof(Binding));
-  if (!program->bindings) return false;
-  for (int i = 0; i < program->slot_count; i++) {
-    Slot *slot = &program->bindings[i].slot;
-    *slot = i < desc->library.slot_count ? desc->library.slots[i] : desc->user.slots[i - desc->library.slot_count];
-    slot->name = keep(program, slot->name);
-    slot->label = keep(program, slot->label);
+static void keep_source(Program *program, Source *source) {
+  source->text = keep(program, source->text);
+  source->origin_count = 0;
+}
+
+static bool keep_code(Program *program, Code *code) {
+  Slot *slots = arena_allocate(&program->arena, (size_t)code->slot_count * sizeof *slots);
+  if (!slots) return false;
+  for (int i = 0; i < code->slot_count; i++) {
+    slots[i] = code->slots[i];
+    slots[i].name = keep(program, slots[i].name);
+    slots[i].label = keep(program, slots[i].label);
+    slots[i].glsl_type = keep(program, slots[i].glsl_type);
   }
+  code->slots = slots;
+  keep_source(program, &code->source);
+  return true;
+}
+
+static bool keep_desc(Program *program, const ProgramDesc *original) {
+  ProgramDesc *desc = &program->desc;
+  *desc = *original;
+  desc->label = program->label = keep(program, desc->label ? desc->label : "a program");
+  desc->version = keep(program, desc->version);
+  desc->directives = keep(program, desc->directives);
+  desc->user.faults = program->faults;
+  desc->library.faults = program->faults + desc->user.fault_count;
+  keep_source(program, &desc->fragment);
+  return keep_code(program, &desc->user) && keep_code(program, &desc->library) && !program->arena.failed;
+}
+
+Binding *program_add_slot(Program *program, Slot slot, Route route) {
+  Binding *binding = &program->bindings[program->slot_count++];
+  binding->slot = binding->carrier = slot;
+  binding->route = route;
+  binding->method = update_method(&slot, route);
+  program->retries |= binding->method == METHOD_SWAP || binding->method == METHOD_RELAY;
+  return binding;
+}
+
+Binding *program_add_int(Program *program, const char *owner, const char *purpose) {
+  Slot slot = {.name = arena_printf(&program->arena, "%s_%s", owner, purpose), .glsl_type = "int"};
+  return program_add_slot(program, slot, ROUTE_UNIFORM);
+}
+
+static bool add_slots(Program *program, const SlotForm *forms) {
+  enum { MOST_FOR_EACH_SLOT = 5, MOST_FOR_A_PROGRAM = 3 }; // itself, and what combine.c and relay.c add
+  const Code *library = &program->desc.library, *user = &program->desc.user;
+  program->described_count = library->slot_count + user->slot_count;
+  program->binding_capacity = program->described_count * MOST_FOR_EACH_SLOT + MOST_FOR_A_PROGRAM + BUILTIN_COUNT;
+  program->bindings = arena_allocate(&program->arena, (size_t)program->binding_capacity * sizeof(Binding));
+  if (!program->bindings) return false;
+  for (int i = 0; forms && i < program->binding_capacity; i++) program->bindings[i].form = forms[i];
+  for (int i = 0; i < program->described_count; i++) {
+    Slot slot = i < library->slot_count ? library->slots[i] : user->slots[i - library->slot_count];
+    // slots_route may find a buffer a better way.
+    program_add_slot(program, slot,
+                     slot.kind == SLOT_UNIFORM  ? ROUTE_UNIFORM
+                     : slot.kind == SLOT_SHARED ? ROUTE_SHARED
+                                                : ROUTE_BLOCK);
+    program->may_combine |= slot.only_updated && program->kind == PROGRAM_CELLS && !forms;
+  }
+  bins_add_slots(program);
+  if (!program->arena.failed) relay_add_slots(program);
   return !program->arena.failed;
+}
+
+static bool check_int64(const Program *program) {
+  const ProgramDesc *desc = &program->desc;
+  bool is_needed = desc->user.source.needs_int64 || desc->library.source.needs_int64 || desc->fragment.needs_int64;
+  for (const Binding *binding = program->bindings; binding < bindings_end(program); binding++) {
+    is_needed |= binding->slot.type == TYPE_LONG || update_is_checked(&binding->slot, UPDATE_ADD);
+  }
+  return !is_needed || device_info()->int64 ||
+         fail("%s needs 64-bit integers (GL_ARB_gpu_shader_int64), which %s lacks", program->label,
+              device_info()->renderer);
 }
 
 static bool copy_faults(Program *program, const ProgramDesc *desc) {
@@ -56,37 +121,37 @@ static bool lay_out_values(Program *program) {
   return program->values != NULL;
 }
 
-static size_t text_length(const Source *source) { return source->text ? strlen(source->text) : 0; }
-
-static bool has_loop(const Source *source) {
-  return source->text && (strstr(source->text, "for (") || strstr(source->text, "for("));
-}
-
 static void choose_geometry(Program *program, const ProgramDesc *desc) {
-  bool loops = desc->user.source.loops || desc->library.source.loops;
+  const Source *user = &desc->user.source, *library = &desc->library.source;
+  const Tuning *tuning = device_tuning();
+  Source whole = {.loops = user->loops || library->loops || program->retries, .cost = user->cost + library->cost};
+  program->cost = whole.cost;
+  program->has_loops = user->loops || library->loops || user->has_bounded_loops || library->has_bounded_loops;
   // Long-running cells go in small groups, so that a few hundred of them still spread over the cores.
-  program->group_size = desc->group_size ? desc->group_size : loops ? 64 : 256;
+  program->group_size = program->turns     ? tuning->bin_group_size
+                        : desc->group_size ? desc->group_size
+                        : whole.loops      ? 64
+                                           : 256;
   program->cell_width = desc->cell_width;
-  if ((desc->kind == PROGRAM_CELLS || desc->is_independent) && device_tuning()->runs_short_as_vertices) {
+  if ((desc->kind == PROGRAM_CELLS || desc->is_independent) && tuning->runs_short_as_vertices && !program->turns) {
     // One group would get one thread in any case.
-    bool is_quick =
-        desc->kind == PROGRAM_CELLS && !loops && !has_loop(&desc->user.source) && !has_loop(&desc->library.source);
+    bool is_quick = desc->kind == PROGRAM_CELLS && !whole.loops && !program->has_loops;
     program->vertex_run_steps = is_quick ? 4096 : program->group_size;
   }
   if (desc->kind != PROGRAM_CELLS || desc->cell_width) return;
   program->cell_width = 1;
-  size_t length = text_length(&desc->user.source) + text_length(&desc->library.source);
-  if (loops || length > WIDE_TEXT_LIMIT) return;
+  // Only the flush of combined updates retries.
+  if (program->turns) whole.loops = user->loops || library->loops;
+  if (!source_suits_wide_steps(&whole)) return;
   for (int i = 0; i < program->slot_count; i++) {
     const Slot *slot = &program->bindings[i].slot;
-    if (slot_is_cell(slot) && (device_tuning()->widens_vector_cells || slot->type->components == 1))
-      program->cell_width = 4;
+    if (slot_is_cell(slot) && (tuning->widens_vector_cells || slot->type->components == 1)) program->cell_width = 4;
   }
 }
 
 static bool compile(Program *program, const ProgramDesc *desc) {
   bool draws = desc->kind == PROGRAM_DRAW;
-  Stage stages[] = {{.type = draws ? GL_VERTEX_SHADER : GL_COMPUTE_SHADER}, {.type = GL_FRAGMENT_SHADER}};
+  StageText stages[] = {{.type = draws ? GL_VERTEX_SHADER : GL_COMPUTE_SHADER}, {.type = GL_FRAGMENT_SHADER}};
   int stage_count = draws ? 2 : 1;
   for (int i = 0; i < stage_count; i++) stage_assemble(&stages[i], program, desc);
   double started = clock_seconds();
@@ -96,25 +161,30 @@ static bool compile(Program *program, const ProgramDesc *desc) {
   return program->shader != NULL;
 }
 
-static bool build(Program *program, const ProgramDesc *desc) {
-  program->label = keep(program, desc->label ? desc->label : "a program");
-  if (!copy_slots(program, desc) || !copy_faults(program, desc)) return false;
-  bool can_fault = source_can_fault(&desc->user.source) || source_can_fault(&desc->library.source) ||
-                   source_can_fault(&desc->fragment);
-  program->fault_unit = can_fault ? 0 : -1;
-  if (desc->kind == PROGRAM_WHOLE) return compile(program, desc) && slots_reflect(program) && lay_out_values(program);
+static bool build(Program *program, const ProgramDesc *desc, const SlotForm *forms) {
+  program->most_groups = device_info()->groups[0];
+  if (!copy_faults(program, desc) || !keep_desc(program, desc) || !add_slots(program, forms) || !check_int64(program))
+    return false;
+  program->fault_unit = program_can_fault(program) || source_can_fault(&desc->fragment) ? 0 : -1;
+  if (desc->kind == PROGRAM_WHOLE) {
+    if (!compile(program, desc) || !slots_reflect(program)) return false;
+    program->described_count = program->slot_count;
+    return lay_out_values(program);
+  }
   choose_geometry(program, desc);
   program->records_footprints = desc->is_opaque && !source_can_fault(&desc->fragment) &&
                                 device_tuning()->sifts_points && program->slot_count < device_info()->texture_units;
   return lay_out_values(program) && slots_route(program) && compile(program, desc);
 }
 
-Program *program_create(const ProgramDesc *desc) {
+Program *program_create(const ProgramDesc *desc) { return program_create_in_forms(desc, NULL); }
+
+Program *program_create_in_forms(const ProgramDesc *desc, const SlotForm *forms) {
   Program *program = device_open() ? memory_zeroed(sizeof *program) : NULL;
   if (!program) return NULL;
   program->references = 1;
   program->kind = desc->kind;
-  if (build(program, desc)) return program;
+  if (build(program, desc, forms)) return program;
   program_release(program);
   return NULL;
 }
@@ -127,6 +197,8 @@ Program *program_retain(Program *program) {
 void program_release(void *program) {
   Program *self = program;
   if (!self || --self->references > 0) return;
+  program_release(self->variants);
+  program_release(self->next_variant);
   shader_release(self->shader);
   arena_free(&self->arena);
   free(self);
@@ -134,7 +206,7 @@ void program_release(void *program) {
 
 const char *program_glsl(const Program *program) { return program->shader->text; }
 
-int program_slot_count(const Program *program) { return program->slot_count; }
+int program_slot_count(const Program *program) { return program->described_count; }
 
 const Slot *program_slot(const Program *program, int slot) { return &program->bindings[slot].slot; }
 
@@ -144,6 +216,12 @@ void program_set(Program *program, int slot, const void *value) {
 }
 
 void program_set_int(Program *program, int slot, int32_t value) { program_set(program, slot, &value); }
+
+void binding_set_int(Program *program, const Binding *binding, int64_t value) {
+  program_set_int(program, (int)(binding - program->bindings), (int32_t)value);
+}
+
+void program_set_extent(Program *program, int64_t cells) { program->extent = cells; }
 
 // For 0 <= n < 2^31, n / d is the high half of 2n * ceil(2^(31+s) / d), shifted right by s = ceil(log2 d).
 void program_set_divisor(Program *program, int slot, int32_t divisor) {

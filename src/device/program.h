@@ -11,31 +11,50 @@
 typedef enum {
   // uniform T NAME;
   SLOT_UNIFORM,
-  // T NAME_load(int i). Out of range it gives any value, and does no harm.
+  // T NAME_load(int i), for a buffer of any size. Out of range it gives any value, and does no harm.
   SLOT_READ,
-  // NAME_load, void NAME_store(int i, T value), and the array NAME[] for atomics (of float for float3, and of uint,
-  // four to a word, for byte and bool). The caller keeps stores in range.
+  // NAME_load, void NAME_store(int i, T value), and the slot's updates. The caller keeps stores and updates in range.
+  // With no updates, and a buffer within the storage-block limit, there is also the bare array NAME[].
   SLOT_WRITE,
   // A variable NAME that holds this cell's element when gh_cell starts; in a vertex stage, this vertex's.
   SLOT_CELL_IN,
   // A variable NAME that is stored as this cell's element when gh_cell ends. The run covers the whole buffer.
   // The buffer may be bound to SLOT_CELL_IN and SLOT_READ slots too: they see the values from before the run.
   SLOT_CELL_OUT,
+  // No buffer, but `count` elements of a PROGRAM_GROUPS's shared memory, which are zeros when gh_main starts. It has
+  // the functions of a SLOT_WRITE, and the caller keeps loads in range too. Put gh_barrier() between its phases.
+  SLOT_SHARED,
 } SlotKind;
+
+// Atomic updates in a compute program, for every element type but bool; AND, OR and XOR are for whole types. A vector
+// goes one component at a time. No invocation ever waits for another. With OP one of update_names, a slot may ask for
+//   void NAME_OP(int i, T value)       in `updates`
+//   T NAME_fetch_OP(int i, T value)    in `fetches`: returns the old value, and wraps round unchecked
+// In `updates`, the ADD of an int, a uint or a byte is checked, and needs 64-bit integers:
+//   void NAME_add(int i, int64_t value, int site)    a sum that does not fit is a fault, with the sum as {0:long}
+// SET is a store that keeps one whole value where two meet, which NAME_store does not promise of a byte.
+// MIN and MAX leave a cell as it is if either value is NaN.
+typedef enum { UPDATE_ADD, UPDATE_MIN, UPDATE_MAX, UPDATE_AND, UPDATE_OR, UPDATE_XOR, UPDATE_SET, UPDATE_COUNT } Update;
+extern const char *const update_names[]; // "add", "min", "max", "and", "or", "xor", "set", NULL
 
 typedef struct {
   const char *name;
   SlotKind kind;
   const ElementType *type; // how a buffer is seen; a buffer of any type may be bound
   const char *glsl_type;   // of a uniform: see device/uniform.c
-  int count;               // of a uniform array; 0 for a single value
+  int count;               // of a shared or a uniform array; 0 for a single value
   // NAME_load and NAME_store move four scalars as one `glsl_quad`, and count in fours. A buffer has room for its
   // last four to be whole. On llvmpipe this costs little more than moving one.
   bool quads;
   // Reads through a storage block, also where a buffer texture is usually faster (llvmpipe: twice as fast).
   bool as_block;
-  bool coherent;     // SLOT_WRITE: stores are visible to the work group after a barrier
-  const char *label; // the user's name for it, in messages; NULL for none
+  bool coherent;             // SLOT_WRITE: stores are visible to the work group after a barrier
+  const char *label;         // the user's name for it, in messages; NULL for none
+  unsigned updates, fetches; // sets of 1 << Update
+  // Nothing calls NAME_load or NAME_store. Where there is also just one kind of update, no fetch, a small buffer and a
+  // long run of a PROGRAM_CELLS, the updates are combined before they reach the buffer.
+  bool only_updated;
+  int overflow_site; // the fault of a checked ADD whose operands were combined
 } Slot;
 
 // Where a line of GLSL came from, for compile errors.
@@ -103,8 +122,6 @@ typedef struct {
   int cell_width;      // cells for each invocation: 1 or 4. Four make moves cheaper, and share the loop cap.
 } ProgramDesc;
 
-enum { WIDE_TEXT_LIMIT = 6000 };
-
 typedef struct Program Program;
 
 // The driver compiles a text once, however many programs are made from it.
@@ -129,8 +146,10 @@ void program_set_divisor(Program *program, int slot, int32_t divisor);
 // A binding holds no reference: bind every buffer slot in each call that runs the program.
 void program_bind(Program *program, int slot, Buffer *buffer);
 // Index 0 becomes the buffer's element `first`, whose offset must be a multiple of the device's range_alignment
-// (any multiple of 256 elements is). This is the way to a buffer past the storage-block limit.
+// (any multiple of 256 elements is).
 void program_bind_range(Program *program, int slot, Buffer *buffer, int64_t first, int64_t count);
+
+// A run that may take long is sent in several dispatches, so GLSL must go by gh_group and never by gl_WorkGroupID.
 
 // Runs a PROGRAM_CELLS. Any count works, and so do cell slots past the storage-block limit. From 2^31 cells on,
 // `cell` is the low half of the index and gh_cell_high the high half.
@@ -141,5 +160,7 @@ bool program_run_groups(Program *program, int64_t groups);
 // program_range_limit, a power of two; `first` is a multiple of 256, and the range crosses no multiple of 2^31.
 bool program_run_range(Program *program, int64_t first, int64_t count, int64_t groups);
 int64_t program_range_limit(const Program *program);
+// Says how many cells the coming ranges have in all, for slicing and for the progress bar.
+void program_set_extent(Program *program, int64_t cells);
 // Runs a PROGRAM_WHOLE.
 bool program_run_grid(Program *program, const int64_t groups[3]);

@@ -37,7 +37,7 @@ static long parse_log_entry(const char **entry) {
   return line;
 }
 
-static const LineOrigin *origin_of(const Stage *stage, long line) {
+static const LineOrigin *origin_of(const StageText *stage, long line) {
   for (int i = 0; i < COUNT_OF(stage->parts); i++) {
     const Source *source = stage->parts[i].source;
     long within = line - stage->parts[i].first_line;
@@ -48,7 +48,7 @@ static const LineOrigin *origin_of(const Stage *stage, long line) {
   return NULL;
 }
 
-static void describe_entry(Text *report, const Stage *stage, const char *entry, const char *label) {
+static void describe_entry(Text *report, const StageText *stage, const char *entry, const char *label) {
   long line = parse_log_entry(&entry);
   const LineOrigin *origin = origin_of(stage, line);
   const char *quote = origin ? origin->quote : stage->text.data;
@@ -62,12 +62,8 @@ static void describe_entry(Text *report, const Stage *stage, const char *entry, 
   text_printf(report, "\n    %.*s", (int)strcspn(quote, "\r\n"), quote);
 }
 
-static void report_log(const Stage *stages, int stage_count, char *log, const char *label) {
-  const Stage *stage = stages;
-  if (!device_info()->int64 && (strstr(stage->text.data, "int64_t") || strstr(stage->text.data, "i64vec"))) {
-    error_set("%s needs 64-bit integers (GL_ARB_gpu_shader_int64), which %s lacks", label, device_info()->renderer);
-    return;
-  }
+static void report_log(const StageText *stages, int stage_count, char *log, const char *label) {
+  const StageText *stage = stages;
   Text report = {0};
   int shown = 0;
   char *rest;
@@ -86,7 +82,7 @@ static void report_log(const Stage *stages, int stage_count, char *log, const ch
   text_free(&report);
 }
 
-static bool attach(GLuint program, const Stage *stage, const char *label) {
+static bool attach(GLuint program, const StageText *stage, const char *label) {
   GLuint shader = glCreateShader(stage->type);
   glShaderSource(shader, 1, (const char *const *)&stage->text.data, NULL);
   glCompileShader(shader);
@@ -103,7 +99,7 @@ static bool attach(GLuint program, const Stage *stage, const char *label) {
   return compiled;
 }
 
-static bool link_stages(GLuint program, const Stage *stages, int stage_count, const char *label) {
+static bool link_stages(GLuint program, const StageText *stages, int stage_count, const char *label) {
   for (int i = 0; i < stage_count; i++) {
     if (!attach(program, &stages[i], label)) return false;
   }
@@ -118,7 +114,7 @@ static bool link_stages(GLuint program, const Stage *stages, int stage_count, co
 }
 
 bool shader_add_vertex_form(Shader *shader, const char *label) {
-  Stage stage = {.type = GL_VERTEX_SHADER};
+  StageText stage = {.type = GL_VERTEX_SHADER};
   const char *rest = strchr(strstr(shader->text, "#version"), '\n'), *end = strstr(rest, FRAGMENT_HEADING);
   text_append_bytes(&stage.text, shader->text, (size_t)(rest - shader->text));
   text_append(&stage.text, "\n#define GH_AS_VERTICES");
@@ -135,7 +131,7 @@ bool shader_add_vertex_form(Shader *shader, const char *label) {
 }
 
 // The cache holds the reference.
-static Shader *compile(const Stage *stages, int stage_count, const char *label, const Text *whole) {
+static Shader *compile(const StageText *stages, int stage_count, const char *label, const Text *whole) {
   Shader *shader = memory_zeroed(sizeof *shader);
   if (!shader) return NULL;
   *shader = (Shader){.references = 1, .name = glCreateProgram(), .text = memory_duplicate_string(whole->data)};
@@ -150,7 +146,7 @@ static Shader *compile(const Stage *stages, int stage_count, const char *label, 
   return cache_add(&shaders, whole->data, whole->length, shader) ? shader : NULL;
 }
 
-Shader *shader_acquire(const Stage *stages, int stage_count, const char *label) {
+Shader *shader_acquire(const StageText *stages, int stage_count, const char *label) {
   Text whole = {0};
   for (int i = 0; i < stage_count; i++) {
     if (stage_count > 1) text_append(&whole, i == 0 ? "// vertex stage\n" : FRAGMENT_HEADING);

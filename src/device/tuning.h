@@ -30,6 +30,13 @@ typedef struct {
   bool runs_short_as_vertices; // a short run goes through the vertex stage, which stays on the calling thread
   bool sifts_points;           // a dense cloud of opaque points is sifted before it is rasterised
   int point_batch;             // the most points in one draw call; 0 for no limit
+  int busy_invocations;        // about how many it takes to keep a large device of this kind busy
+
+  // Combined updates of a small buffer
+  bool bins_are_private;          // each invocation has bins of its own: even an atomic that meets no other is slow
+  int bin_bytes;                  // the most in one set of bins
+  int bin_groups, bin_group_size; // the grid that is aimed at
+  int most_bin_turns;             // steps for each invocation
 
   // Generated code
   bool checks_without_branches; // a memory access costs even in a branch that is not taken

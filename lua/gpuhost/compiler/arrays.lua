@@ -41,17 +41,19 @@ local function isOnChip(array) return array.storage == "local" or array.storage 
 
 -- The name of one of the slots through which the array is reached.
 ---@param kind "read"|"write"|"cellIn"|"cellOut"
----@param view? string another element type to see it as
----@return string
-function arrays.slot(ctx, array, kind, view)
-  local key = kind .. (view or "")
-  if not array[key] then
-    local name = array.name .. (view and "_" .. view .. "s" or ({ cellIn = "_old", cellOut = "_new" })[kind] or "")
-    local slot = { name = name, kind = kind, source = "input", index = array.input.position, label = array.label }
-    slot.type, slot.coherent = view or arrays.element(ctx, array).name, array.hint.locked
-    array[key] = ctx:slot(slot)
+---@return string name
+---@return table slot
+function arrays.slot(ctx, array, kind)
+  if not array[kind] then
+    local name = array.name .. (({ cellIn = "_old", cellOut = "_new" })[kind] or "")
+    local slot = { name = name, kind = "shared", source = "none", count = array.count, label = array.label }
+    if array.input then
+      slot.kind, slot.source, slot.index = kind, "input", array.input.position
+    end
+    slot.type, array[kind] = arrays.element(ctx, array).name, slot
+    ctx:slot(slot)
   end
-  return array[key]
+  return array[kind].name, array[kind]
 end
 
 ---@return Known
@@ -165,13 +167,13 @@ end
 -- GLSL that reads a cell of an array that the kernel may change.
 ---@return string
 function arrays.loadCode(ctx, array, position)
-  return isOnChip(array) and ("%s[%s]"):format(array.name, glsl.bare(position))
+  return array.storage == "local" and ("%s[%s]"):format(array.name, glsl.bare(position))
     or call(arrays.slot(ctx, array, "write") .. "_load", position)
 end
 
 ---@return string
 function arrays.storeCode(ctx, array, position, code)
-  return isOnChip(array) and ("%s[%s] = %s;"):format(array.name, glsl.bare(position), glsl.bare(code))
+  return array.storage == "local" and ("%s[%s] = %s;"):format(array.name, glsl.bare(position), glsl.bare(code))
     or call(arrays.slot(ctx, array, "write") .. "_store", position, code) .. ";"
 end
 
@@ -183,7 +185,7 @@ function arrays.load(ctx, place, node, kind)
   local code
   if array.hint.own then
     array.needsOld = array.needsOld or not array.isStored
-    code = ctx:perform(type.glsl, array.label, arrays.slot(ctx, array, "cellOut"))
+    code = ctx:perform(type.glsl, array.label, (arrays.slot(ctx, array, "cellOut")))
   elseif array.hint.written or isOnChip(array) then
     code = ctx:perform(type.glsl, array.label, arrays.loadCode(ctx, array, place.code))
     -- A value that did not fit is a fault, and must not spread.
@@ -202,7 +204,7 @@ end
 -- A buffer's element at the running index, whatever its shape.
 ---@return Value
 function arrays.ownElement(ctx, array)
-  return elements.value(ctx, arrays.element(ctx, array), arrays.slot(ctx, array, "cellIn"))
+  return elements.value(ctx, arrays.element(ctx, array), (arrays.slot(ctx, array, "cellIn")))
 end
 
 -- Checks that the place may be written, and lets a list widen to hold `value`.
@@ -259,7 +261,7 @@ function arrays.prologue(ctx)
     if array.cellOut then
       ctx.coversPart = ctx.coversPart or not ctx.host:equal(ctx.cellCount, arrays.cellCount(ctx, array))
       if array.needsOld or not array.isStored then
-        lines[#lines + 1] = ("%s = %s;"):format(array.cellOut, arrays.slot(ctx, array, "cellIn"))
+        lines[#lines + 1] = ("%s = %s;"):format(array.cellOut.name, arrays.slot(ctx, array, "cellIn"))
       end
     end
   end
@@ -302,8 +304,9 @@ function arrays.create(ctx, storage, element, shape, node)
     end
   end
   array.count, array.name = math.tointeger(count), ctx:name(label)
-  local qualified = storage == "shared" and "shared " .. type.glsl or ctx:qualified(type.glsl)
-  table.insert(ctx.globals, ("%s %s[%d];"):format(qualified, array.name, array.count))
+  if storage == "local" then
+    table.insert(ctx.globals, ("%s %s[%d];"):format(ctx:qualified(type.glsl), array.name, array.count))
+  end
   table.insert(ctx.arrays, array)
   return { type = "array", array = array, subscripts = {}, proven = true }
 end

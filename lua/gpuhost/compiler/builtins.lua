@@ -64,8 +64,7 @@ local function barrier(ctx, _, node)
     )
   end
   ctx.barriers, ctx.effects = ctx.barriers + 1, ctx.effects + 1
-  ctx:emit("memoryBarrierShared();")
-  ctx:emit("barrier();")
+  ctx:emit("gh_barrier();")
 end
 
 local function localIndex(ctx, _, node)

@@ -46,7 +46,6 @@ function Context.new(translation)
     variables = {},
     untypedReads = {},
     jumps = {},
-    extensions = {},
     indexSymbols = {},
     unrolled = 1,
     facts = {},

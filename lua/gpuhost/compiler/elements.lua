@@ -56,6 +56,19 @@ function elements.integer(ctx, value, type, node, where)
   return values.integer(ctx, value, node)
 end
 
+-- The format of the fault for a number that a whole type cannot hold, and the format's arguments.
+---@param type ElementType
+---@param number string a placeholder
+function elements.misfit(type, number, where)
+  local advice = type.name == "bool" and "" or '; the type "long" holds any integer'
+  return number .. " does not fit %s, which holds %s values (%s to %s)%s",
+    where,
+    type.name,
+    type.lowest,
+    type.highest,
+    advice
+end
+
 local function whole(ctx, value, type, node, where)
   value = elements.integer(ctx, value, type, node, where)
   if type.name ~= "long" and not ranges.within(ctx.host, value, type.lowest, type.highest) then
@@ -64,19 +77,7 @@ local function whole(ctx, value, type, node, where)
     local ok = narrow and glsl.binary(glsl.call("int64_t", narrow), "==", value.code)
       or value.wide and glsl.binary(glsl.call("uint64_t", value.code), "<=", type.highest .. "UL")
       or glsl.binary(glsl.call("uint", value.code), "<=", math.min(type.highest, 0x7FFFFFFF) .. "u")
-    local advice = type.name == "bool" and "" or '; the type "long" holds any integer'
-    values.check(
-      ctx,
-      ok,
-      value,
-      node,
-      "{0} does not fit %s, which holds %s values (%s to %s)%s",
-      where,
-      type.name,
-      type.lowest,
-      type.highest,
-      advice
-    )
+    values.check(ctx, ok, value, node, elements.misfit(type, "{0}", where))
   end
   local code = values.asInt(value, type.name == "long")
   return (type.glsl == "uint" or type.glsl == "bool") and glsl.call(type.glsl, code) or code

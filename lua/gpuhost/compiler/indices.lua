@@ -56,8 +56,7 @@ local function inGroups(ctx, extents)
     sizes[axis] = host:constant(size)
     counts[axis] = host:divide(extents[axis], sizes[axis])
   end
-  local locals, groups =
-    split(ctx, "gh_local", sizes, false, "local"), split(ctx, "(gh_first_cell + gh_group)", counts, false, "group")
+  local locals, groups = split(ctx, "gh_local", sizes, false, "local"), split(ctx, "gh_group", counts, false, "group")
   for axis, size in ipairs(ctx.request.group) do
     digits[axis] = integers.add(ctx, integers.mul(ctx, groups[axis], values.constant(ctx, size)), locals[axis])
   end
@@ -76,8 +75,8 @@ function indices.begin(ctx)
   local wide = false
   for _, size in ipairs({ count, table.unpack(extents) }) do
     wide = wide or not host:atMost(size, 0x7FFFFFFF)
-    if wide and (ctx.kernelHint.groups or ctx.kernelHint.locks or not host:atMost(size, MAX_CELLS)) then
-      local limit = size.value > MAX_CELLS and "2^52" or "2^31 - 1 with work groups or 64-bit atomics"
+    if wide and (ctx.kernelHint.groups or not host:atMost(size, MAX_CELLS)) then
+      local limit = size.value > MAX_CELLS and "2^52" or "2^31 - 1 with work groups"
       ctx:refuse(ctx.origin, "a loop of %.0f indices is too long: the limit is %s", size.value, limit)
     end
   end
@@ -94,7 +93,7 @@ function indices.begin(ctx)
       wide,
       "index"
     )
-    ctx.cellForm = not (wide or ctx.kernelHint.locks) and affine.of(ctx, flatPosition(ctx, digits, extents))
+    ctx.cellForm = not wide and affine.of(ctx, flatPosition(ctx, digits, extents))
     ctx.localIndices = fromOne(ctx, digits, true)
     ctx.groupIndices = fromOne(ctx, digits, false)
   end

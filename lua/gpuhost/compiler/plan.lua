@@ -10,28 +10,8 @@ local syntax = require("gpuhost.compiler.syntax")
 local SAFE_TURNS = 60000
 local FEW_TURNS = 40 -- a kernel with no more gains from running several cells in an invocation
 local LONG_GROUP_SIZE = 64 -- so that a few hundred long-running cells still spread over the cores
-local LOCKED_GROUP_SIZE = 1024
-
--- A driver has the first name, and glslangValidator the second.
-local EXTENSION = "#ifdef %s\n#extension %s : require\n#else\n#extension %s : require\n#endif\n"
 
 local function append(list, more) table.move(more, 1, #more, #list + 1, list) end
-
--- Shared memory starts as zeros, as it does in plain Lua.
-local function clearShared(ctx, groupSize)
-  local lines = { ctx.kernelHint.locks and "lua_lock = 0u;" or nil }
-  for _, array in ipairs(ctx.arrays) do
-    if array.storage == "shared" then
-      local zero = glsl.call(arrays.element(ctx, array).glsl, "0")
-      ctx:countTurns(ctx.host:constant(array.count // groupSize + 1))
-      lines[#lines + 1] = array.count <= groupSize
-          and ("if (gh_local < %d) %s[gh_local] = %s;"):format(array.count, array.name, zero)
-        or ("for (int k = gh_local; k < %d; k += GH_GROUP_SIZE) %s[k] = %s;"):format(array.count, array.name, zero)
-    end
-  end
-  append(lines, #lines > 0 and { "memoryBarrierShared();", "barrier();" } or {})
-  return lines
-end
 
 local function startDraws(ctx, cell)
   local key = ctx:slot({ kind = "uniform", glslType = "uvec2", source = "seed" }, "seed")
@@ -54,21 +34,13 @@ local function entryPoint(ctx, plan)
     for _, size in ipairs(ctx.request.group) do
       plan.groupSize = plan.groupSize * size
     end
-    local lines = clearShared(ctx, plan.groupSize)
-    append(lines, body)
-    return { "void gh_main() {", lines, "}" }
+    for _, array in ipairs(ctx.arrays) do
+      -- The device layer clears it in a loop.
+      if array.storage == "shared" then ctx:countTurns(ctx.host:constant(array.count // plan.groupSize + 1)) end
+    end
+    return { "void gh_main() {", body, "}" }
   end
-  local lines = { "void gh_cell(int cell) {", body, "}" }
-  if hint.locks then
-    plan.groupSize = math.min(LOCKED_GROUP_SIZE, ctx.device.groupSize)
-    local main = clearShared(ctx, plan.groupSize)
-    append(
-      main,
-      { "int cell = gh_first_cell * GH_GROUP_SIZE + gh_invocation;", "if (cell < gh_cell_count) gh_cell(cell);" }
-    )
-    append(lines, { "void gh_main() {", main, "}" })
-  end
-  return lines
+  return { "void gh_cell(int cell) {", body, "}" }
 end
 
 local function textOf(ctx, plan)
@@ -85,7 +57,9 @@ local function usedSlots(ctx, text)
     mentioned[name:match("^(.*)_load$") or name:match("^(.*)_store$") or name] = true
   end
   for _, slot in ipairs(ctx.slots) do
-    slots[#slots + 1] = (slot.keep or mentioned[slot.name]) and slot or nil
+    local isUpdated = slot.updates or slot.fetches
+    slot.onlyUpdated = isUpdated and not mentioned[slot.name]
+    slots[#slots + 1] = (slot.keep or isUpdated or mentioned[slot.name]) and slot or nil
   end
   return slots
 end
@@ -107,15 +81,6 @@ local function inputsOf(ctx)
   return inputs
 end
 
-local function directivesOf(ctx)
-  local lines = {}
-  for name in pairs(ctx.extensions) do
-    lines[#lines + 1] = EXTENSION:format(name, name, ctx.extensions[name])
-  end
-  table.sort(lines)
-  return table.concat(lines)
-end
-
 -- The plan outlives the pass, so it must hold none of the values that were captured.
 local function readerOf(prints)
   return function(log) return messages.lines(prints, log) end
@@ -130,7 +95,7 @@ return function(ctx)
     faults = ctx.faults,
     results = ctx.results,
   }
-  plan.text, plan.directives, plan.inputs = textOf(ctx, plan), directivesOf(ctx), inputsOf(ctx)
+  plan.text, plan.directives, plan.inputs = textOf(ctx, plan), "", inputsOf(ctx)
   local function mentions(word) return plan.text:find(word, 1, true) ~= nil end
   plan.checks, plan.usesOpaque, plan.needsInt64 = mentions("gh_check"), mentions("gh_opaque"), mentions("int64_t")
   plan.hasBoundedLoops, plan.cost = mentions("for ("), #plan.text // 4
@@ -145,7 +110,7 @@ return function(ctx)
   plan.loops = ctx.hasLoops and (ctx.unbounded or not runsOnce or not ctx.host:atMost(ctx.turns, SAFE_TURNS))
   local isLong = ctx.hasLoops and (plan.loops or ctx.turns.op ~= "constant" or ctx.turns.value > FEW_TURNS)
   plan.cellWidth = not plan.groupSize and (isLong or ctx.coversPart or ctx.hasLongArray) and 1 or nil
-  plan.inGroups, plan.isSerial = plan.groupSize ~= nil, ctx.isSerial
+  plan.inGroups = plan.groupSize ~= nil
   plan.groupSize = plan.groupSize or isLong and LONG_GROUP_SIZE or nil
   plan.readLog = ctx.log and readerOf(ctx.prints)
   plan.slots = usedSlots(ctx, plan.text)

@@ -21,18 +21,18 @@ static void set_type_names(lua_State *L, const ElementType *const *types, int co
 static void describe_device(lua_State *L) {
   const DeviceInfo *device = device_info();
   lua_newtable(L);
-  field_set_boolean(L, "software", device->kind == DEVICE_SOFTWARE);
+  field_set_boolean(L, "software", device_tuning()->cpu_arithmetic);
   field_set_boolean(L, "exactDivision", device_tuning()->exact_division);
   field_set_boolean(L, "mesa", device->mesa);
   field_set_boolean(L, "int64", device->int64);
-  field_set_boolean(L, "floatAtomics", device->float_atomics);
-  field_set_boolean(L, "longAtomics", device_has_extension("GL_NV_shader_atomic_int64"));
-  field_set_boolean(L, "doubleAtomics", device_has_extension("GL_NV_shader_atomic_float64"));
+  field_set_boolean(L, "emulatedDoubles", device->emulated_doubles);
+  field_set_boolean(L, "fusedMultiplyAdd", device->fused_multiply_add);
   field_set_integer(L, "sharedBytes", device->shared_bytes);
   field_set_integer(L, "groupSize", device->group_size);
   lua_setfield(L, -2, "device");
   lua_newtable(L);
-  for (const ElementType *type = element_types; type < element_types + ELEMENT_TYPE_COUNT; type++) {
+  for (const ElementType *const *named = named_element_types; *named; named++) {
+    const ElementType *type = *named;
     lua_newtable(L);
     field_set_string(L, "name", type->name);
     field_set_string(L, "glsl", type->glsl);

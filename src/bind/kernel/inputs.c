@@ -51,7 +51,7 @@ static uint64_t function_signature(lua_State *L, int index) {
 static uint64_t array_signature(Kind kind, const ElementType *type, Shape shape) {
   // Past the storage-block limit, a translation that merely works will not do: it must use cell slots.
   bool is_vast = shape_size(shape) > device_info()->storage_block_bytes / type->bytes;
-  return kind | (uint64_t)(type - element_types) << 8 | (uint64_t)shape.rank << 16 | (uint64_t)is_vast << 24;
+  return kind | (uint64_t)shape.rank << 8 | (uint64_t)is_vast << 12 | (uint64_t)(uintptr_t)type << 16;
 }
 
 static uint64_t userdata_signature(lua_State *L, int index, Captured *captured) {

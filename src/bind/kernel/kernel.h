@@ -1,5 +1,5 @@
-// Lua functions as kernels: what the files of this folder share. lua/gpuhost/compiler translates a function once and leaves
-// a Kernel. Every later call captures its inputs, checks its guards and sets its slots here, in C.
+// Lua functions as kernels: what the files of this folder share. lua/gpuhost/compiler translates a function once and
+// leaves a Kernel. Every later call captures its inputs, checks its guards and sets its slots here, in C.
 #pragma once
 
 #include "base/arena.h"
@@ -48,7 +48,15 @@ typedef struct {
   double value;
 } HostStep;
 
-typedef enum { SOURCE_INPUT, SOURCE_OUTPUT, SOURCE_KNOWN, SOURCE_DIVISOR, SOURCE_SEED, SOURCE_LOG } SourceKind;
+typedef enum {
+  SOURCE_INPUT,
+  SOURCE_OUTPUT,
+  SOURCE_KNOWN,
+  SOURCE_DIVISOR,
+  SOURCE_SEED,
+  SOURCE_LOG,
+  SOURCE_NONE
+} SourceKind;
 
 // Where a slot's value comes from. `index` is an input, a result or a host step.
 typedef struct {
@@ -72,7 +80,7 @@ typedef struct {
   int input_count, step_count, result_count;
   const ElementType *results[KERNEL_MAX_RESULTS];
   int group_size, cell_width;
-  bool in_groups, is_serial, draws, prints, writes;
+  bool in_groups, draws, prints, writes;
   uint64_t known_for; // the call that `known` belongs to
   Program *program;
   Reducer reducer;

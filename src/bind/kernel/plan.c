@@ -40,6 +40,16 @@ static const ElementType *type_field(lua_State *L) {
   return name ? element_type_named(name) : NULL;
 }
 
+// A set such as { add = true }.
+static unsigned updates_field(lua_State *L, const char *name) {
+  unsigned updates = 0;
+  bool is_set = lua_getfield(L, -1, name) == LUA_TTABLE;
+  for (int update = 0; is_set && update < UPDATE_COUNT; update++)
+    updates |= (unsigned)flag_field(L, update_names[update]) << update;
+  lua_pop(L, 1);
+  return updates;
+}
+
 static void *allocate(lua_State *L, Kernel *kernel, int count, size_t bytes) {
   void *items = arena_allocate(&kernel->arena, ((size_t)count + 1) * bytes);
   bind_ensure(L, items);
@@ -89,8 +99,8 @@ static void read_steps(lua_State *L, Kernel *kernel, int plan) {
 }
 
 static void read_slots(lua_State *L, Kernel *kernel, int plan) {
-  static const char *const kinds[] = {"uniform", "read", "write", "cellIn", "cellOut", NULL};
-  static const char *const sources[] = {"input", "output", "known", "divisor", "seed", "log", NULL};
+  static const char *const kinds[] = {"uniform", "read", "write", "cellIn", "cellOut", "shared", NULL};
+  static const char *const sources[] = {"input", "output", "known", "divisor", "seed", "log", "none", NULL};
   kernel->code.slot_count = push_list(L, plan, "slots");
   Slot *slots = allocate(L, kernel, kernel->code.slot_count, sizeof(Slot));
   kernel->code.slots = slots;
@@ -102,7 +112,11 @@ static void read_slots(lua_State *L, Kernel *kernel, int plan) {
                       .glsl_type = string_field(L, "glslType"),
                       .count = int_field(L, "count"),
                       .coherent = flag_field(L, "coherent"),
-                      .label = string_field(L, "label")};
+                      .label = string_field(L, "label"),
+                      .updates = updates_field(L, "updates"),
+                      .fetches = updates_field(L, "fetches"),
+                      .only_updated = flag_field(L, "onlyUpdated"),
+                      .overflow_site = int_field(L, "overflowSite")};
     kernel->sources[i] = (SlotSource){choice_field(L, "source", sources), int_field(L, "index"),
                                       slots[i].glsl_type ? uniform_type_named(slots[i].glsl_type) : NULL};
     kernel->draws |= kernel->sources[i].kind == SOURCE_SEED;
@@ -159,7 +173,6 @@ Kernel *kernel_from_plan(lua_State *L) {
   kernel->group_size = int_field(L, "groupSize");
   kernel->cell_width = int_field(L, "cellWidth");
   kernel->in_groups = flag_field(L, "inGroups");
-  kernel->is_serial = flag_field(L, "isSerial");
   read_inputs(L, kernel, plan);
   read_steps(L, kernel, plan);
   read_slots(L, kernel, plan);

@@ -139,15 +139,6 @@ static int map(lua_State *L) {
   return run_map(L, &call);
 }
 
-// Such a kernel takes the range's first cell for the number of its first group.
-static bool run_groups(const Kernel *kernel, int64_t count) {
-  int64_t groups = divide_rounding_up(count, kernel->group_size), together = kernel->is_serial ? 1 : groups;
-  for (int64_t first = 0; first < groups; first += together) {
-    if (!program_run_range(kernel->program, first, count, together)) return false;
-  }
-  return true;
-}
-
 static int each(lua_State *L) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.each", .key.mode = MODE_EACH};
@@ -156,7 +147,9 @@ static int each(lua_State *L) {
   int64_t count = shape_size(call.shape);
   kernel_prepare(L, &call);
   kernel_apply(L, &call, kernel->program, 0);
-  kernel_finish(L, &call, kernel->in_groups ? run_groups(kernel, count) : program_run_cells(kernel->program, count));
+  kernel_finish(L, &call,
+                kernel->in_groups ? program_run_groups(kernel->program, count / kernel->group_size)
+                                  : program_run_cells(kernel->program, count));
   return 0;
 }
 

@@ -78,6 +78,7 @@ void kernel_apply(lua_State *L, const KernelCall *call, Program *program, int fi
     case SOURCE_DIVISOR: program_set_divisor(program, slot, (int32_t)kernel->known[source->index]); break;
     case SOURCE_SEED: program_set(program, slot, call->seed); break;
     case SOURCE_LOG: program_bind(program, slot, call->log); break;
+    case SOURCE_NONE: break;
     case SOURCE_INPUT:
       if (source->uniform) {
         set_uniform(L, call->anchor + 1 + source->index, program, slot, source->uniform->scalar);

@@ -1,0 +1,49 @@
+// The scratch memory of METHOD_RELAY: see shaders/updates/relay_records.glsl.
+#include <sys/param.h>
+
+#include "device/device.h"
+#include "device/linked.h"
+
+enum { RECORD_WORDS = 3, MOST_RUNNING_PER_BUSY = 2, MOST_SHARED_STATES = 1 << 20 };
+
+void relay_add_slots(Program *program) {
+  int64_t shared_states = 0;
+  for (Binding *array = program->bindings, *end = bindings_end(program); array < end; array++) {
+    if (array->method != METHOD_RELAY) continue;
+    if (!program->relay) {
+      Slot words = {"gh_relay", SLOT_WRITE, TYPE_UINT, .coherent = true,
+                    .fetches = 1U << UPDATE_ADD | 1U << UPDATE_SET};
+      program->relay = program_add_slot(program, words, ROUTE_BLOCK);
+      program->relay->is_relay = true;
+      program->record_mask = program_add_int(program, "gh_record", "mask");
+    }
+    array->states = program_add_int(program, array->slot.name, "states");
+    if (array->route == ROUTE_SHARED) shared_states += (int64_t)array->slot.count * array->slot.type->components;
+  }
+  // A group's states are those of its place in the dispatch.
+  if (shared_states) program->most_groups = (int)MIN(program->most_groups, MAX(MOST_SHARED_STATES / shared_states, 1));
+}
+
+Buffer *relay_bind(Program *program, int64_t groups) {
+  groups = MIN(groups, program->most_groups);
+  // An invocation has its own record, and may have taken another from home. Half stay free, so one is soon found.
+  int64_t running =
+              MIN(groups * program->group_size, MOST_RUNNING_PER_BUSY * (int64_t)device_tuning()->busy_invocations),
+          records = 4;
+  while (records < 4 * running) records *= 2;
+  binding_set_int(program, program->record_mask, records - 1);
+  int64_t words = 1 + RECORD_WORDS * records;
+  for (const Binding *array = program->bindings; array < bindings_end(program); array++) {
+    if (array->method != METHOD_RELAY) continue;
+    binding_set_int(program, array->states, words);
+    words += array->route == ROUTE_SHARED ? groups * array->slot.count * array->slot.type->components
+                                          : binding_bytes(array) / array->slot.type->component->bytes;
+  }
+  Buffer *scratch = buffer_create(TYPE_UINT, shape_flat(words));
+  if (scratch && buffer_fill(scratch, &(uint32_t){0})) {
+    program_bind(program, (int)(program->relay - program->bindings), scratch);
+    return scratch;
+  }
+  buffer_release(scratch);
+  return NULL;
+}
