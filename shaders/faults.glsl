@@ -1,14 +1,14 @@
 // An invocation keeps its first fault in registers and records it once, at its end:
 // llvmpipe pays for a memory access even in a branch that is not taken.
 layout(std430, binding = 0) buffer gh_faults {
+  int gh_fault_sites[4096]; // for each dispatch since the host last looked: see device/fault.c
 #if GH_STORES_AS_DOUBLES && !defined(GL_ES)
-  dvec4 gh_fault_values; // one store instead of two
+  dvec4 gh_fault_values[]; // one store instead of two
 #else
-  ivec4 gh_fault_values[2];
+  ivec4 gh_fault_values[];
 #endif
-  int gh_fault_claim;
 };
-uniform ivec2 gh_guard; // this program's number, and a 2 that the compiler cannot see
+uniform ivec2 gh_guard; // this dispatch's number, and a 2 that the compiler cannot see
 int gh_site = 0;
 ivec4 gh_values = ivec4(0), gh_more_values = ivec4(0);
 #ifdef GH_MANY_STEPS
@@ -41,13 +41,13 @@ void gh_finish() {
   for (int gh_turn = 0; gh_turn < gh_guard.y; gh_turn++) gh_turns += gh_turn + 1;
   if (gh_turns != 3) gh_site = 0x7FFFFF;
 #endif
-  if (gh_site != 0 && atomicCompSwap(gh_fault_claim, 0, gh_site * 256 + gh_guard.x) == 0) {
+  if (gh_site != 0 && atomicCompSwap(gh_fault_sites[gh_guard.x], 0, gh_site) == 0) {
 #if GH_STORES_AS_DOUBLES && !defined(GL_ES)
-    gh_fault_values = dvec4(packDouble2x32(uvec2(gh_values.xy)), packDouble2x32(uvec2(gh_values.zw)),
+    gh_fault_values[gh_guard.x] = dvec4(packDouble2x32(uvec2(gh_values.xy)), packDouble2x32(uvec2(gh_values.zw)),
                             packDouble2x32(uvec2(gh_more_values.xy)), packDouble2x32(uvec2(gh_more_values.zw)));
 #else
-    gh_fault_values[0] = gh_values;
-    gh_fault_values[1] = gh_more_values;
+    gh_fault_values[2 * gh_guard.x] = gh_values;
+    gh_fault_values[2 * gh_guard.x + 1] = gh_more_values;
 #endif
   }
 }

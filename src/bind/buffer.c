@@ -73,7 +73,7 @@ static Buffer *push_from_string(lua_State *L, int index, const ElementType *type
       bind_error(L, "%s[%zu] is %d, and a packed bool is 0 or 1", what, i + 1, (uint8_t)packed[i]);
   }
   Buffer *buffer = bind_push_new_buffer(L, type, shape_flat((int64_t)bytes / type->bytes));
-  memcpy(stage_all(L, buffer), packed, bytes);
+  bind_ensure(L, buffer_write(buffer, packed));
   return buffer;
 }
 
@@ -151,7 +151,8 @@ static int full(lua_State *L) {
 }
 
 static int read_nested(lua_State *L) {
-  list_push_nested(L, bind_check_buffer(L, 1));
+  options_check(L, 2, (const char *const[]){"faulty", NULL});
+  (option_boolean(L, 2, "faulty", false) ? list_push_faulty : list_push_nested)(L, bind_check_buffer(L, 1));
   return 1;
 }
 

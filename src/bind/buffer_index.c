@@ -72,12 +72,12 @@ static void push_row(lua_State *L, BufferRow parent, int64_t first) {
   attach_row(L, box, parent.depth + 1, first);
 }
 
-// By way of the host, so that a loop over rows costs one transfer.
+// By way of the host, so that a loop over rows costs few transfers.
 static void copy_elements(lua_State *L, Buffer *to, int64_t to_first, Buffer *from, int64_t from_first, int64_t count) {
-  const char *source = buffer_read(from);
+  const char *source = buffer_view(from, from_first, count);
   void *target = source ? buffer_stage(to, to_first, count) : NULL;
   bind_ensure(L, target);
-  memcpy(target, source + from_first * from->type->bytes, (size_t)(count * from->type->bytes));
+  memcpy(target, source, (size_t)(count * from->type->bytes));
 }
 
 // As with lists, whoever holds a row that is about to be replaced keeps its values: b[i], b[j] = b[j], b[i] swaps.
@@ -142,9 +142,9 @@ static int get(lua_State *L) {
   BufferRow row = check_row(L, &buffer);
   int64_t first = locate(L, buffer, row);
   if (first >= 0 && row.depth == buffer->shape.rank - 1) {
-    const void *data = buffer_read(buffer);
+    const void *data = buffer_view(buffer, first, 1);
     bind_ensure(L, data);
-    element_push(L, buffer->type, data, (size_t)first);
+    element_push(L, buffer->type, data, 0);
     return 1;
   }
   bind_ensure(L, buffer_check(buffer));

@@ -2,6 +2,7 @@
 #include "bind/buffer.h"
 #include "bind/canvas.h"
 #include "bind/module.h"
+#include "device/fault.h"
 #include "io/file.h"
 #include "io/image.h"
 #include "io/output.h"
@@ -36,7 +37,7 @@ static int save_canvas(lua_State *L) {
   Canvas *canvas = bind_check_canvas(L, 1);
   const char *path = bind_check_string(L, 2, "the path");
   if (path_has_extension(path, ".png") && !flip) {
-    bind_ensure(L, image_save_canvas(path, canvas));
+    bind_ensure(L, faults_check(canvas->taint) && image_save_canvas(path, canvas));
   } else {
     Buffer *picture = bind_push_new_buffer(L, TYPE_FLOAT4, shape_grid(canvas->height, canvas->width));
     bind_ensure(L, canvas_read(canvas, picture) && file_save(path, picture, flip));

@@ -296,12 +296,14 @@ void element_push(lua_State *L, const ElementType *type, const void *data, size_
   memcpy(vector_push(L, type->components)->components, components, (size_t)type->components * sizeof *components);
 }
 
+typedef const void *BufferReader(Buffer *buffer);
+
 // Pushes a list of `count` scalars from scalar `first` on.
-static void push_run(lua_State *L, Buffer *buffer, int64_t first, int64_t count) {
+static void push_run(lua_State *L, Buffer *buffer, BufferReader *read, int64_t first, int64_t count) {
   if (count > INT32_MAX) bind_error(L, "a Lua list cannot hold %" PRId64 " numbers; use bytes()", count);
   lua_createtable(L, (int)count, 0);
   int list = lua_gettop(L);
-  const void *data = buffer_read(buffer);
+  const void *data = read(buffer);
   bind_ensure(L, data);
   TableItem *items = table_items(L, list, &count);
   for (int64_t i = 0; buffer->type->scalar == SCALAR_FLOAT && i < count; i++) {
@@ -316,24 +318,26 @@ static void push_run(lua_State *L, Buffer *buffer, int64_t first, int64_t count)
   }
 }
 
-void list_push_flat(lua_State *L, Buffer *buffer) { push_run(L, buffer, 0, buffer->size * buffer->type->components); }
+void list_push_flat(lua_State *L, Buffer *buffer) {
+  push_run(L, buffer, buffer_read, 0, buffer->size * buffer->type->components);
+}
 
 // `item` counts the lists of this level, over the whole buffer.
-static void push_level(lua_State *L, Buffer *buffer, int level, int64_t item) {
+static void push_level(lua_State *L, Buffer *buffer, BufferReader *read, int level, int64_t item) {
   int depth = buffer->shape.rank + (buffer->type->components > 1);
   int64_t length = level < buffer->shape.rank ? buffer->shape.extent[level] : buffer->type->components;
   if (level == depth - 1) {
-    push_run(L, buffer, item * length, length);
+    push_run(L, buffer, read, item * length, length);
     return;
   }
   lua_createtable(L, (int)length, 0);
   for (int64_t i = 0; i < length; i++) {
-    push_level(L, buffer, level + 1, item * length + i);
+    push_level(L, buffer, read, level + 1, item * length + i);
     lua_rawseti(L, -2, i + 1);
   }
 }
 
-void list_push_nested(lua_State *L, Buffer *buffer) {
+static void push_nested(lua_State *L, Buffer *buffer, BufferReader *read) {
   // Even an empty buffer can have a shape of more lists than memory holds.
   enum { MOST_LISTS = 1 << 27 };
   for (Shape lists = {.rank = 1}; lists.rank < buffer->shape.rank + (buffer->type->components > 1); lists.rank++) {
@@ -342,6 +346,10 @@ void list_push_nested(lua_State *L, Buffer *buffer) {
     bind_error(L, "a buffer of %s would read as more than %d lists; use flat() or bytes()",
                shape_text(buffer->shape).text, MOST_LISTS);
   }
-  bind_ensure(L, buffer_read(buffer));
-  push_level(L, buffer, 0, 0);
+  bind_ensure(L, read(buffer));
+  push_level(L, buffer, read, 0, 0);
 }
+
+void list_push_nested(lua_State *L, Buffer *buffer) { push_nested(L, buffer, buffer_read); }
+
+void list_push_faulty(lua_State *L, Buffer *buffer) { push_nested(L, buffer, buffer_read_faulty); }

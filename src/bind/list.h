@@ -25,3 +25,5 @@ void element_push(lua_State *L, const ElementType *type, const void *data, size_
 // These keep no pointer while Lua allocates, so a finaliser may do anything meanwhile; the caller holds the buffer.
 void list_push_flat(lua_State *L, Buffer *buffer);
 void list_push_nested(lua_State *L, Buffer *buffer);
+// As list_push_nested, but raises no fault.
+void list_push_faulty(lua_State *L, Buffer *buffer);

@@ -6,13 +6,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "device/device.h"
-#include "device/program.h"
+#include "device/fault.h"
 #include "device/target.h"
 
 static void delete_images(Canvas *canvas) {
   glDeleteFramebuffers(1, &canvas->framebuffer);
   glDeleteTextures(1, &canvas->color);
   glDeleteTextures(1, &canvas->depth);
+  taint_assign(&canvas->taint, NULL);
 }
 
 bool canvas_resize(Canvas *canvas, int64_t width, int64_t height) {
@@ -63,6 +64,7 @@ void canvas_clear(Canvas *canvas, const float color[4]) {
   glClearColor(color[0], color[1], color[2], color[3]);
   glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
   canvas->has_depth = false;
+  taint_assign(&canvas->taint, NULL);
 }
 
 static bool copy_image(Canvas *canvas, Buffer *pixels, GLenum layout, GLenum scalar) {
@@ -86,15 +88,16 @@ bool canvas_write_pixels(Canvas *canvas, Buffer *pixels, int x, int y, Grid exte
   glBindTexture(GL_TEXTURE_2D, canvas->color);
   glTexSubImage2D(GL_TEXTURE_2D, 0, x, y, extent.width, extent.height, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
   glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
-  return true;
+  return faults_pass(&canvas->taint, pixels->taint);
 }
 
-void canvas_write_scaled(Canvas *canvas, const Canvas *source, int x, int y, Grid extent) {
+bool canvas_write_scaled(Canvas *canvas, const Canvas *source, int x, int y, Grid extent) {
   target_bind(canvas->framebuffer);
   glBindFramebuffer(GL_READ_FRAMEBUFFER, source->framebuffer);
   glBlitFramebuffer(0, 0, source->width, source->height, x, y, x + extent.width, y + extent.height, GL_COLOR_BUFFER_BIT,
                     GL_LINEAR);
   glBindFramebuffer(GL_READ_FRAMEBUFFER, canvas->framebuffer);
+  return faults_pass(&canvas->taint, source->taint);
 }
 
 bool canvas_read(Canvas *canvas, Buffer *picture) {
@@ -116,7 +119,8 @@ bool canvas_read(Canvas *canvas, Buffer *picture) {
   program_bind(program, PICTURE, picture);
   program_set(program, SIZE, (int32_t[]){canvas->width, canvas->height});
   program_set_divisor(program, BY_WIDTH, canvas->width);
-  bool ok = canvas_copy_pixels(canvas, pixels) && program_run_cells(program, picture->size);
+  bool ok = canvas_copy_pixels(canvas, pixels) && faults_pass(&pixels->taint, canvas->taint) &&
+            program_run_cells(program, picture->size);
   buffer_release(pixels);
   return ok;
 }

@@ -10,6 +10,7 @@ typedef struct Canvas {
 
   // The rest belongs to the device layer.
   int references;
+  struct Taint *taint; // reading and saving raise its fault; a window shows the picture regardless
   unsigned framebuffer, color, depth;
 } Canvas;
 
@@ -30,6 +31,6 @@ bool canvas_copy_depths(Canvas *canvas, Buffer *depths);
 // Replaces a rectangle, whose lowest left pixel is (x, y), with RGBA rows from the bottom up.
 bool canvas_write_pixels(Canvas *canvas, Buffer *pixels, int x, int y, Grid extent);
 // Replaces such a rectangle with all of `source`, scaled by linear interpolation.
-void canvas_write_scaled(Canvas *canvas, const Canvas *source, int x, int y, Grid extent);
+bool canvas_write_scaled(Canvas *canvas, const Canvas *source, int x, int y, Grid extent);
 // Fills `picture`, a float4 buffer of {height, width}, top row first.
 bool canvas_read(Canvas *canvas, Buffer *picture);

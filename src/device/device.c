@@ -153,11 +153,7 @@ bool device_open(void) {
   if (is_open) return true;
   const char *choice = *chosen ? chosen : getenv("GPUHOST_DEVICE");
   if (!context_open(choice && *choice ? choice : NULL)) return false;
-  if (!gladLoadGL(context_function)) {
-    context_close();
-    return fail("out of memory while loading OpenGL");
-  }
-  if (!read_info()) {
+  if (!gl_load() || !read_info()) {
     context_close();
     return false;
   }
@@ -180,42 +176,9 @@ const Tuning *device_tuning(void) { return tuning_for(info.kind); }
 
 bool device_sync(void) {
   if (!is_open) return true;
+  // Fetching the faults is the wait, if there can be any.
+  device_counters.waits += !faults_are_awaited();
+  if (!faults_fetch(NULL)) return false;
   glFinish();
-  device_counters.waits++;
   return gl_check("the work so far") && faults_collect();
-}
-
-static GLenum take_error(void) {
-  GLenum code = glGetError();
-  for (int flag = 0; code != GL_NO_ERROR && flag < 8 && glGetError() != GL_NO_ERROR; flag++) continue;
-  return code;
-}
-
-static bool check_code(GLenum code, const char *what) {
-  enum { CONTEXT_LOST = 0x0507 };
-  // A reset is reported once, and nothing works after it.
-  static bool lost;
-  lost = lost || code == CONTEXT_LOST;
-  if (lost) {
-    return fail("the device was reset, and its buffers are lost; a kernel may have run longer than the driver allows");
-  }
-  if (code == GL_NO_ERROR) return true;
-  if (code == GL_OUT_OF_MEMORY) return fail("out of device memory for %s", what);
-  return fail("the driver refused %s (OpenGL error 0x%04X)", what, code);
-}
-
-static GLenum earlier_error;
-
-void gl_allocation_begin(void) {
-  GLenum code = take_error();
-  if (earlier_error == GL_NO_ERROR) earlier_error = code;
-}
-
-bool gl_allocation_end(const char *what) { return check_code(take_error(), what); }
-
-bool gl_check(const char *what) {
-  gl_allocation_begin();
-  GLenum code = earlier_error;
-  earlier_error = GL_NO_ERROR;
-  return check_code(code, what);
 }

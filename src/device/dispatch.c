@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "device/barrier.h"
 #include "device/device.h"
+#include "device/fault.h"
 #include "device/linked.h"
 #include "device/profile.h"
 
@@ -95,6 +96,7 @@ static bool run_ranges(Program *program, int64_t count) {
 }
 
 bool program_run_cells(Program *program, int64_t count) {
+  faults_forget_outputs(program);
   // An output whose other cells are being read is written to fresh memory, which then trades places with the old.
   struct {
     Binding *binding;

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "device/device.h"
+#include "device/fault.h"
 #include "device/linked.h"
 #include "device/profile.h"
 #include "device/storage.h"
@@ -88,7 +89,7 @@ static bool rasterize(Program *program, const Draw *draw) {
   profile_end();
   barrier_note_draw();
   device_counters.draws++;
-  return target_end(draw->outputs, draw->output_count);
+  return faults_note_draw(draw) && target_end(draw->outputs, draw->output_count);
 }
 
 bool program_draw(Program *program, const Draw *draw) {

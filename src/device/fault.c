@@ -5,49 +5,104 @@
 
 #include "base/memory.h"
 #include "device/linked.h"
-#include "device/storage.h"
+#include "device/transfer.h"
+
+// Past any of these limits the faults are fetched early, to be raised when they would have been.
+enum { MOST_RUNS = 4096, MOST_PROGRAMS = 256, MOST_UNSETTLED = 16 * MOST_RUNS, SITE_LOOP_CUT = 0x7FFFFF };
+
+typedef struct {
+  int32_t words[8];
+} Values;
 
 // As the block gh_faults in shaders/faults.glsl.
 typedef struct {
-  int32_t values[8];
-  int32_t claim; // the site times 256, plus the position among the suspects
-} Record;
-
-enum { SITE_LOOP_CUT = 0x7FFFFF };
+  int32_t sites[MOST_RUNS]; // 0 for a run that met no fault
+  Values values[MOST_RUNS];
+} Records;
 
 static Storage *record_storage;
-static Program *suspects[256];
-static int suspect_count;
+static bool records_are_clear;
 
-static void clear_record(void) { storage_upload(record_storage, 0, sizeof(Record), &(Record){0}); }
+// The runs since the last fetch that can fault. Their programs are kept for the messages.
+static struct {
+  Program *program;
+  Taint *taint;
+} runs[MOST_RUNS];
+static int run_count, program_count;
 
-bool faults_expect(Program *program) {
-  if (program->awaits_faults) return true;
-  if (!record_storage) {
-    record_storage = storage_acquire(sizeof(Record));
-    if (!record_storage) return false;
-    clear_record();
-  }
-  if (suspect_count == COUNT_OF(suspects) && !faults_collect()) return false;
-  program_set(program, program->slot_count + BUILTIN_GUARD, (int32_t[]){suspect_count, 2});
-  suspects[suspect_count++] = program_retain(program);
+static Taint *latest;     // of the last dispatch or draw
+static Taint *unreported; // the first faulty run since the last report
+
+static bool make_room(void) {
+  return (run_count < MOST_RUNS && program_count < MOST_PROGRAMS && taints_unsettled() < MOST_UNSETTLED) ||
+         faults_fetch(NULL);
+}
+
+static bool clear_records(void) {
+  if (!record_storage) record_storage = storage_acquire(sizeof(Records));
+  records_are_clear = record_storage && transfer_fill(record_storage, offsetof(Records, values), "", 1);
+  // Runs do not wait for each other's records, so none would place this barrier.
+  if (records_are_clear) barrier_before(&record_storage->usage, true);
+  return records_are_clear;
+}
+
+static bool add_run(Program *program) {
+  if (!(records_are_clear || clear_records()) || !taint_add_run(&latest)) return false;
+  program_set(program, program->slot_count + BUILTIN_GUARD, (int32_t[]){run_count, 2});
+  runs[run_count].program = program_retain(program);
+  runs[run_count++].taint = latest;
+  program_count += !program->awaits_faults;
   program->awaits_faults = true;
   return true;
 }
 
+bool faults_expect(Program *program) {
+  if (!make_room()) return false;
+  taint_assign(&latest, NULL);
+  const Binding *end = program->bindings + program->slot_count;
+  for (const Binding *binding = program->bindings; binding < end; binding++) {
+    if (binding->route != ROUTE_UNIFORM && !taint_join(&latest, binding->buffer->taint)) return false;
+  }
+  if (program->fault_unit >= 0 && !add_run(program)) return false;
+  for (const Binding *binding = program->bindings; latest && binding < end; binding++) {
+    if (slot_is_written(&binding->slot)) taint_assign(&binding->buffer->taint, latest);
+  }
+  return true;
+}
+
 void faults_bind(int unit) {
-  storage_bind_block(record_storage, unit, 0, STORAGE_GRAIN);
+  storage_bind_block(record_storage, unit, 0, sizeof(Records));
   barrier_note(&record_storage->usage, true);
 }
 
+void faults_forget_outputs(const Program *program) {
+  const Binding *first = program->bindings, *end = first + program->slot_count;
+  for (const Binding *output = first; output < end; output++) {
+    if (output->slot.kind != SLOT_CELL_OUT || !output->buffer->taint) continue;
+    bool keeps_old = false;
+    for (const Binding *other = first; other < end; other++) {
+      keeps_old |= other->route != ROUTE_UNIFORM && other->buffer == output->buffer && other != output;
+    }
+    if (!keeps_old) buffer_clear_taint(output->buffer);
+  }
+}
+
+bool faults_note_draw(const Draw *draw) {
+  bool ok = !draw->indices || taint_join(&latest, draw->indices->taint);
+  for (int i = 0; ok && i < draw->output_count; i++) ok = taint_join(&draw->outputs[i]->taint, latest);
+  return ok && (draw->output_count > 0 || taint_join(&draw->canvas->taint, latest));
+}
+
+bool faults_pass(Taint **to, Taint *from) { return !from || (make_room() && taint_join(to, from)); }
+
 // `placeholder` points at the digit that follows a brace.
-static void append_value(Text *message, const char *placeholder, const Record *record) {
+static void append_value(Text *message, const char *placeholder, const Values *values) {
   union {
     int32_t words[2];
     int64_t as_long;
     float as_float;
     double as_double;
-  } value = {{record->values[(placeholder[0] - '0') & 7], record->values[(placeholder[0] - '0' + 1) & 7]}};
+  } value = {{values->words[(placeholder[0] - '0') & 7], values->words[(placeholder[0] - '0' + 1) & 7]}};
   switch (placeholder[1] == ':' ? placeholder[2] : 'i') {
   case 'l': text_printf(message, "%" PRId64, value.as_long); break;
   case 'f': text_printf(message, "%.9g", value.as_float); break;
@@ -56,9 +111,8 @@ static void append_value(Text *message, const char *placeholder, const Record *r
   }
 }
 
-static void report(const Record *record) {
-  const Program *program = suspects[record->claim & 255];
-  int site = record->claim >> 8;
+static void describe(const Program *program, int site, const Values *values) {
+  error_set("a kernel met a fault");
   if (site == SITE_LOOP_CUT) {
     error_set("%s: the driver cut a loop short. llvmpipe before Mesa 25 allows 65,535 turns in total for each run of a "
               "kernel: spread the loop over more cells or several runs, or use a newer Mesa or a GPU",
@@ -71,7 +125,7 @@ static void report(const Record *record) {
   const char *c = program->faults[site > 0 ? site - 1 : program->user_fault_count - site - 1];
   for (; *c; c++) {
     if (c[0] == '{' && c[1] >= '0' && c[1] <= '7' && strchr(c, '}')) {
-      append_value(&message, c + 1, record);
+      append_value(&message, c + 1, values);
       c = strchr(c, '}');
     } else {
       text_append_bytes(&message, c, 1);
@@ -82,19 +136,48 @@ static void report(const Record *record) {
   text_free(&message);
 }
 
-bool faults_collect(void) {
-  if (suspect_count == 0) return true;
-  Record record;
-  if (!storage_download(record_storage, 0, sizeof record, &record)) return false;
-  if (record.claim != 0) {
-    error_set("a kernel met a fault");
-    report(&record);
-    clear_record();
+// Blames each faulty run from `first` on. Their values take a second wait, which clean runs never pay.
+static bool blame_runs(const int32_t *sites, int first) {
+  size_t bytes = (size_t)(run_count - first) * sizeof(Values);
+  Download values = {record_storage, offsetof(Records, values) + (size_t)first * sizeof(Values), bytes,
+                     memory_resize(NULL, bytes)};
+  bool ok = values.data && transfer_down(&values, 1);
+  for (int run = first; ok && run < run_count; run++) {
+    if (sites[run] == 0) continue;
+    describe(runs[run].program, sites[run], (const Values *)values.data + (run - first));
+    taint_blame(runs[run].taint);
+    if (!unreported) taint_assign(&unreported, runs[run].taint);
+    records_are_clear = false;
   }
-  for (int i = 0; i < suspect_count; i++) {
-    suspects[i]->awaits_faults = false;
-    program_release(suspects[i]);
-  }
-  suspect_count = 0;
-  return record.claim == 0;
+  free(values.data);
+  return ok;
 }
+
+bool faults_are_awaited(void) { return run_count > 0; }
+
+bool faults_fetch(const Download *data) {
+  if (run_count == 0) return !data || transfer_down(data, 1);
+  static int32_t sites[MOST_RUNS];
+  Download downloads[] = {{record_storage, 0, (size_t)run_count * sizeof *sites, sites}, data ? *data : (Download){0}};
+  if (!transfer_down(downloads, data ? 2 : 1)) return false;
+  int first_faulty = 0;
+  while (first_faulty < run_count && sites[first_faulty] == 0) first_faulty++;
+  if (first_faulty < run_count && !blame_runs(sites, first_faulty)) return false;
+  taints_settle();
+  for (int run = 0; run < run_count; run++) {
+    runs[run].program->awaits_faults = false;
+    program_release(runs[run].program);
+  }
+  run_count = program_count = 0;
+  return true;
+}
+
+bool faults_collect(void) {
+  if (run_count > 0 && !faults_fetch(NULL)) return false;
+  if (!unreported) return true;
+  taint_check(unreported);
+  taint_assign(&unreported, NULL);
+  return false;
+}
+
+bool faults_check(const Taint *taint) { return faults_collect() && (!taint || taint_check(taint)); }

@@ -7,7 +7,20 @@
 // The most bindings of one kind that a program gets.
 enum { MAX_UNITS = 32 };
 
-// Fails if any command since the last check has failed. `what` completes "out of device memory for ...".
+// From extensions, so there only if DeviceInfo has persistent_mapping and reports_resets.
+enum { MAP_PERSISTENT_BIT = 0x40, MAP_COHERENT_BIT = 0x80, CLIENT_STORAGE_BIT = 0x200 };
+enum { CLIENT_MAPPED_BUFFER_BARRIER_BIT = 0x4000 };
+extern void (*gl_buffer_storage)(GLenum target, GLsizeiptr bytes, const void *data, GLbitfield flags);
+extern GLenum (*gl_reset_status)(void);
+
+// Finds the functions, once a context is current.
+bool gl_load(void);
+
+// glUseProgram, unless that program is in use already.
+void gl_use_program(GLuint name);
+
+// Fails if any command since the last check has failed, or the device was reset: call it whenever data comes back.
+// `what` completes "out of device memory for ...".
 bool gl_check(const char *what);
 
 // These go round an allocation, whose failure a caller may recover from. An earlier command's failure means lost

@@ -83,9 +83,7 @@ static bool bind_buffer(const Program *program, const Binding *binding, int64_t 
 }
 
 bool program_prepare(Program *program, Shader *shader, int64_t first_cell, int64_t cell_count) {
-  // A program in use is not deleted until another replaces it, so its name cannot come back meanwhile.
-  static GLuint in_use;
-  if (program->fault_unit >= 0 && !faults_expect(program)) return false;
+  if (!faults_expect(program)) return false;
   const Binding *end = program->bindings + program->slot_count;
   for (const Binding *binding = program->bindings; binding < end; binding++) {
     if (!binding_has_buffer(binding)) continue;
@@ -98,7 +96,6 @@ bool program_prepare(Program *program, Shader *shader, int64_t first_cell, int64
     if (binding_has_buffer(binding)) barrier_note(&binding->buffer->storage->usage, slot_is_written(&binding->slot));
   }
   if (program->fault_unit >= 0) faults_bind(program->fault_unit);
-  if (in_use != shader->name) glUseProgram(shader->name);
-  in_use = shader->name;
+  gl_use_program(shader->name);
   return upload_uniforms(program, shader);
 }

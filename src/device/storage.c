@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "device/device.h"
 
-enum { POOL_ENTRIES = 64, POOL_FLOOR_BYTES = 256 << 20, STAGING_BYTES = 16 << 20 };
+enum { POOL_ENTRIES = 64, POOL_FLOOR_BYTES = 256 << 20 };
 
 // Released storage, oldest first. Fresh memory costs a page fault every 4 KiB, more than most kernels do.
 static Storage *pool[POOL_ENTRIES];
@@ -15,10 +15,7 @@ static int pool_count;
 static size_t pool_bytes;
 
 static struct {
-  struct {
-    GLuint name;
-    size_t offset, bytes;
-  } blocks[MAX_UNITS];
+  BlockBinding blocks[MAX_UNITS];
   GLuint textures[MAX_UNITS];
 } bound;
 
@@ -89,68 +86,15 @@ void storage_release(Storage *storage) {
   pool_bytes += storage->capacity;
 }
 
-static GLenum bind_for_transfer(Storage *storage, bool writing) {
+GLenum storage_bind_for_driver(Storage *storage, bool writing) {
   GLenum target = writing ? GL_COPY_WRITE_BUFFER : GL_COPY_READ_BUFFER;
   barrier_before(&storage->usage, writing);
   glBindBuffer(target, storage->name);
   return target;
 }
 
-void storage_upload(Storage *storage, size_t offset, size_t bytes, const void *data) {
-  device_counters.bytes_up += (int64_t)bytes;
-  glBufferSubData(bind_for_transfer(storage, true), (GLintptr)offset, (GLsizeiptr)bytes, data);
-}
-
-bool storage_download(Storage *storage, size_t offset, size_t bytes, void *data) {
-  GLenum source = bind_for_transfer(storage, false);
-  device_counters.waits++;
-  device_counters.bytes_down += (int64_t)bytes;
-  if (device_tuning()->maps_buffers) {
-    glGetBufferSubData(source, (GLintptr)offset, (GLsizeiptr)bytes, data);
-    return gl_check("the work so far");
-  }
-  // A GPU's driver moves a buffer that is read directly into host memory, where kernels find it slow.
-  static GLuint staging;
-  static bool staging_ready;
-  if (!staging) glGenBuffers(1, &staging);
-  glBindBuffer(GL_COPY_WRITE_BUFFER, staging);
-  if (!staging_ready) {
-    gl_allocation_begin();
-    glBufferData(GL_COPY_WRITE_BUFFER, STAGING_BYTES, NULL, GL_STREAM_READ);
-    staging_ready = gl_allocation_end("a readback");
-    if (!staging_ready) return false;
-  }
-  for (size_t done = 0; done < bytes; done += STAGING_BYTES) {
-    GLsizeiptr part = (GLsizeiptr)MIN(bytes - done, (size_t)STAGING_BYTES);
-    glCopyBufferSubData(source, GL_COPY_WRITE_BUFFER, (GLintptr)(offset + done), 0, part);
-    glGetBufferSubData(GL_COPY_WRITE_BUFFER, 0, part, (char *)data + done);
-  }
-  return gl_check("the work so far");
-}
-
-void storage_copy(Storage *to, size_t to_offset, Storage *from, size_t from_offset, size_t bytes) {
-  GLenum source = bind_for_transfer(from, false), target = bind_for_transfer(to, true);
-  glCopyBufferSubData(source, target, (GLintptr)from_offset, (GLintptr)to_offset, (GLsizeiptr)bytes);
-}
-
-void storage_fill(Storage *storage, size_t bytes, const void *pattern, int pattern_bytes) {
-  // One repeated byte, as in zeros, is a memset to the driver.
-  bool uniform = memcmp(pattern, (const char *)pattern + 1, (size_t)pattern_bytes - 1) == 0;
-  size_t filled = uniform || pattern_bytes == 4 ? bytes : (size_t)pattern_bytes;
-  if (uniform || pattern_bytes == 4) {
-    glClearBufferSubData(bind_for_transfer(storage, true), uniform ? GL_R8UI : GL_R32UI, 0, (GLsizeiptr)bytes,
-                         GL_RED_INTEGER, uniform ? GL_UNSIGNED_BYTE : GL_UNSIGNED_INT, pattern);
-  } else {
-    storage_upload(storage, 0, filled, pattern);
-  }
-  for (size_t part; filled < bytes; filled += part) {
-    part = MIN(MIN(filled, bytes - filled), 8192 * (size_t)pattern_bytes);
-    storage_copy(storage, filled, storage, 0, part);
-  }
-}
-
 void *storage_map(Storage *storage) {
-  void *data = glMapBufferRange(bind_for_transfer(storage, true), 0, (GLsizeiptr)storage->capacity,
+  void *data = glMapBufferRange(storage_bind_for_driver(storage, true), 0, (GLsizeiptr)storage->capacity,
                                 GL_MAP_READ_BIT | GL_MAP_WRITE_BIT);
   bool clean = gl_check("the work so far");
   if (clean && !data) error_set("the driver could not map a buffer");
@@ -163,15 +107,21 @@ void storage_unmap(Storage *storage) {
   glUnmapBuffer(GL_COPY_WRITE_BUFFER);
 }
 
+static void bind_block(int unit, BlockBinding block) {
+  const BlockBinding *old = &bound.blocks[unit];
+  if (old->name == block.name && old->offset == block.offset && old->bytes == block.bytes) return;
+  glBindBufferRange(GL_SHADER_STORAGE_BUFFER, unit, block.name, (GLintptr)block.offset, (GLsizeiptr)block.bytes);
+  bound.blocks[unit] = block;
+}
+
 void storage_bind_block(Storage *storage, int unit, size_t offset, size_t bytes) {
-  if (bound.blocks[unit].name == storage->name && bound.blocks[unit].offset == offset &&
-      bound.blocks[unit].bytes == bytes) {
-    return;
-  }
-  glBindBufferRange(GL_SHADER_STORAGE_BUFFER, unit, storage->name, (GLintptr)offset, (GLsizeiptr)bytes);
-  bound.blocks[unit].name = storage->name;
-  bound.blocks[unit].offset = offset;
-  bound.blocks[unit].bytes = bytes;
+  bind_block(unit, (BlockBinding){storage->name, offset, bytes});
+}
+
+BlockBinding storage_bound_block(int unit) { return bound.blocks[unit]; }
+
+void storage_restore_block(int unit, BlockBinding block) {
+  if (block.name) bind_block(unit, block);
 }
 
 // A view belongs to one unit, since one program may see the same storage in several formats or ranges.

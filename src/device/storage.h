@@ -28,13 +28,18 @@ typedef struct Storage {
 Storage *storage_acquire(size_t bytes);
 void storage_release(Storage *storage);
 
-void storage_upload(Storage *storage, size_t offset, size_t bytes, const void *data);
-bool storage_download(Storage *storage, size_t offset, size_t bytes, void *data);
-void storage_copy(Storage *to, size_t to_offset, Storage *from, size_t from_offset, size_t bytes);
-// Repeats a pattern of 1, 4, 8, 12 or 16 bytes.
-void storage_fill(Storage *storage, size_t bytes, const void *pattern, int pattern_bytes);
+// Binds it for one of the driver's own copies or maps, after any barrier that this needs. Returns the GL target.
+GLenum storage_bind_for_driver(Storage *storage, bool writing);
 void *storage_map(Storage *storage);
 void storage_unmap(Storage *storage);
 
+typedef struct {
+  GLuint name;
+  size_t offset, bytes;
+} BlockBinding;
+
 void storage_bind_block(Storage *storage, int unit, size_t offset, size_t bytes);
+// To borrow a unit. No storage may be released between the two.
+BlockBinding storage_bound_block(int unit);
+void storage_restore_block(int unit, BlockBinding block);
 bool storage_bind_texture(Storage *storage, int unit, GLenum format, size_t offset, size_t bytes);

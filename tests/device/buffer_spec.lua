@@ -137,7 +137,7 @@ describe("a buffer", function()
   end)
 
   it("costs one transfer for a loop over it", function()
-    local b = gpu.zeros({ 30, 30 })
+    local b = gpu.zeros({ 30, 30 }, "byte")
     local reading = counted(function()
       for y = 1, 30 do
         for x = 1, 30 do

@@ -1,11 +1,13 @@
-// Linked into a second copy of the program, where it makes allocations fail on demand. A site is a call stack, so a
-// helper that allocates is a new site for each of its callers. Scripts get it as `require "failing"`.
+// Linked into a second copy of the program, where it makes allocations fail on demand, resets the device and watches
+// the driver's own copies. A site is a call stack, so a helper that allocates is a new site for each of its callers.
+// Scripts get it as `require "failing"`.
 #include <execinfo.h>
-#include <glad/gl.h>
 #include <lauxlib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+
+#include "device/gl.h"
 
 typedef enum { HOST, LUA, DEVICE, NONE } Kind;
 
@@ -56,6 +58,13 @@ static PFNGLTEXSTORAGE2DPROC real_texture_storage;
 static PFNGLMAPBUFFERRANGEPROC real_map;
 static PFNGLDISPATCHCOMPUTEPROC real_dispatch;
 static PFNGLCLEARBUFFERSUBDATAPROC real_clear;
+static PFNGLBUFFERSUBDATAPROC real_patch;
+static PFNGLCOPYBUFFERSUBDATAPROC real_copy;
+static PFNGLGETBUFFERSUBDATAPROC real_get;
+static void (*real_buffer_storage)(GLenum, GLsizeiptr, const void *, GLbitfield);
+static lua_Integer driver_copy_count;
+// After a reset, work is dropped and no error is set. The status tells of it once.
+static bool was_reset, reset_is_told;
 
 static bool device_fails(void) { return fails(DEVICE) && (out_of_device_memory = true); }
 
@@ -69,6 +78,10 @@ static void buffer_data(GLenum target, GLsizeiptr bytes, const void *data, GLenu
   if (!device_fails()) real_buffer_data(target, bytes, data, usage);
 }
 
+static void buffer_storage(GLenum target, GLsizeiptr bytes, const void *data, GLbitfield flags) {
+  if (!device_fails()) real_buffer_storage(target, bytes, data, flags);
+}
+
 static void texture_storage(GLenum target, GLsizei levels, GLenum format, GLsizei width, GLsizei height) {
   if (!device_fails()) real_texture_storage(target, levels, format, width, height);
 }
@@ -79,12 +92,35 @@ static void *map(GLenum target, GLintptr offset, GLsizeiptr bytes, GLbitfield ac
 
 // A GPU's driver may find the memory for a buffer only when it is first used.
 static void dispatch(GLuint x, GLuint y, GLuint z) {
-  if (!device_fails()) real_dispatch(x, y, z);
+  if (!device_fails() && !was_reset) real_dispatch(x, y, z);
 }
 
 static void clear(GLenum target, GLenum internal, GLintptr offset, GLsizeiptr bytes, GLenum format, GLenum type,
                   const void *data) {
+  driver_copy_count++;
   if (!device_fails()) real_clear(target, internal, offset, bytes, format, type, data);
+}
+
+static void patch(GLenum target, GLintptr offset, GLsizeiptr bytes, const void *data) {
+  driver_copy_count++;
+  real_patch(target, offset, bytes, data);
+}
+
+static void copy(GLenum from, GLenum to, GLintptr from_offset, GLintptr to_offset, GLsizeiptr bytes) {
+  driver_copy_count++;
+  real_copy(from, to, from_offset, to_offset, bytes);
+}
+
+static void get(GLenum target, GLintptr offset, GLsizeiptr bytes, void *data) {
+  driver_copy_count++;
+  real_get(target, offset, bytes, data);
+}
+
+static GLenum reset_status(void) {
+  enum { GUILTY_CONTEXT_RESET = 0x8253 };
+  bool tells = was_reset && !reset_is_told;
+  reset_is_told = was_reset;
+  return tells ? GUILTY_CONTEXT_RESET : GL_NO_ERROR;
 }
 
 int __real_gladLoadGL(GLADloadfunc load), __wrap_gladLoadGL(GLADloadfunc load);
@@ -99,6 +135,11 @@ int __wrap_gladLoadGL(GLADloadfunc load) {
   REPLACE(glMapBufferRange, real_map, map);
   REPLACE(glDispatchCompute, real_dispatch, dispatch);
   REPLACE(glClearBufferSubData, real_clear, clear);
+  REPLACE(glBufferSubData, real_patch, patch);
+  REPLACE(glCopyBufferSubData, real_copy, copy);
+  REPLACE(glGetBufferSubData, real_get, get);
+  REPLACE(gl_buffer_storage, real_buffer_storage, buffer_storage);
+  gl_reset_status = reset_status;
   return version;
 }
 
@@ -118,13 +159,26 @@ static int run(lua_State *L) {
   return 3;
 }
 
+// failing.reset()
+static int reset(lua_State *L) {
+  (void)L;
+  was_reset = true;
+  return 0;
+}
+
+// failing.driverCopies(): how often the driver has been asked to clear, patch, copy or read a buffer.
+static int driver_copies(lua_State *L) {
+  lua_pushinteger(L, driver_copy_count);
+  return 1;
+}
+
 void __real_luaL_openlibs(lua_State *L), __wrap_luaL_openlibs(lua_State *L);
 
 void __wrap_luaL_openlibs(lua_State *L) {
   lua_setallocf(L, allocate_for_lua, NULL);
   __real_luaL_openlibs(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  luaL_newlib(L, ((const luaL_Reg[]){{"run", run}, {NULL, NULL}}));
+  luaL_newlib(L, ((const luaL_Reg[]){{"run", run}, {"reset", reset}, {"driverCopies", driver_copies}, {NULL, NULL}}));
   lua_setfield(L, -2, "failing");
   lua_pop(L, 1);
 }

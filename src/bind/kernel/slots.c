@@ -94,7 +94,7 @@ static bool print_log(lua_State *L, const KernelCall *call, bool ok) {
   int top = lua_gettop(L);
   ok = ok && buffer_read(call->log);
   const char *failure = lua_pushstring(L, ok ? "" : error_message());
-  const int32_t *log = buffer_read(call->log);
+  const int32_t *log = buffer_read_faulty(call->log);
   bind_ensure(L, log);
   lua_getiuservalue(L, call->anchor, 1);
   lua_getfield(L, -1, "readLog");
