@@ -35,12 +35,17 @@ Buffer *bind_check_buffer(lua_State *L, int index) {
 
 // A collection costs in proportion to Lua's heap, so it waits until the garbage could be worth that much.
 void bind_expect_bytes(lua_State *L, int64_t bytes) {
-  static int64_t kept; // the least that has been live since the last collection
-  kept = MIN(kept, device_counters.live_bytes);
-  int64_t growth = device_counters.live_bytes + bytes - kept;
-  if (growth < GARBAGE_FLOOR_BYTES || growth < kept / 2 || growth < 2048 * (int64_t)lua_gc(L, LUA_GCCOUNT)) return;
+  static int64_t kept_bytes, kept_count; // the least that has been live since the last collection
+  kept_bytes = MIN(kept_bytes, device_counters.live_bytes);
+  kept_count = MIN(kept_count, device_counters.live_buffers);
+  int64_t growth = device_counters.live_bytes + bytes - kept_bytes, made = device_counters.live_buffers - kept_count;
+  if (growth < GARBAGE_FLOOR_BYTES && made < BUFFER_POOLED_COUNT) return;
+  int64_t heap_kilobytes = lua_gc(L, LUA_GCCOUNT);
+  if (growth < MAX(GARBAGE_FLOOR_BYTES, 2048 * heap_kilobytes) && made < MAX(BUFFER_POOLED_COUNT, heap_kilobytes))
+    return;
   if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCCOLLECT);
-  kept = device_counters.live_bytes;
+  kept_bytes = device_counters.live_bytes;
+  kept_count = device_counters.live_buffers;
 }
 
 Buffer *bind_push_new_buffer(lua_State *L, const ElementType *type, Shape shape) {

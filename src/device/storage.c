@@ -5,14 +5,21 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "device/buffer.h"
 #include "device/device.h"
 
-enum { POOL_ENTRIES = 64, POOL_FLOOR_BYTES = 256 << 20 };
+enum { POOL_BLOCKS = 2 * BUFFER_POOLED_COUNT, POOL_FLOOR_BYTES = 256 << 20, SHELF_COUNT = 251 };
+// Capacities are rounded up by a sixteenth at most, so that buffers of nearly one size can take each other's place.
+enum { STEPS_PER_DOUBLING = 16, LARGEST_STEP = 16 << 20 };
 
-// Released storage, oldest first. Fresh memory costs a page fault every 4 KiB, more than most kernels do.
-static Storage *pool[POOL_ENTRIES];
-static int pool_count;
-static size_t pool_bytes;
+// Released storage. Fresh memory costs more than most kernels do: milliseconds for each 100 MB, even on a GPU.
+static struct {
+  TAILQ_HEAD(, Storage) by_age;              // oldest first
+  LIST_HEAD(, Storage) shelves[SHELF_COUNT]; // by a hash of the capacity, newest first
+  int count;
+  size_t bytes, bytes_in_use, most_in_use;
+  size_t given_back, missed; // bytes returned to the driver, and those of them that had to be fetched again
+} pool = {.by_age = TAILQ_HEAD_INITIALIZER(pool.by_age)};
 
 static struct {
   BlockBinding blocks[MAX_UNITS];
@@ -27,22 +34,40 @@ static void destroy(Storage *storage) {
   memset(&bound, 0, sizeof bound); // GL hands the names out again
 }
 
-static Storage *take_from_pool(int position) {
-  Storage *storage = pool[position];
-  pool_count--;
-  for (int i = position; i < pool_count; i++) pool[i] = pool[i + 1];
-  pool_bytes -= storage->capacity;
+static Storage *take_from_pool(Storage *storage) {
+  TAILQ_REMOVE(&pool.by_age, storage, by_age);
+  LIST_REMOVE(storage, on_shelf);
+  pool.count--;
+  pool.bytes -= storage->capacity;
   return storage;
 }
 
+static void shrink_pool(size_t most_bytes) {
+  while (pool.bytes > most_bytes || pool.count > POOL_BLOCKS) {
+    Storage *oldest = take_from_pool(TAILQ_FIRST(&pool.by_age));
+    pool.given_back += oldest->capacity;
+    destroy(oldest);
+  }
+}
+
+// A large buffer that was needed once goes back to the driver. A script that keeps asking for such memory again gets
+// to keep it, up to the most that it has had in use.
+static size_t pool_budget(void) {
+  size_t earned = MIN(pool.missed, pool.most_in_use - pool.bytes_in_use);
+  return MAX(POOL_FLOOR_BYTES + earned, 2 * pool.bytes_in_use);
+}
+
 static size_t capacity_for(size_t bytes) {
-  size_t capacity = roundup(bytes + STORAGE_SLACK, STORAGE_GRAIN);
+  size_t step = STORAGE_GRAIN;
+  while (step < LARGEST_STEP && 2 * step * STEPS_PER_DOUBLING <= bytes) step *= 2;
+  if ((int64_t)roundup(bytes, step) > device_info()->buffer_bytes) step = STORAGE_GRAIN;
+  size_t capacity = roundup(bytes, step) + STORAGE_SLACK;
   // llvmpipe compiles a shader anew for each mix of texture sizes that are and are not powers of two.
   return (capacity & (capacity - 1)) == 0 ? capacity + STORAGE_GRAIN : capacity;
 }
 
 static Storage *allocate(size_t capacity) {
-  if (device_counters.live_bytes + (int64_t)(pool_bytes + capacity) > device_info()->memory_bytes) {
+  if ((int64_t)(pool.bytes_in_use + pool.bytes + capacity) > device_info()->memory_bytes) {
     error_set("out of device memory for a buffer of %zu bytes", capacity);
     return NULL;
   }
@@ -62,28 +87,35 @@ static Storage *allocate(size_t capacity) {
   return storage;
 }
 
-Storage *storage_acquire(size_t bytes) {
-  size_t capacity = capacity_for(bytes);
-  for (int i = pool_count - 1; i >= 0; i--) {
-    if (pool[i]->capacity == capacity) return take_from_pool(i);
+static Storage *find_or_allocate(size_t capacity) {
+  Storage *storage;
+  LIST_FOREACH(storage, &pool.shelves[capacity % SHELF_COUNT], on_shelf) {
+    if (storage->capacity == capacity) return take_from_pool(storage);
   }
-  Storage *storage = allocate(capacity);
-  if (storage || pool_count == 0) return storage;
-  while (pool_count > 0) destroy(take_from_pool(0));
+  size_t again = MIN(capacity, pool.given_back);
+  pool.given_back -= again;
+  pool.missed += again;
+  storage = allocate(capacity);
+  if (storage || pool.count == 0) return storage;
+  shrink_pool(0);
   return allocate(capacity);
 }
 
+Storage *storage_acquire(size_t bytes) {
+  Storage *storage = find_or_allocate(capacity_for(bytes));
+  if (!storage) return NULL;
+  pool.bytes_in_use += storage->capacity;
+  pool.most_in_use = MAX(pool.most_in_use, pool.bytes_in_use);
+  return storage;
+}
+
 void storage_release(Storage *storage) {
-  size_t budget = MAX((size_t)POOL_FLOOR_BYTES, 2 * (size_t)device_counters.live_bytes);
-  while (pool_count == POOL_ENTRIES || (pool_count > 0 && pool_bytes + storage->capacity > budget)) {
-    destroy(take_from_pool(0));
-  }
-  if (storage->capacity > budget) {
-    destroy(storage);
-    return;
-  }
-  pool[pool_count++] = storage;
-  pool_bytes += storage->capacity;
+  TAILQ_INSERT_TAIL(&pool.by_age, storage, by_age);
+  LIST_INSERT_HEAD(&pool.shelves[storage->capacity % SHELF_COUNT], storage, on_shelf);
+  pool.count++;
+  pool.bytes += storage->capacity;
+  pool.bytes_in_use -= storage->capacity;
+  shrink_pool(pool_budget());
 }
 
 GLenum storage_bind_for_driver(Storage *storage, bool writing) {

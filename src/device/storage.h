@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/queue.h>
 
 #include "device/barrier.h"
 #include "device/gl.h"
@@ -22,6 +23,9 @@ typedef struct Storage {
   Usage usage;
   TextureView *views; // one for each texture unit that it has been bound to
   int view_count;
+  // While it is in the pool.
+  TAILQ_ENTRY(Storage) by_age;
+  LIST_ENTRY(Storage) on_shelf;
 } Storage;
 
 // The contents are undefined.
