@@ -96,8 +96,9 @@ static Storage *find_or_allocate(size_t capacity) {
   pool.given_back -= again;
   pool.missed += again;
   storage = allocate(capacity);
-  if (storage || pool.count == 0) return storage;
+  if (storage) return storage;
   shrink_pool(0);
+  glFinish(); // a driver frees memory only once the work that uses it is done
   return allocate(capacity);
 }
 
