@@ -61,11 +61,11 @@ bool faults_expect(Program *program) {
   taint_assign(&latest, NULL);
   const Binding *end = program->bindings + program->slot_count;
   for (const Binding *binding = program->bindings; binding < end; binding++) {
-    if (binding->route != ROUTE_UNIFORM && !taint_join(&latest, binding->buffer->taint)) return false;
+    if (binding_has_buffer(binding) && !taint_join(&latest, binding->buffer->taint)) return false;
   }
   if (program->fault_unit >= 0 && !add_run(program)) return false;
   for (const Binding *binding = program->bindings; latest && binding < end; binding++) {
-    if (slot_is_written(&binding->slot)) taint_assign(&binding->buffer->taint, latest);
+    if (binding_has_buffer(binding) && slot_is_written(&binding->slot)) taint_assign(&binding->buffer->taint, latest);
   }
   return true;
 }
@@ -81,7 +81,7 @@ void faults_forget_outputs(const Program *program) {
     if (output->slot.kind != SLOT_CELL_OUT || !output->buffer->taint) continue;
     bool keeps_old = false;
     for (const Binding *other = first; other < end; other++) {
-      keeps_old |= other->route != ROUTE_UNIFORM && other->buffer == output->buffer && other != output;
+      keeps_old |= binding_has_buffer(other) && other->buffer == output->buffer && other != output;
     }
     if (!keeps_old) buffer_clear_taint(output->buffer);
   }
