@@ -5,15 +5,17 @@
 #include "device/device.h"
 #include "device/linked.h"
 
+static bool may_be_cut(bool loops) { return loops && device_info()->caps_loops; }
+
 bool source_can_fault(const Source *source) {
-  return source->loops || source->checks || (source->text && strstr(source->text, "gh_check"));
+  return may_be_cut(source->loops) || source->checks || (source->text && strstr(source->text, "gh_check"));
 }
 
 bool program_can_fault(const Program *program) {
   for (const Binding *binding = program->bindings; binding < bindings_end(program); binding++) {
     if (update_is_checked(&binding->slot, UPDATE_ADD)) return true;
   }
-  return program->retries || source_can_fault(&program->desc.user.source) ||
+  return may_be_cut(program->retries) || source_can_fault(&program->desc.user.source) ||
          source_can_fault(&program->desc.library.source);
 }
 
@@ -91,7 +93,7 @@ void stage_assemble(StageText *stage, const Program *program, const ProgramDesc 
   const Source *user = is_fragment ? &desc->fragment : &desc->user.source;
   const Source *library = is_fragment ? &none : &desc->library.source;
   bool can_fault = is_fragment ? source_can_fault(user) : program_can_fault(program);
-  bool loops = user->loops || library->loops || program->retries;
+  bool loops = may_be_cut(user->loops || library->loops || program->retries);
   Text *text = &stage->text;
   text_printf(text, "%s\n", desc->version ? desc->version : "#version 430");
   if (desc->kind == PROGRAM_WHOLE) {

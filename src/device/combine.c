@@ -9,8 +9,6 @@
 #include "device/device.h"
 #include "device/linked.h"
 
-// It takes a second compile, which fewer cells would not repay.
-#define CELLS_BEFORE_COMBINING (INT64_C(1) << 22)
 enum { CELLS_PER_FLUSHED_BIN = 4, MOST_TURNS_AROUND_LOOPS = 4 };
 
 static Update only_update(const Slot *slot) { return (Update)__builtin_ctz(slot->updates); }
@@ -34,6 +32,12 @@ static bool can_combine(const Program *program, const Binding *binding) {
   return binding->method != METHOD_NATIVE || update_method(&bins, bin_route()) != METHOD_RELAY;
 }
 
+// Combining takes a second compile, which fewer cells would not repay. Swaps that meet must be tried again, and on a
+// GPU thousands meet at once.
+static int64_t cells_before_combining(const Program *program) {
+  return !program->retries ? 1 << 22 : device_tuning()->bins_are_private ? 1 << 18 : 1 << 12;
+}
+
 static int64_t turns_for(const Program *program, int64_t cells) {
   const Tuning *tuning = device_tuning();
   int64_t turns = divide_rounding_up(cells, (int64_t)program->cell_width * tuning->bin_groups * tuning->bin_group_size);
@@ -42,9 +46,8 @@ static int64_t turns_for(const Program *program, int64_t cells) {
 
 bool bins_choose(Program *program, int64_t cells, SlotForm *forms) {
   const Tuning *tuning = device_tuning();
-  program->cells_run += MIN(cells, CELLS_BEFORE_COMBINING - program->cells_run);
-  // The steps of one invocation would share the driver's allowance of loop turns.
-  if (program->cells_run < CELLS_BEFORE_COMBINING || (program->has_loops && device_info()->caps_loops)) return false;
+  program->cells_run = MIN(program->cells_run + cells, cells_before_combining(program));
+  if (program->cells_run < cells_before_combining(program)) return false;
   int64_t cells_per_set =
       turns_for(program, cells) * program->cell_width * (tuning->bins_are_private ? 1 : tuning->bin_group_size);
   int64_t room = MIN(tuning->bin_bytes, device_info()->shared_bytes);
@@ -60,7 +63,10 @@ bool bins_choose(Program *program, int64_t cells, SlotForm *forms) {
     forms[i].bins = (int)capacity;
     combines = true;
   }
-  return combines;
+  bool loops = program->has_loops;
+  for (int i = 0; i < program->described_count; i++) loops |= binding_retries(&program->bindings[i]) && !forms[i].bins;
+  // The steps of one invocation would share the driver's allowance of loop turns.
+  return combines && !(loops && device_info()->caps_loops);
 }
 
 void bins_add_slots(Program *program) {
@@ -120,8 +126,8 @@ void bins_define(Text *text, const Binding *binding) {
   template_append(text, "void @_$O(int i, $T value$S) {\n", &fields);
   // An operand that no cell could take is a fault at once, so a bin cannot overflow before its flush is checked.
   if (*fields.fields['S']) {
-    text_append(
-        text, "  gh_check(uint64_t(value + 0xFFFFFFFFL) <= 0x1FFFFFFFEUL, site, ivec4(unpackInt2x32(value), 0, 0));\n");
+    text_append(text, "  ivec2 halves = unpackInt2x32(value);\n"
+                      "  gh_check(halves.y == 0 || halves.y == -1, site, ivec4(halves, 0, 0));\n");
   }
   template_append(text, "  @_bins_$O(i, value);\n}\n#define @_identity ", &fields);
   append_identity(text, binding);

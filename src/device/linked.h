@@ -112,6 +112,9 @@ static inline int slot_load_bytes(const Slot *slot) { return slot->type->bytes *
 static inline bool binding_has_buffer(const Binding *binding) {
   return binding->slot.kind != SLOT_UNIFORM && binding->slot.kind != SLOT_SHARED;
 }
+static inline bool binding_retries(const Binding *binding) {
+  return binding->method == METHOD_SWAP || binding->method == METHOD_RELAY;
+}
 static inline int64_t binding_bytes(const Binding *binding) { return binding->count * binding->buffer->type->bytes; }
 static inline Binding *bindings_end(const Program *program) { return program->bindings + program->slot_count; }
 

@@ -52,7 +52,7 @@ Binding *program_add_slot(Program *program, Slot slot, Route route) {
   binding->slot = binding->carrier = slot;
   binding->route = route;
   binding->method = update_method(&slot, route);
-  program->retries |= binding->method == METHOD_SWAP || binding->method == METHOD_RELAY;
+  program->retries |= binding_retries(binding);
   return binding;
 }
 

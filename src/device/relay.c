@@ -4,7 +4,7 @@
 #include "device/device.h"
 #include "device/linked.h"
 
-enum { RECORD_WORDS = 3, MOST_RUNNING_PER_BUSY = 2, MOST_SHARED_STATES = 1 << 20 };
+enum { RECORD_WORDS = 3, LLVMPIPE_MOST_THREADS = 32, MOST_LANES_IN_A_THREAD = 16, MOST_SHARED_STATES = 1 << 20 };
 
 void relay_add_slots(Program *program) {
   int64_t shared_states = 0;
@@ -27,9 +27,10 @@ void relay_add_slots(Program *program) {
 Buffer *relay_bind(Program *program, int64_t groups) {
   groups = MIN(groups, program->most_groups);
   // An invocation has its own record, and may have taken another from home. Half stay free, so one is soon found.
-  int64_t running =
-              MIN(groups * program->group_size, MOST_RUNNING_PER_BUSY * (int64_t)device_tuning()->busy_invocations),
-          records = 4;
+  // LP_NUM_THREADS may ask for more threads than there are cores.
+  int threads = device_info()->threads ? MAX(device_info()->threads, LLVMPIPE_MOST_THREADS) : 0;
+  int64_t most_running = threads ? threads * MOST_LANES_IN_A_THREAD : 2 * device_tuning()->busy_invocations;
+  int64_t running = MIN(groups * program->group_size, most_running), records = 4;
   while (records < 4 * running) records *= 2;
   binding_set_int(program, program->record_mask, records - 1);
   int64_t words = 1 + RECORD_WORDS * records;

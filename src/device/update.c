@@ -104,9 +104,11 @@ static void define_update(Text *text, const Binding *array, Fields *fields, Upda
                     "void $D(int i, int64_t value, int site) {\n"
                     "  int64_t sum = int64_t(@_add_part(i, 0, $S(value))) + value;\n",
                     fields);
-    text_printf(
-        text, "  gh_check(uint64_t(sum + %" PRId64 "L) <= %" PRId64 "UL, site, ivec4(unpackInt2x32(sum), 0, 0));\n}\n",
-        -slot->type->lowest, slot->type->highest - slot->type->lowest);
+    // Halves are compared, since Mesa 22 is wrong about a widened int and a 64-bit constant.
+    text_printf(text,
+                "  uvec2 offset = unpackUint2x32(uint64_t(sum + %" PRId64 "L));\n"
+                "  gh_check(offset.y == 0u && offset.x <= %" PRId64 "u, site, ivec4(unpackInt2x32(sum), 0, 0));\n}\n",
+                -slot->type->lowest, slot->type->highest - slot->type->lowest);
   } else {
     template_append(text, "void $D(int i, $T value) { $R; }\n", fields);
   }

@@ -134,7 +134,7 @@ describe("gpu.each", function()
       gpu.each(3, function(i) a[i] = i end)
       gpu.sync()
     end, "index 3", "'a'")
-    assert.same({ 1, 2 }, a:read())
+    assert.same({ 1, 2 }, a:read({ faulty = true }))
   end)
 
   it("keeps one of the values when plain stores meet", function()

@@ -14,7 +14,10 @@ assert(BLOCK == 1 << 20)
 
 for type, bytes in pairs({ byte = 1, int = 4, float = 4, long = 8, double = 8, float3 = 12, double3 = 24 }) do
   local n = (2 * BLOCK // bytes + 999) // 7 * 7 + 1
-  local values = list(n, function(i) return type:find("3") and gpu.vec3(i, -i, 1) or i % 101 end)
+  local values = list(
+    n,
+    function(i) return type:find("3") and gpu.vec3(i, -i, bytes == 24 and 1 << 40 | 1 or 1) or i % 101 end
+  )
   local from, to = gpu.buffer(values, type), gpu.zeros(n, type)
   gpu.each(n, function(i) to[i * 7 % n + 1] = from[n + 1 - i] end)
   gpu.each(2 * n, function(i) to[i % n + 1] = to[i % n + 1] + 1 end)

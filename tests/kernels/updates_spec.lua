@@ -61,6 +61,55 @@ describe("updates of 64-bit cells", function()
   end)
 end)
 
+describe("an add to a narrow type", function()
+  it("is a fault exactly when its sum does not fit", function()
+    for type, range in pairs({ int = { -1 << 31, 0x7FFFFFFF }, uint = { 0, 0xFFFFFFFF }, byte = { 0, 255 } }) do
+      for _, start in ipairs(range) do
+        for _, operand in ipairs({ 1, -1, -1 << 31, 1 << 32, range[2] - range[1], range[1] - range[2] }) do
+          local cell, place = gpu.full(1, start, type), gpu.full(2, 1, "int")
+          local text =
+            "local cell, place = ... return function(i) if place[i] == i then cell[place[i]] = cell[place[i]] + %d end end"
+          local sum = start + operand
+          local ok, problem = pcall(finishes, 2, load(text:format(operand))(cell, place))
+          if sum >= range[1] and sum <= range[2] then
+            assert.same({ true, sum }, { ok, cell[1] })
+          else
+            assert.matches(" " .. sum .. " does not fit 'cell'", problem, 1, true)
+          end
+        end
+      end
+    end
+  end)
+end)
+
+describe("the updates that a GPU gets #needs_llvmpipe #needs_glslangValidator", function()
+  it("combine in shared memory, and are GLSL that glslang accepts, in pages too", function()
+    local workout = [[
+      for _, type in ipairs({ "int", "byte", "long", "float", "double", "float3", "double2" }) do
+        local bins, vast = gpu.zeros(4, type), gpu.zeros(1 << 21 | 1, type)
+        gpu.each(1 << 22, function(i) bins[i % 4 + 1] = bins[i % 4 + 1] + i // (1 << 22) end)
+        gpu.each(64, function(i)
+          local own = gpu.shared(type, 2)
+          gpu.atomicAdd(own, 1, 1)
+          gpu.barrier()
+          gpu.atomicAdd(vast, i % 2 + 1, own[1])
+        end, { group = 2 })
+      end]]
+    local command = "GPUHOST_CLASS=hardware GPUHOST_BLOCK_BYTES=8388608 GPUHOST_LOG_SHADERS=1 %s -e %s"
+    local log, status = support.shell(command:format(support.command(), support.quote(workout)))
+    assert.equal(0, status, log:sub(-500))
+    local folder <close>, texts, combined, paged = support.folder(), 0, 0, 0
+    for text in log:gmatch("(#version 450.-)==== gpuhost compiling") do
+      texts = texts + 1
+      combined = combined + (text:find("\nshared %w+ bins_%d+_bins%[") and 1 or 0)
+      paged = paged + (text:find("gh_page") and 1 or 0)
+      support.write(("%s/%d.comp"):format(folder.path, texts), text)
+    end
+    assert.same({ 7, 6 }, { combined, paged })
+    support.validateGlsl(folder.path)
+  end)
+end)
+
 describe("combined updates", function()
   for _, type in ipairs({ "int", "uint", "long", "byte", "float", "double" }) do
     it("of " .. type .. " cells give the loop's result, at the cost of one compile", function()
@@ -125,6 +174,15 @@ describe("combined updates", function()
       finishes(MANY, function(i) bins[i == 5 and 3 or 1] = bins[i == 5 and 3 or 1] + 1 end)
     end, "index 3 is out of range")
     assert.same({ MANY - 1, 0 }, bins:read({ faulty = true }))
+  end)
+
+  it("do not use up the driver's loop turns for another buffer's updates", function()
+    local count, highs = gpu.zeros(1, "int"), gpu.zeros(1 << 16)
+    gpu.each(MANY, function(i)
+      count[1] = count[1] + 1
+      highs[i // 128 + 1] = math.max(highs[i // 128 + 1], i)
+    end)
+    assert.same({ MANY, 127, 255 }, { count[1], highs[1], highs[2] })
   end)
 
   it("are not used where the old value is", function()

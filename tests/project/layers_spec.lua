@@ -24,7 +24,7 @@ end
 local function layerOf(path) return path:match("^src/(%w+)/") or "main" end
 
 describe("the layers", function()
-  local height = { base = 1, platform = 2, device = 3, gpufor = 4, ops = 4, io = 4, bind = 5, main = 6 }
+  local height = { base = 1, platform = 2, device = 3, gpufor = 4, ops = 4, io = 4, frames = 4, bind = 5, main = 6 }
   local cFiles = sources("src", "*.[ch]")
 
   it("include only what lies below them", function()

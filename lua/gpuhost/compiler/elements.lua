@@ -18,7 +18,7 @@ local elements = {}
 -- A kernel that touches doubles works in doubles.
 ---@param type ElementType
 function elements.note(ctx, type)
-  if type.name == "double" and ctx.real ~= "double" then ctx:learn(ctx.kernelHint, "double", true) end
+  if type.name:find("^double") and ctx.real ~= "double" then ctx:learn(ctx.kernelHint, "double", true) end
 end
 
 -- The value of `code`, an element of `type`.
@@ -96,7 +96,7 @@ function elements.convert(ctx, value, type, node, where)
   elseif values.isNumber(value) and type.whole then
     return whole(ctx, value, type, node, where)
   elseif values.isNumber(value) then
-    code = values.asFloat(ctx, value, type.name == "double" and "double" or "float")
+    code = values.asFloat(ctx, value, type.name:match("^double") or "float")
     code = type.components > 1 and glsl.call(type.glsl, code) or code
   elseif values.sizes[value.type] == type.components then
     code = ctx.real == "float" and value.code or glsl.call(type.glsl, value.code)
