@@ -5,6 +5,9 @@
 #include "device/device.h"
 #include "device/linked.h"
 
+// A branch for each check would make a long text slow to compile.
+enum { MOST_COST_WITH_BRANCHES = 20000 };
+
 static bool may_be_cut(bool loops) { return loops && device_info()->caps_loops; }
 
 bool source_can_fault(const Source *source) {
@@ -27,8 +30,11 @@ static void append_source(StageText *stage, int part, const Source *source) {
   text_append(&stage->text, "\n");
 }
 
-static void append_faults(Text *text, bool can_fault, bool loops) {
+static void append_faults(Text *text, const Program *program, bool can_fault, bool loops) {
   if (can_fault) {
+    // A loop that was cut short shows only at the end, and must replace the faults that it led to.
+    bool defers = loops || device_tuning()->checks_without_branches || program->cost > MOST_COST_WITH_BRANCHES;
+    text_printf(text, "#define GH_DEFERS_FAULTS %d\n", defers);
     text_printf(text, "#define GH_LOOPS %d\n#define GH_STORES_AS_DOUBLES %d\n%s", loops,
                 device_tuning()->stores_as_doubles, embedded_text("shaders/faults.glsl"));
   } else {
@@ -100,13 +106,13 @@ void stage_assemble(StageText *stage, const Program *program, const ProgramDesc 
     text_append(text, "#define main gh_main\n");
     append_source(stage, 0, user);
     text_append(text, "#undef main\n");
-    append_faults(text, can_fault, loops);
+    append_faults(text, program, can_fault, loops);
   } else {
     if (device_info()->int64) text_append(text, "#extension GL_ARB_gpu_shader_int64 : enable\n");
     updates_append_extensions(text, program);
     if (desc->directives) text_printf(text, "%s\n", desc->directives);
     append_prelude(text, program, stage->type);
-    append_faults(text, can_fault, loops);
+    append_faults(text, program, can_fault, loops);
     if (stage->type == GL_COMPUTE_SHADER) append_updates(text, program);
     if (user->uses_opaque || library->uses_opaque) text_append(text, embedded_text("shaders/opaque.glsl"));
     append_source(stage, 0, user);
