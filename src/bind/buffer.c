@@ -106,11 +106,15 @@ static Buffer *push_from_buffer(lua_State *L, Buffer *from, const ElementType *t
   return buffer;
 }
 
-static Buffer *push_from_list(lua_State *L, int index, const ElementType *named, const char *what) {
-  const ElementType *type = named ? named : TYPE_FLOAT;
+static Buffer *push_from_list(lua_State *L, int index, const ElementType *type, const char *what) {
   Buffer *buffer = bind_push_new_buffer(L, type, list_shape(L, index, type, what));
-  bool is_ordinary = list_store(L, index, type, buffer->shape, stage_all(L, buffer), what);
-  if (named || is_ordinary || !list_needs_doubles(L, index)) return buffer;
+  list_store(L, index, type, buffer->shape, stage_all(L, buffer), what);
+  return buffer;
+}
+
+static Buffer *push_from_untyped_list(lua_State *L, int index, const char *what) {
+  Buffer *buffer = bind_push_new_buffer(L, TYPE_FLOAT, list_shape(L, index, TYPE_FLOAT, what));
+  if (list_store_floats(L, index, buffer->shape, stage_all(L, buffer), what)) return buffer;
   buffer_discard(buffer);
   lua_pop(L, 1);
   return push_from_list(L, index, TYPE_DOUBLE, what);
@@ -123,7 +127,7 @@ Buffer *bind_push_buffer_from(lua_State *L, int index, const ElementType *type, 
   if (from) return push_from_buffer(L, from, type ? type : from->type, what);
   if (!list_test(L, index))
     bind_error(L, "%s must be a list, a packed string or a buffer, got %s", what, bind_type_name(L, index));
-  return push_from_list(L, index, type, what);
+  return type ? push_from_list(L, index, type, what) : push_from_untyped_list(L, index, what);
 }
 
 // Sends what was staged on its way, so that a transfer is counted, and paid for, in the call that asked for it.

@@ -23,7 +23,7 @@ typedef struct {
   void *data;
   size_t stored;
   int depth;
-  uint32_t largest_float; // the bits, less the sign, of the largest stored
+  bool has_nonzero; // of floats: some number may have been other than 0
   int64_t lengths[MAX_DEPTH], path[MAX_DEPTH];
 } Packing;
 
@@ -90,12 +90,6 @@ Shape list_shape(lua_State *L, int index, const ElementType *type, const char *w
   return shape;
 }
 
-static inline uint32_t float_magnitude(float value) {
-  uint32_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return bits & INT32_MAX;
-}
-
 // Stores the value on top of the stack, whose position is the first `level` steps of the path.
 static void store_scalar(Packing *packing, int level) {
   lua_State *L = packing->L;
@@ -111,8 +105,7 @@ static void store_scalar(Packing *packing, int level) {
     bind_error(L, "%s must be %s, got %s", position(packing, level).text,
                type == TYPE_BOOL ? "true or false" : "a number", bind_type_name(L, -1));
   }
-  float rounded = number.is_integer ? (float)number.integer : (float)number.real;
-  packing->largest_float = MAX(packing->largest_float, float_magnitude(rounded));
+  packing->has_nonzero = true;
   if (element_put(type, packing->data, packing->stored++, number)) return;
   bind_error(L, "%s is %s, which does not fit %s (whole numbers from %" PRId64 " to %" PRId64 ")",
              position(packing, level).text, luaL_tolstring(L, -1, NULL), type->name, type->lowest, type->highest);
@@ -150,12 +143,12 @@ static int64_t store_numbers(Packing *packing, int list, int64_t length) {
   count = MIN(count, length);
   if (type->scalar == SCALAR_FLOAT) {
     float *floats = (float *)packing->data + packing->stored;
-    uint32_t largest = packing->largest_float;
+    int64_t bits = 0;
     for (; i < count && item_is_number(items[i]); i++) {
       floats[i] = (float)(items[i].tag == ITEM_FLOAT ? items[i].real : (double)items[i].integer);
-      largest = MAX(largest, float_magnitude(floats[i]));
+      bits |= items[i].integer;
     }
-    packing->largest_float = largest;
+    packing->has_nonzero |= bits != 0;
   } else if (type == TYPE_BOOL) {
     for (; i < count && (items[i].tag == ITEM_TRUE || items[i].tag == ITEM_FALSE); i++) {
       ((uint8_t *)packing->data)[packing->stored + i] = items[i].tag == ITEM_TRUE;
@@ -253,10 +246,29 @@ bool list_needs_doubles(lua_State *L, int index) {
   return rounding.changes_large || (rounding.loses_nonzero && !rounding.keeps_nonzero);
 }
 
-bool list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what) {
-  Packing packing = {.L = L, .what = what, .type = type, .data = data};
-  store_all(&packing, index, shape_size(shape) * type->components);
-  return packing.largest_float > float_magnitude(FLT_MIN) && packing.largest_float < float_magnitude(0x1p24f);
+void list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what) {
+  store_all(&(Packing){.L = L, .what = what, .type = type, .data = data}, index, shape_size(shape) * type->components);
+}
+
+// Whether some float is larger than `bound`, or NaN. It has blocks of a fixed length, so that it is vectorised.
+static bool any_exceeds(const float *floats, size_t count, float bound) {
+  enum { BLOCK = 256 };
+  int exceeds = 0;
+  size_t i = 0;
+  for (; !exceeds && i + BLOCK <= count; i += BLOCK) {
+    for (int k = 0; k < BLOCK; k++) exceeds |= !(fabsf(floats[i + k]) <= bound);
+  }
+  for (; !exceeds && i < count; i++) exceeds = !(fabsf(floats[i]) <= bound);
+  return exceeds;
+}
+
+bool list_store_floats(lua_State *L, int index, Shape shape, float *floats, const char *what) {
+  Packing packing = {.L = L, .what = what, .type = TYPE_FLOAT, .data = floats};
+  store_all(&packing, index, shape_size(shape));
+  // The floats nearly always show that the list needs no second look.
+  bool is_ordinary = !packing.has_nonzero || (!any_exceeds(floats, packing.stored, 0x1p24f - 1) &&
+                                              any_exceeds(floats, packing.stored, FLT_MIN));
+  return is_ordinary || !list_needs_doubles(L, index);
 }
 
 void element_check(lua_State *L, int index, const ElementType *type, void *element, const char *what) {

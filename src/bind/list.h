@@ -8,11 +8,13 @@
 bool list_test(lua_State *L, int index);
 // The shape that nested lists have as elements of `type`, judged by their first items.
 Shape list_shape(lua_State *L, int index, const ElementType *type, const char *what);
-// Packs a list of that shape into `data`. Of floats, true says that list_needs_doubles would be false.
-bool list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what);
+// Packs a list of that shape into `data`.
+void list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what);
 // Whether floats would spoil a number or nested lists: change a value beyond 2^24, or lose every nonzero one.
 // Anything else in the lists is passed over.
 bool list_needs_doubles(lua_State *L, int index);
+// Packs floats, and returns the opposite of list_needs_doubles at little more cost.
+bool list_store_floats(lua_State *L, int index, Shape shape, float *floats, const char *what);
 
 // Packs one element: a number, a boolean, or for a vector type a list of N or a number for every component.
 void element_check(lua_State *L, int index, const ElementType *type, void *element, const char *what);

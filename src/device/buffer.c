@@ -14,6 +14,8 @@
 // buffer is fetched whole once its trips have cost as much as that.
 enum { PIECE_BYTES = 2048, TRIP_BYTES = 64 << 10 };
 
+static uint64_t last_version;
+
 static bool host_is_mapping(void) { return device_tuning()->maps_buffers; }
 
 static bool within_limits(Shape shape) {
@@ -34,7 +36,8 @@ Buffer *buffer_create(const ElementType *type, Shape shape) {
   if (!within_limits(shape) || !device_open() || !fits_device(type, shape)) return NULL;
   Buffer *buffer = memory_zeroed(sizeof *buffer);
   if (!buffer) return NULL;
-  *buffer = (Buffer){.type = type, .shape = shape, .size = shape_size(shape), .references = 1};
+  *buffer =
+      (Buffer){.type = type, .shape = shape, .size = shape_size(shape), .version = ++last_version, .references = 1};
   buffer->storage = storage_acquire(buffer_bytes(buffer));
   if (!buffer->storage) {
     free(buffer);
@@ -193,15 +196,17 @@ void *buffer_stage(Buffer *buffer, int64_t first, int64_t count) {
   host->staged = range_bytes(host->staged) > 0 ? hull(host->staged, written) : written;
   if (buffer->taint && covers(host->staged_has_gaps ? written : host->staged, whole(buffer)))
     buffer_clear_taint(buffer);
-  buffer->version++;
+  buffer->version = ++last_version;
   return host->data + written.begin;
 }
 
 Storage *buffer_storage(Buffer *buffer, bool writing) {
   if (!buffer_check(buffer) || !upload_staged(buffer)) return NULL;
-  if (writing) buffer->host.known = (ByteRange){0};
+  if (writing) {
+    buffer->host.known = (ByteRange){0};
+    buffer->version = ++last_version;
+  }
   buffer->host.trips = 0;
-  buffer->version += writing;
   if (buffer->host.data && (host_is_mapping() || buffer->host.known.end == 0)) close_host_view(buffer);
   return buffer->storage;
 }
@@ -241,7 +246,7 @@ bool buffer_copy(Buffer *to, int64_t to_first, Buffer *from, int64_t from_first,
 }
 
 static void take_contents(Buffer *to, const Buffer *from) {
-  to->version++;
+  to->version = ++last_version;
   to->storage = from->storage;
   to->taint = from->taint;
   to->host = from->host;

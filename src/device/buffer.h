@@ -20,7 +20,7 @@ typedef struct Buffer {
   const ElementType *type;
   Shape shape;
   int64_t size;
-  uint64_t version; // grows whenever the contents may have changed
+  uint64_t version; // changes whenever the contents may have; no two buffers ever have the same
 
   // The rest belongs to the device layer.
   int references;

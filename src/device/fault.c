@@ -33,6 +33,42 @@ static int run_count, program_count;
 static Taint *latest;     // of the last dispatch or draw
 static Taint *unreported; // the first faulty run since the last report
 
+// What the last run was given. If it is run again just so, with nothing done between, it either meets the same faults
+// or builds on its own results. The two can then share a record, which spares the driver a change of uniform.
+static struct {
+  const Program *program; // NULL once anything else has been done
+  char values[1024];
+  struct {
+    uint64_t version;
+    int64_t first, count;
+  } buffers[2 * MAX_UNITS];
+} last;
+
+static void remember(const Program *program) {
+  if (program->kind == PROGRAM_DRAW || program->value_bytes > sizeof last.values) return;
+  if (program->slot_count > COUNT_OF(last.buffers)) return;
+  last.program = program;
+  memcpy(last.values, program->values, program->value_bytes);
+  for (int i = 0; i < program->slot_count; i++) {
+    const Binding *binding = &program->bindings[i];
+    if (!binding_has_buffer(binding)) continue;
+    last.buffers[i].version = binding->buffer->version;
+    last.buffers[i].first = binding->first;
+    last.buffers[i].count = binding->count;
+  }
+}
+
+static bool repeats_last(const Program *program) {
+  bool same = program == last.program && memcmp(last.values, program->values, program->value_bytes) == 0;
+  for (int i = 0; same && i < program->slot_count; i++) {
+    const Binding *binding = &program->bindings[i];
+    same = !binding_has_buffer(binding) ||
+           (binding->buffer->version == last.buffers[i].version && binding->first == last.buffers[i].first &&
+            binding->count == last.buffers[i].count);
+  }
+  return same;
+}
+
 static bool make_room(void) {
   return (run_count < MOST_RUNS && program_count < MOST_PROGRAMS && taints_unsettled() < MOST_UNSETTLED) ||
          faults_fetch(NULL);
@@ -56,14 +92,20 @@ static bool add_run(Program *program) {
   return true;
 }
 
-bool faults_expect(Program *program) {
+static bool trace_run(Program *program) {
   if (!make_room()) return false;
   taint_assign(&latest, NULL);
-  const Binding *end = program->bindings + program->slot_count;
-  for (const Binding *binding = program->bindings; binding < end; binding++) {
+  for (const Binding *binding = program->bindings; binding < program->bindings + program->slot_count; binding++) {
     if (binding_has_buffer(binding) && !taint_join(&latest, binding->buffer->taint)) return false;
   }
-  if (program->fault_unit >= 0 && !add_run(program)) return false;
+  return program->fault_unit < 0 || add_run(program);
+}
+
+bool faults_expect(Program *program) {
+  bool repeats = repeats_last(program);
+  last.program = NULL;
+  if (!repeats && !trace_run(program)) return false;
+  const Binding *end = program->bindings + program->slot_count;
   for (const Binding *binding = program->bindings; latest && binding < end; binding++) {
     if (binding_has_buffer(binding) && slot_is_written(&binding->slot)) taint_assign(&binding->buffer->taint, latest);
   }
@@ -71,6 +113,7 @@ bool faults_expect(Program *program) {
 }
 
 void faults_bind(int unit) {
+  remember(runs[run_count - 1].program);
   storage_bind_block(record_storage, unit, 0, sizeof(Records));
   barrier_note(&record_storage->usage, true);
 }
@@ -93,7 +136,10 @@ bool faults_note_draw(const Draw *draw) {
   return ok && (draw->output_count > 0 || taint_join(&draw->canvas->taint, latest));
 }
 
-bool faults_pass(Taint **to, Taint *from) { return !from || (make_room() && taint_join(to, from)); }
+bool faults_pass(Taint **to, Taint *from) {
+  last.program = NULL;
+  return !from || (make_room() && taint_join(to, from));
+}
 
 // `placeholder` points at the digit that follows a brace.
 static void append_value(Text *message, const char *placeholder, const Values *values) {
@@ -169,6 +215,7 @@ bool faults_fetch(const Download *data) {
     program_release(runs[run].program);
   }
   run_count = program_count = 0;
+  last.program = NULL;
   return true;
 }
 

@@ -9,6 +9,7 @@ struct Download;
 
 // Call before each dispatch or draw: what the program writes takes on the taint of all that is bound to it.
 bool faults_expect(Program *program);
+// Call next if the program can fault, once its buffers are bound.
 void faults_bind(int unit);
 // Call before a run that overwrites its cell outputs whole.
 void faults_forget_outputs(const Program *program);

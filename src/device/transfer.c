@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/element.h"
 #include "device/device.h"
 #include "device/mover.h"
 #include "device/staging.h"
@@ -41,8 +42,12 @@ bool transfer_fill(Storage *storage, size_t bytes, const void *pattern, int patt
     return true;
   }
   // llvmpipe repeats a wider pattern one memcpy at a time, so what has been filled is copied onwards instead.
-  glBufferSubData(target, 0, pattern_bytes, pattern);
-  for (size_t filled = (size_t)pattern_bytes, part; filled < bytes; filled += part) {
+  enum { SEED_ELEMENTS = 64 };
+  char seed[SEED_ELEMENTS * ELEMENT_MAX_BYTES];
+  size_t filled = MIN(bytes, SEED_ELEMENTS * (size_t)pattern_bytes);
+  for (size_t at = 0; at < filled; at += (size_t)pattern_bytes) memcpy(seed + at, pattern, (size_t)pattern_bytes);
+  glBufferSubData(target, 0, (GLsizeiptr)filled, seed);
+  for (size_t part; filled < bytes; filled += part) {
     part = MIN(MIN(filled, bytes - filled), 8192 * (size_t)pattern_bytes);
     transfer_copy(storage, filled, storage, 0, part);
   }

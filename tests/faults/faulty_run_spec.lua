@@ -141,6 +141,43 @@ describe("a faulty run", function()
     end
   end)
 
+  it("is told from the same call before or after it, if anything differs or was kept", function()
+    local picks, b = gpu.buffer({ 1, 4 }, "int"), gpu.zeros(1)
+    local function pick()
+      gpu.map(1, function() return a[picks[1]] end, { out = b })
+    end
+    picks[1] = 4
+    pick()
+    picks[1] = 2
+    pick()
+    refuses(gpu.sync, "index 4")
+    assert.equal(2, b[1])
+
+    local at = gpu.zeros(1, "int")
+    local function step()
+      gpu.map(1, function(i) return math.floor(a[at[i] + 1]) end, { out = at })
+    end
+    step()
+    step()
+    step()
+    local kept = at:copy()
+    step()
+    refuses(gpu.sync, "index 4")
+    assert.equal(3, kept[1])
+    raises(at)
+  end)
+
+  it("costs one record however often the same call is repeated", function()
+    local picks, b = gpu.buffer({ 1, 2, 3 }, "int"), gpu.zeros(3)
+    local cost = counted(function()
+      for _ = 1, 5000 do
+        gpu.map(3, function(i) return a[picks[i]] end, { out = b })
+      end
+      gpu.sync()
+    end)
+    assert.same({ 1, 4 }, { cost.waits, cost.bytesDown })
+  end)
+
   it("is found among more runs than are recorded at once, at one wait for thousands", function()
     local results = {}
     local cost = counted(function()
