@@ -24,7 +24,14 @@ local elements = {
   float = { type = "float", add = plus, mul = times, zero = 0.0, draw = math.random },
   double = { type = "double", add = plus, mul = times, zero = 0.0, draw = math.random },
   int = { type = "int", add = plus, mul = times, zero = 0, draw = digit },
-  byte = { type = "byte", add = function(x, y) return (x + y) & 255 end, mul = times, zero = 0, draw = digit },
+  byte = {
+    type = "byte",
+    custom = true,
+    add = function(x, y) return (x + y) & 255 end,
+    mul = times,
+    zero = 0,
+    draw = digit,
+  },
   -- Integers that may be absent: such a factor makes its term absent, and a sum leaves such a term out.
   optional = {
     type = "int",

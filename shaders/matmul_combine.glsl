@@ -1,5 +1,5 @@
 // Adds the partial sums of four cells in order, and drops the padding of their rows.
-// mm_size: the last cell, the padding of a row, the distance between parts, parts. TOTAL4 is the stored quad.
+// mm_size: the last cell, the padding of a row, the distance between parts, parts.
 #if ALIGNED
 #define PART(part) mm_sums_load(quad + (part) * (mm_size.z >> 2))
 #else
@@ -18,5 +18,5 @@ void gh_cell(int quad) {
     sum = SUM4(plus(sum.x, more.x), plus(sum.y, more.y), plus(sum.z, more.z), plus(sum.w, more.w));
   }
 #endif
-  mm_total_store(quad, TOTAL4(narrow(sum.x), narrow(sum.y), narrow(sum.z), narrow(sum.w)));
+  mm_total_store(quad, mm_total_pack(narrow(sum.x), narrow(sum.y), narrow(sum.z), narrow(sum.w)));
 }

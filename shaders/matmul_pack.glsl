@@ -5,6 +5,6 @@ void gh_cell(int cell) {
   int line = gh_quotient(cell, by_quads), position = gh_quotient(line, by_rows);
   int row = line - position * panel.y, quad = cell - (line - position) * panel.x;
   ivec4 at = window.x + row * window.y + min(4 * quad + ivec4(0, 1, 2, 3), window.z);
-  target_store(cell, TARGET4(widen(source_load(at.x)), widen(source_load(at.y)), widen(source_load(at.z)),
-                             widen(source_load(at.w))));
+  target_store(cell, target_pack(widen(source_load(at.x)), widen(source_load(at.y)), widen(source_load(at.z)),
+                                 widen(source_load(at.w))));
 }

@@ -12,8 +12,25 @@ SUM4 least_of(SUM4 sum, SUM4 x) { precise SUM4 least = mix(sum, x, lessThan(x, s
 SUM4 most_of(SUM4 sum, SUM4 x) { precise SUM4 most = mix(sum, x, greaterThan(x, sum)); return most; }
 #endif
 #if defined(SEMIRING_USER)
+#ifdef KNOWN_ADD
+#define plus(sum, term) KNOWN_ADD(sum, term)
+#else
 #define plus(sum, term) SUM(user_add(USER_SUM(sum), USER_SUM(term)))
+#endif
 #define times(x, y) SUM(user_mul(USER_LEFT(x), USER_RIGHT(y)))
+#elif CHECKS_TERMS
+SUM plus(SUM sum, SUM term) {
+  SUM total = sum + term;
+  gh_check(((sum ^ total) & (term ^ total)) >= SUM(0), -2);
+  return total;
+}
+// A product that wraps is off by 2^64 or more, which even floats can tell.
+SUM times(SUM x, SUM y) {
+  SUM product = x * y;
+  gh_check(abs(float(x) * float(y) - float(product)) < 1e18, -2);
+  return product;
+}
+#define BY_COMPONENT
 #elif defined(SEMIRING_ORDINARY)
 #define plus(sum, term) ((sum) + (term))
 #define times(x, y) ((x) * (y))

@@ -5,8 +5,8 @@ local progress = require("gpuhost.progress")
 local tiles = require("gpuhost.tiles")
 local tuned = require("gpuhost.tuned")
 
-local TYPES = { light = "float", heavy = "double" }
-local LEAST_SECONDS, MOST_SIZE = 0.015, 4096
+local TYPES = { light = "float", double = "double" }
+local LEAST_SECONDS, MOST_SIZE, BATCH = 0.015, 4096, 3
 -- A candidate must win by more than timings wander.
 local MARGIN = 0.97
 
@@ -26,10 +26,10 @@ local function matrix(rows, columns, type)
   local packed, state = {}, rows * 31 + columns
   for i = 1, 1009 do
     state = state * 6364136223846793005 + 1442695040888963407
-    packed[i] = string.pack(type == "float" and "f" or "d", (state >> 60) - 8)
+    packed[i] = string.pack(type == "float" and "f" or "d", state >> 60)
   end
   local bytes = table.concat(packed):rep(rows * columns // #packed + 1):sub(1, rows * columns * #packed[1])
-  return gpu.buffer(bytes, type):reshape({ rows, columns })
+  return gpu.buffer(bytes, type):reshape({ rows, columns }) - 8
 end
 
 ---Whether a product with ragged edges on every side agrees with a Lua loop.
@@ -55,7 +55,7 @@ end
 
 ---@class Trial
 ---@field size integer
----@field seconds fun(tile: Tile): number the best of a few runs
+---@field seconds fun(tile: Tile): number for one product
 ---@field isRight fun(tile: Tile): boolean
 
 ---@param settings TuneSettings
@@ -66,19 +66,25 @@ end
 local function newTrial(settings, shipped, type, size)
   local multiply, time = settings.multiply or native.matmul, settings.time or gpu.time
   local a, b = matrix(size, size, type), matrix(size, size, type)
-  local options = { out = multiply(a, b, nil, shipped) }
-  local expected = options.out:bytes()
+  local options, expected = { out = gpu.zeros({ size, size }, type) }, multiply(a, b, nil, shipped)
   local trial = { size = size }
+  -- Kernels alone touch what is timed, since a driver may keep in slow memory what the host has used.
+  -- The first product compiles the tile
+  -- and wakes the device; the others go in batches, so that waiting for the device is a small part of each.
   function trial.seconds(tile)
-    local best = math.huge
-    for _ = 1, 4 do
-      best = math.min(best, time(function() multiply(a, b, options, tile) end))
+    local function batch()
+      for _ = 1, BATCH do
+        multiply(a, b, options, tile)
+      end
     end
-    return best
+    multiply(a, b, options, tile)
+    return math.min(time(batch), time(batch)) / BATCH
   end
   function trial.isRight(tile)
     options.out:fill(0 / 0)
-    return multiply(a, b, options, tile):bytes() == expected and isRightAtEdges(multiply, tile, type)
+    local gaps <close> = multiply(a, b, options, tile) - expected
+    local squares <close> = gaps * gaps
+    return gpu.sum(squares) == 0 and isRightAtEdges(multiply, tile, type)
   end
   if settings.size or size >= MOST_SIZE or trial.seconds(shipped) >= LEAST_SECONDS then return trial end
   return newTrial(settings, shipped, type, 2 * size)
@@ -120,6 +126,22 @@ local function search(trial, shipped, changes, label)
   return best, wrong
 end
 
+---@param settings TuneSettings
+---@param shipped Tile
+---@param type string
+---@return Tile? winner
+local function tuneFamily(settings, shipped, type)
+  local say, trial = settings.print or print, newTrial(settings, shipped, type, settings.size or 256)
+  local changes = settings.changes or tiles.changes[shipped.stages > 0 and "hardware" or "software"]
+  local best, wrong = search(trial, shipped, changes, type)
+  local function rate(tile) return 2 * trial.size ^ 3 / trial.seconds(tile) / 1e9 end
+  local outcome = best == shipped and "no candidate is quicker"
+    or ("%.1f with %s"):format(rate(best), tuned.describe(best))
+  say(("%s, %d cubed: %.1f GFLOP/s as shipped; %s"):format(type, trial.size, rate(shipped), outcome))
+  if wrong > 0 then say(("  rejected for a wrong answer: %d"):format(wrong)) end
+  return best ~= shipped and best or nil
+end
+
 ---@param settings TuneSettings?
 return function(settings)
   settings = settings or {}
@@ -128,18 +150,8 @@ return function(settings)
   tuned.save(path, tuned.load()) -- a folder that cannot be written is better found before the search
   say(("Tuning gpu.matmul on %s%s"):format(info.renderer, info.software and " (software, not a GPU)" or ""))
   for _, family in ipairs(tuned.families) do
-    local shipped, type = native.shippedTiles(family)[1], TYPES[family]
-    local trial = newTrial(settings, shipped, type, settings.size or 256)
-    local changes = settings.changes or tiles.changes[shipped.stages > 0 and "hardware" or "software"]
-    local best, wrong = search(trial, shipped, changes, type)
-    local function rate(tile) return 2 * trial.size ^ 3 / trial.seconds(tile) / 1e9 end
-    local outcome = "no candidate is quicker"
-    if best ~= shipped then
-      winners[family] = best
-      outcome = ("%.1f with %s"):format(rate(best), tuned.describe(best))
-    end
-    say(("%s, %d cubed: %.1f GFLOP/s as shipped; %s"):format(type, trial.size, rate(shipped), outcome))
-    if wrong > 0 then say(("  rejected for a wrong answer: %d"):format(wrong)) end
+    local shipped = native.shippedTiles(family)[1]
+    winners[family] = shipped and tuneFamily(settings, shipped, TYPES[family])
     native.setTunedTile(family, winners[family])
   end
   tuned.save(path, winners)

@@ -4,12 +4,12 @@ local native = require("gpuhost.native")
 local userFolder = require("gpuhost.user_folder")
 
 ---@alias Tile table<string, integer> as in src/ops/matmul_tile.h
----@alias TileFamily "light"|"heavy"
+---@alias TileFamily "light"|"double"
 
 local tuned = {}
 
 ---@type TileFamily[]
-tuned.families = { "light", "heavy" }
+tuned.families = { "light", "double" }
 
 local FIELDS =
   { "rows", "columns", "depth", "lanesDown", "lanesAcross", "warpsDown", "warpsAcross", "stages", "panels" }

@@ -2,6 +2,8 @@
 #include "ops/matmul.h"
 
 #include <inttypes.h>
+#include <lualib.h>
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -11,12 +13,11 @@
 #include "bind/kernel/functions.h"
 #include "bind/loader.h"
 #include "bind/module.h"
-#include "device/fault.h"
 #include "io/output.h"
 
 enum { A = 1, B, OPTIONS, TUNING };
 
-static const char *const family_names[] = {"light", "heavy", NULL};
+static const char *const family_names[] = {"light", "double", "heavy", NULL};
 
 static const struct {
   const char *name;
@@ -73,6 +74,22 @@ static bool check_user_semiring(lua_State *L, int index, Arithmetic *arithmetic)
   return is_boolean;
 }
 
+static KnownAdd known_add(lua_State *L, int index) {
+  static lua_CFunction min, max;
+  lua_CFunction add = lua_tocfunction(L, index);
+  if (add && !min) {
+    // A library of its own, since a script may have changed the global one.
+    lua_pushcfunction(L, luaopen_math);
+    lua_call(L, 0, 1);
+    lua_getfield(L, -1, "max");
+    lua_getfield(L, -2, "min");
+    max = lua_tocfunction(L, -2);
+    min = lua_tocfunction(L, -1);
+    lua_pop(L, 3);
+  }
+  return !add ? ADD_OTHER : add == min ? ADD_MIN : add == max ? ADD_MAX : ADD_OTHER;
+}
+
 static void check_arithmetic(lua_State *L, Arithmetic *arithmetic) {
   if (!option_push(L, OPTIONS, "semiring")) {
     arithmetic->semiring = SEMIRING_ORDINARY;
@@ -93,6 +110,8 @@ static void check_arithmetic(lua_State *L, Arithmetic *arithmetic) {
   }
   bind_ensure(L, arithmetic_choose_types(arithmetic));
   if (arithmetic->semiring != SEMIRING_USER) return;
+  // These skip a term that is NaN, as the device's do; but they keep a sum that is.
+  if (arithmetic->sum != TYPE_BOOL && !isnan(arithmetic->zero.real)) arithmetic->known_add = known_add(L, -2);
   const FunctionRequest requests[] = {
       {lua_gettop(L) - 1, "user_add", arithmetic->sum, {arithmetic->sum, arithmetic->sum}},
       {lua_gettop(L), "user_mul", arithmetic->sum, {arithmetic->left, arithmetic->right}},
@@ -159,8 +178,7 @@ static int multiply(lua_State *L, Product product) {
   } else {
     product.out = bind_push_new_buffer(L, arithmetic->result, shape);
   }
-  // Programs serve every line of the script, so a cell that does not fit is raised now, at its own.
-  bind_ensure(L, matmul(&product) && (!arithmetic_may_not_fit(arithmetic) || faults_collect()));
+  bind_ensure(L, matmul(product));
   return 1;
 }
 
@@ -179,15 +197,14 @@ static TileFamily check_family(lua_State *L) {
   return (TileFamily)bind_check_choice(L, 1, "tile family", family_names);
 }
 
-// native.shippedTiles(family [, class]): a list, the one for large products first.
+// native.shippedTiles(family [, kind]): a list, the one for large products first.
 static int native_shipped_tiles(lua_State *L) {
-  static const char *const classes[] = {"software", "hardware", NULL};
   TileFamily family = check_family(L);
-  DeviceClass class =
-      lua_isnoneornil(L, 2) ? device_info()->class : (DeviceClass)bind_check_choice(L, 2, "class", classes);
+  DeviceKind kind =
+      lua_isnoneornil(L, 2) ? device_info()->kind : (DeviceKind)bind_check_choice(L, 2, "kind", device_kind_names);
   lua_newtable(L);
-  for (int i = 0; tile_shipped(class, family, i); i++) {
-    push_tile(L, tile_shipped(class, family, i));
+  for (int i = 0; tile_shipped(kind, family, i); i++) {
+    push_tile(L, tile_shipped(kind, family, i));
     lua_rawseti(L, -2, i + 1);
   }
   return 1;

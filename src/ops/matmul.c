@@ -2,10 +2,10 @@
 // stay under llvmpipe's loop cap; and a pass may be split into parts that run side by side.
 #include "ops/matmul.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "device/device.h"
+#include "device/fault.h"
 #include "ops/matmul_programs.h"
 
 enum {
@@ -14,8 +14,8 @@ enum {
   // The same where the user's functions have loops of their own, which share the cap.
   MOST_TURNS_AROUND_LOOPS = 16,
   // Each term of a tile is a copy of the user's text.
-  LIGHT_TEXT_BYTES = 1500,
-  TILED_TEXT_BYTES = 6000,
+  LIGHT_COST = 375,
+  TILED_COST = 1500,
   CACHED_ELEMENTS = 1 << 17,
 };
 
@@ -35,15 +35,18 @@ typedef struct {
 
 static int operand_bytes(const Arithmetic *types) { return MAX(4, MAX(types->left->bytes, types->right->bytes)); }
 
+static bool works_in(const Arithmetic *types, const ElementType *type) {
+  return types->sum == type || types->left == type || types->right == type;
+}
+
 static const Tile *choose_tile(const Arithmetic *arithmetic, int64_t m, int64_t k, int64_t n) {
-  bool heavy = MAX(arithmetic->sum->bytes, operand_bytes(arithmetic)) == 8 || arithmetic_saturates(arithmetic);
-  if (arithmetic->user) {
-    const Source *source = &arithmetic->user->code.source;
-    size_t length = strlen(source->text);
-    if (source->loops || length > TILED_TEXT_BYTES) return NULL;
-    heavy = heavy || length > LIGHT_TEXT_BYTES || arithmetic->user->code.fault_count > 0;
-  }
-  return tile_choose(heavy ? TILES_HEAVY : TILES_LIGHT, m, k, n);
+  const Source *user = arithmetic->user ? &arithmetic->user->code.source : &(Source){0};
+  if (user->loops || user->cost > TILED_COST) return NULL;
+  bool has_doubles = works_in(arithmetic, TYPE_DOUBLE);
+  if (has_doubles && device_info()->emulated_doubles) return NULL;
+  bool is_heavy =
+      works_in(arithmetic, TYPE_LONG) || arithmetic_saturates(arithmetic) || user->cost > LIGHT_COST || user->checks;
+  return tile_choose(is_heavy ? TILES_HEAVY : has_doubles ? TILES_DOUBLE : TILES_LIGHT, m, k, n);
 }
 
 static int64_t window_limit(const Product *product) {
@@ -51,7 +54,7 @@ static int64_t window_limit(const Product *product) {
   const DeviceInfo *device = device_info();
   int bytes = MAX(MAX(types->a->bytes, types->b->bytes), MAX(types->sum->bytes, operand_bytes(types)));
   int64_t reach = MIN(device->storage_block_bytes / bytes, INT64_C(1) << 29);
-  if (device->class == CLASS_SOFTWARE) reach = MIN(reach, device->buffer_texels);
+  if (device_tuning()->reads_textures) reach = MIN(reach, device->buffer_texels);
   // A window is bound from the aligned element before it.
   return product->window ? product->window : reach - device->range_alignment;
 }
@@ -232,20 +235,49 @@ static bool multiply(const Plan *plan, Buffer *result) {
   return ok;
 }
 
-bool matmul(const Product *product) {
-  Buffer *out = product->out;
-  if (out->size == 0) return true;
-  if (product->a->size == 0) {
-    int64_t zero;
-    return arithmetic_empty_sum(&product->arithmetic, &zero) && buffer_fill(out, &zero);
+// Proves what it can about a product of whole numbers: from the inputs' types, or else from their values. A product
+// that is too small for a tile is checked term by term sooner than its inputs are measured.
+static bool rule_out_overflow(Product *product) {
+  Arithmetic *arithmetic = &product->arithmetic;
+  int64_t m = product->a->shape.extent[0], k = product->a->shape.extent[1], n = product->b->shape.extent[1];
+  if (arithmetic->overflow == OVERFLOW_NEVER) return true;
+  Bounds bounds[] = {bounds_of_type(arithmetic->a), bounds_of_type(arithmetic->b)};
+  arithmetic_bound(arithmetic, bounds[0], bounds[1], k);
+  if (arithmetic->overflow == OVERFLOW_NEVER && arithmetic->sum != TYPE_LONG) return true;
+  if (device_info()->int64 && !product->tile && !tile_choose(TILES_LIGHT, m, k, n)) return true;
+  if (!bounds_measure((Buffer *[]){product->a, product->b}, bounds)) return false;
+  arithmetic_bound(arithmetic, bounds[0], bounds[1], k);
+  return true;
+}
+
+// A user's function may have captured any buffer.
+static bool may_read_out(const Product *product) {
+  const UserCode *user = product->arithmetic.user;
+  for (int i = 0; user && i < user->code.slot_count; i++) {
+    if (user->code.slots[i].kind != SLOT_UNIFORM) return true;
   }
-  if (product->tile && !tile_check(product->tile, operand_bytes(&product->arithmetic))) return false;
+  return product->out == product->a || product->out == product->b;
+}
+
+static bool multiply_to_out(const Product *product) {
+  Buffer *out = product->out;
   Plan plan = make_plan(product);
-  // A user's function may have captured `out`.
-  if (out != product->a && out != product->b && !product->arithmetic.user) return multiply(&plan, out);
+  if (!may_read_out(product)) return multiply(&plan, out);
   Buffer *fresh = buffer_create(out->type, out->shape);
   bool ok = fresh && multiply(&plan, fresh);
   if (ok) buffer_swap(out, fresh);
   buffer_release(fresh);
   return ok;
+}
+
+bool matmul(Product product) {
+  if (product.out->size == 0) return true;
+  if (product.a->size == 0) {
+    int64_t zero;
+    return arithmetic_empty_sum(&product.arithmetic, &zero) && buffer_fill(product.out, &zero);
+  }
+  if (!rule_out_overflow(&product)) return false;
+  if (product.tile && !tile_check(product.tile, operand_bytes(&product.arithmetic))) return false;
+  // Programs serve every line of the script, so a cell that does not fit is raised now, at its own.
+  return multiply_to_out(&product) && (!arithmetic_may_not_fit(&product.arithmetic) || faults_collect());
 }

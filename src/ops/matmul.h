@@ -14,4 +14,4 @@ typedef struct {
   int64_t window; // the most elements of a matrix that one dispatch sees
 } Product;
 
-bool matmul(const Product *product);
+bool matmul(Product product);

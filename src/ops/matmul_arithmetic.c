@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/embedded.h"
-#include "device/device.h"
+#include "ops/tuning.h"
 
 const char *const semiring_names[] = {"ordinary", "minplus", "maxplus", "maxmin", "boolean", NULL};
 
@@ -33,8 +33,10 @@ static bool holds(const ElementType *type, Number number) { return element_put(t
 
 static void choose_builtin_types(Arithmetic *self) {
   const ElementType *sum = join(join(self->a, self->b), self->result);
-  // Wrapping the terms gives the same as wrapping their sum.
-  if (self->semiring == SEMIRING_ORDINARY && sum->whole && self->result != TYPE_BOOL) sum = held_type(self->result);
+  if (self->semiring == SEMIRING_ORDINARY && sum->whole) {
+    sum = TYPE_LONG;
+    self->overflow = OVERFLOW_OF_TERMS;
+  }
   // An unsigned type's extremes carry over to uint alone.
   if (sum->bytes == 1) sum = TYPE_UINT;
   if (self->semiring == SEMIRING_BOOLEAN) sum = TYPE_INT;
@@ -65,7 +67,9 @@ static bool choose_result(Arithmetic *self) {
     return fail("there is no rule for a product of %s and %s: choose the result's, as in {type = \"long\"}",
                 self->a->name, self->b->name);
   }
-  if (self->result == TYPE_BOOL && self->semiring == SEMIRING_ORDINARY) self->result = TYPE_INT;
+  // The other semirings stay within their inputs' type.
+  if (self->result == TYPE_BYTE && self->semiring == SEMIRING_USER) self->result = TYPE_INT;
+  if (self->result->bytes == 1 && self->semiring == SEMIRING_ORDINARY) self->result = TYPE_INT;
   return true;
 }
 
@@ -82,11 +86,27 @@ bool arithmetic_choose_types(Arithmetic *self) {
     return fail("the semiring's zero, %.17g, does not fit the type %s",
                 self->zero.is_integer ? (double)self->zero.integer : self->zero.real, self->result->name);
   }
-  if (!device_info()->int64 &&
-      (self->a == TYPE_LONG || self->b == TYPE_LONG || self->sum == TYPE_LONG || self->result == TYPE_LONG)) {
-    return fail("this product needs 64-bit integers, which %s lacks", device_info()->renderer);
-  }
   return true;
+}
+
+// A long's extremes are not doubles, and the bounds have been rounded, so those must stay clear of the ends.
+static bool spans(const ElementType *type, Bounds sums) {
+  double margin = type == TYPE_LONG ? 0.999 : 1;
+  return sums.lowest >= (double)type->lowest * margin && sums.highest <= (double)type->highest * margin;
+}
+
+void arithmetic_bound(Arithmetic *self, Bounds a, Bounds b, int64_t terms) {
+  Bounds sums = {fmin(a.lowest * b.highest, a.highest * b.lowest) * (double)terms,
+                 fmax(a.lowest * b.lowest, a.highest * b.highest) * (double)terms};
+  if (!spans(TYPE_LONG, sums)) return;
+  bool fits = self->result == TYPE_BOOL || spans(self->result, sums);
+  self->overflow = fits ? OVERFLOW_NEVER : OVERFLOW_OF_CELLS;
+  // An input may wrap on its way to 32 bits, which changes no sum that fits them.
+  if (spans(TYPE_UINT, sums) && self->result == TYPE_UINT) {
+    self->left = self->right = self->sum = TYPE_UINT;
+  } else if (spans(TYPE_INT, sums) && self->result != TYPE_UINT) {
+    self->left = self->right = self->sum = TYPE_INT;
+  }
 }
 
 bool arithmetic_empty_sum(const Arithmetic *self, void *element) {
@@ -125,10 +145,12 @@ void arithmetic_write(Text *text, const Arithmetic *self) {
   define_type(text, "LEFT", self->left);
   define_type(text, "RIGHT", self->right);
   define_type(text, "SUM", sum);
-  text_printf(text,
-              "#define SEMIRING_%s\n#define WHOLE %d\n#define SELECTS %d\n#define LOWEST %s\n#define HIGHEST %s\n%s",
-              macros[self->semiring], sum->whole, device_info()->class == CLASS_SOFTWARE, extreme(sum, false, sum).text,
-              extreme(sum, true, sum).text, embedded_text("shaders/matmul_semiring.glsl"));
+  text_printf(text, "#define CHECKS_TERMS %d\n", self->overflow == OVERFLOW_OF_TERMS);
+  if (self->known_add) text_printf(text, "#define KNOWN_ADD %s\n", self->known_add == ADD_MIN ? "least_of" : "most_of");
+  text_printf(
+      text, "#define SEMIRING_%s\n#define WHOLE %d\n#define SELECTS %d\n#define LOWEST %s\n#define HIGHEST %s\n%s",
+      macros[self->semiring], sum->whole, library_tuning()->matmul->selects_extremes, extreme(sum, false, sum).text,
+      extreme(sum, true, sum).text, embedded_text("shaders/matmul_semiring.glsl"));
 }
 
 void arithmetic_write_widening(Text *text, const char *name, Semiring semiring, const ElementType *from,
@@ -162,28 +184,42 @@ static bool narrows(const Arithmetic *self) {
   return self->result->whole && self->result != self->sum && self->semiring != SEMIRING_BOOLEAN;
 }
 
-// A built-in semiring's whole sums wrap or saturate instead.
-bool arithmetic_may_not_fit(const Arithmetic *self) {
-  return narrows(self) && !(self->sum->whole && (self->semiring == SEMIRING_ORDINARY || is_tropical(self->semiring)));
+// A tropical semiring's whole sums saturate instead.
+static bool checks_cells(const Arithmetic *self) {
+  if (!narrows(self) || !self->sum->whole) return narrows(self);
+  if (self->semiring == SEMIRING_ORDINARY) return self->overflow != OVERFLOW_NEVER && self->result != TYPE_BOOL;
+  return !is_tropical(self->semiring);
 }
 
-const char *arithmetic_write_narrowing(Text *text, const Arithmetic *self) {
+bool arithmetic_may_not_fit(const Arithmetic *self) { return checks_cells(self) || arithmetic_term_fault(self); }
+
+const char *arithmetic_term_fault(const Arithmetic *self) {
+  if (self->overflow != OVERFLOW_OF_TERMS) return NULL;
+  return "gpu.matmul: a cell of the product, or a part of its sum, does not fit 64 bits (see the option 'type')";
+}
+
+const char *arithmetic_narrowing_fault(const Arithmetic *self) {
   static char message[128];
+  if (!checks_cells(self)) return NULL;
+  snprintf(message, sizeof message,
+           "gpu.matmul: a cell of the product is {0:%s}, which does not fit the type %s (see the option 'type')",
+           self->sum == TYPE_LONG ? "long" : "double", self->result->name);
+  return message;
+}
+
+void arithmetic_write_narrowing(Text *text, const Arithmetic *self) {
   const ElementType *sum = self->sum, *result = self->result;
-  bool saturates = narrows(self) && is_tropical(self->semiring), checks = arithmetic_may_not_fit(self);
+  bool saturates = narrows(self) && is_tropical(self->semiring);
   text_printf(text, "%s narrow(SUM x) {\n", result->glsl);
   for (int highest = 0; saturates && highest <= 1; highest++) {
     text_printf(text, "  if (x %c= %s) return %s(%s);\n", "<>"[highest], extreme(result, highest, sum).text,
                 result->glsl, extreme(result, highest, result).text);
   }
-  if (checks) write_fit_check(text, sum, result);
+  if (checks_cells(self)) write_fit_check(text, sum, result);
   if (result == TYPE_BOOL) {
     text_append(text, "  return x != SUM(0);\n}\n");
   } else {
-    text_printf(text, "  return %s(x);\n}\n", result->glsl);
+    // NVIDIA's int64_t(float) stops at 32 bits.
+    text_printf(text, "  return %s(%s);\n}\n", result->glsl, result == TYPE_LONG && !sum->whole ? "double(x)" : "x");
   }
-  snprintf(message, sizeof message,
-           "gpu.matmul: a cell of the product is {0:%s}, which does not fit the type %s (see the option 'type')",
-           sum == TYPE_LONG ? "long" : "double", result->name);
-  return checks ? message : NULL;
 }

@@ -2,58 +2,45 @@
 
 #include <string.h>
 
-#include "base/cache.h"
-#include "base/embedded.h"
-#include "base/memory.h"
-#include "device/device.h"
+#include "ops/recipe.h"
 
-typedef enum { STAGE_PACK, STAGE_FOLD, STAGE_COMBINE } Stage;
-
-// Compared as bytes, so it has no padding.
+// All that a generated text depends on.
 typedef struct {
-  const ElementType *a, *b, *left, *right, *sum, *result;
-  uint64_t user;
+  Arithmetic arithmetic;
   Tile tile;
-  uint16_t stage, semiring;
-  uint16_t carries, has_tail; // of a fold
-  uint16_t split, aligned;    // of a combination
-} Key;
-_Static_assert(sizeof(Key) == 6 * sizeof(void *) + sizeof(uint64_t) + sizeof(Tile) + 12, "Key has padding");
+  bool finishes;
+} Variant;
 
-static Cache programs = {.release = program_release};
-
-// What a generator fills in.
-typedef struct {
-  ProgramDesc desc;
-  Text text;
-  Slot slots[FOLD_SLOT_COUNT];
-  const char *fault;
-} Draft;
-
-static void draft_slots(Draft *draft, const Slot *slots, int count) {
-  memcpy(draft->slots, slots, (size_t)count * sizeof *slots);
-  draft->desc.library.slot_count = count;
+// A variant is compared as bytes, so it is built on zeros, and leaves out what a program can do without.
+static void describe(Variant *variant, const Arithmetic *from, bool finishes) {
+  memset(variant, 0, sizeof *variant);
+  Arithmetic *to = &variant->arithmetic;
+  to->semiring = from->semiring;
+  to->known_add = from->known_add;
+  to->overflow = from->overflow;
+  to->left = from->left;
+  to->right = from->right;
+  to->sum = from->sum;
+  to->result = finishes ? from->result : NULL;
+  variant->finishes = finishes;
 }
 
-static Program *compile(Draft *draft, const Key *key, const UserCode *user) {
-  ProgramDesc *desc = &draft->desc;
-  desc->label = "gpu.matmul";
-  desc->directives = user ? user->directives : NULL;
-  desc->library =
-      (Code){{text_string(&draft->text)}, draft->slots, desc->library.slot_count, &draft->fault, !!draft->fault};
-  if (user) desc->user = user->code;
-  Program *program = desc->library.source.text ? program_create(desc) : NULL;
-  text_free(&draft->text);
-  return program && cache_add(&programs, key, sizeof *key, program) ? program : NULL;
+static Program *make(Recipe recipe, const Arithmetic *arithmetic, const Variant *variant) {
+  recipe.label = "gpu.matmul";
+  recipe.variant = variant;
+  recipe.variant_bytes = sizeof *variant;
+  recipe.user = arithmetic->user;
+  recipe.faults[0] = variant->finishes ? arithmetic_narrowing_fault(arithmetic) : NULL;
+  recipe.faults[1] = arithmetic_term_fault(arithmetic);
+  return recipe_program(&recipe);
+}
+
+static void write_pack(Text *text, const void *variant) {
+  const Arithmetic *arithmetic = &((const Variant *)variant)->arithmetic;
+  arithmetic_write_widening(text, "widen", arithmetic->semiring, arithmetic->a, arithmetic->left);
 }
 
 Program *pack_program(Semiring semiring, const ElementType *from, const ElementType *to) {
-  Key key = {.stage = STAGE_PACK,
-             .semiring = from == to && semiring != SEMIRING_BOOLEAN ? 0 : semiring,
-             .a = from,
-             .left = to};
-  Program *program = cache_find(&programs, &key, sizeof key);
-  if (program) return program;
   const Slot slots[] = {
       [PACK_SOURCE] = {"source", SLOT_READ, from},
       [PACK_TARGET] = {"target", SLOT_WRITE, held_type(to), .quads = true},
@@ -62,32 +49,31 @@ Program *pack_program(Semiring semiring, const ElementType *from, const ElementT
       [PACK_BY_QUADS] = {"by_quads", .glsl_type = "uvec2"},
       [PACK_BY_ROWS] = {"by_rows", .glsl_type = "uvec2"},
   };
-  Draft draft = {0};
-  draft_slots(&draft, slots, COUNT_OF(slots));
-  arithmetic_write_widening(&draft.text, "widen", semiring, from, to);
-  text_printf(&draft.text, "#define TARGET4 %s\n%s", held_type(to)->glsl_quad,
-              embedded_text("shaders/matmul_pack.glsl"));
-  return compile(&draft, &key, NULL);
+  Arithmetic arithmetic = {from == to && semiring != SEMIRING_BOOLEAN ? SEMIRING_ORDINARY : semiring, .left = to};
+  Variant variant;
+  describe(&variant, &arithmetic, false);
+  variant.arithmetic.a = from;
+  return make((Recipe){.files = {"shaders/matmul_pack.glsl"},
+                       .by_cells = true,
+                       .slots = slots,
+                       .slot_count = COUNT_OF(slots),
+                       .write = write_pack},
+              &arithmetic, &variant);
 }
 
-static Key arithmetic_key(const Arithmetic *arithmetic, Stage stage, bool finishes) {
-  return (Key){.stage = stage,
-               .semiring = arithmetic->semiring,
-               .left = arithmetic->left,
-               .right = arithmetic->right,
-               .sum = arithmetic->sum,
-               .result = finishes ? arithmetic->result : NULL,
-               .user = arithmetic->user ? arithmetic->user->id : 0};
-}
-
-// Defines `narrow`, and returns the type that it gives.
-static const ElementType *draft_narrowing(Draft *draft, const Arithmetic *arithmetic, bool finishes) {
-  if (finishes) {
-    draft->fault = arithmetic_write_narrowing(&draft->text, arithmetic);
-    return arithmetic->result;
+// Defines the semiring, and `narrow`, which gives a stored_type.
+static void write_sums(Text *text, const void *variant) {
+  const Variant *self = variant;
+  arithmetic_write(text, &self->arithmetic);
+  if (self->finishes) {
+    arithmetic_write_narrowing(text, &self->arithmetic);
+  } else {
+    text_append(text, "#define narrow(x) (x)\n");
   }
-  text_append(&draft->text, "#define narrow(x) (x)\n");
-  return held_type(arithmetic->sum);
+}
+
+static const ElementType *stored_type(const Arithmetic *arithmetic, bool finishes) {
+  return finishes ? arithmetic->result : held_type(arithmetic->sum);
 }
 
 // Defines NAME(body), which repeats `body` with the constant `index` from 0 to count - 1. Drivers differ in what they
@@ -98,59 +84,40 @@ static void define_repeat(Text *text, const char *name, const char *index, int64
   text_append(text, "\n");
 }
 
-static void draft_tile(Draft *draft, FoldVariant variant) {
-  const Tile *tile = variant.tile;
-  Text *text = &draft->text;
+static void write_tile(Text *text, const void *variant) {
+  const Variant *self = variant;
+  const Tile *tile = &self->tile;
   int size = tile_group_size(tile), steps = tile->depth / 4;
+  arithmetic_write(text, &self->arithmetic);
   text_printf(text,
               "#define ROWS %d\n#define QUADS %d\n#define DEPTH %d\n#define LANES_DOWN %d\n#define LANES_ACROSS %d\n"
-              "#define WARPS_DOWN %d\n#define WARPS_ACROSS %d\n#define STAGES %d\n#define HAS_TAIL %d\n",
+              "#define WARPS_DOWN %d\n#define WARPS_ACROSS %d\n#define STAGES %d\n",
               tile->rows, tile->columns / 4, tile->depth, tile->lanes_down, tile->lanes_across, tile->warps_down,
-              tile->warps_across, tile->stages, variant.has_tail);
+              tile->warps_across, tile->stages);
   define_repeat(text, "EACH_ROW", "r", tile->rows);
   define_repeat(text, "EACH_QUAD", "q", tile->columns / 4);
-  define_repeat(text, "EACH_STEP", "s", steps);
   define_repeat(text, "EACH_TERM", "t", 4);
+  // Steps subscript only shared memory, so they can stay a loop, and the user's text be compiled fewer times.
+  if (self->arithmetic.semiring == SEMIRING_USER && tile->stages && steps > 1) {
+    text_append(text, "#define EACH_STEP(body) for (int s = 0; s < STEPS; s++) { body }\n");
+  } else {
+    define_repeat(text, "EACH_STEP", "s", steps);
+  }
   if (tile->stages) {
     define_repeat(text, "EACH_A_COPY", "c", divide_rounding_up((int64_t)tile_group_rows(tile) * steps, size));
     define_repeat(text, "EACH_B_COPY", "c", divide_rounding_up((int64_t)tile_group_columns(tile) * steps, size));
   }
-  text_append(text, embedded_text("shaders/matmul_tile.glsl"));
-  draft->desc.kind = PROGRAM_GROUPS;
-  draft->desc.group_size = size;
 }
 
-static void draft_cells(Draft *draft, const Arithmetic *arithmetic, FoldVariant variant) {
-  const ElementType *stored = draft_narrowing(draft, arithmetic, variant.finishes);
-  arithmetic_write_widening(&draft->text, "widen_a", arithmetic->semiring, arithmetic->a, arithmetic->left);
-  arithmetic_write_widening(&draft->text, "widen_b", arithmetic->semiring, arithmetic->b, arithmetic->right);
-  text_append(&draft->text, embedded_text("shaders/matmul_cells.glsl"));
-  draft->slots[FOLD_A] = (Slot){"mm_a", SLOT_READ, arithmetic->a};
-  draft->slots[FOLD_B] = (Slot){"mm_b", SLOT_READ, arithmetic->b};
-  draft->slots[FOLD_SUMS] = (Slot){"mm_sums", SLOT_CELL_OUT, stored};
-  draft->desc.cell_width = 1;
-  draft->desc.group_size = 64;
+static void write_cells(Text *text, const void *variant) {
+  const Arithmetic *arithmetic = &((const Variant *)variant)->arithmetic;
+  write_sums(text, variant);
+  arithmetic_write_widening(text, "widen_a", arithmetic->semiring, arithmetic->a, arithmetic->left);
+  arithmetic_write_widening(text, "widen_b", arithmetic->semiring, arithmetic->b, arithmetic->right);
 }
 
-static Program *with_captures(Program *program, const Arithmetic *arithmetic) {
-  const UserCode *user = arithmetic->user;
-  if (program && user) user->apply(user, program, program_slot_count(program) - user->code.slot_count);
-  return program;
-}
-
-Program *fold_program(const Arithmetic *arithmetic, FoldVariant variant) {
-  Key key = arithmetic_key(arithmetic, STAGE_FOLD, variant.finishes);
-  key.carries = variant.carries;
-  if (variant.tile) {
-    key.tile = *variant.tile;
-    key.has_tail = variant.has_tail;
-  } else {
-    key.a = arithmetic->a;
-    key.b = arithmetic->b;
-  }
-  Program *program = cache_find(&programs, &key, sizeof key);
-  if (program) return with_captures(program, arithmetic);
-  const Slot slots[] = {
+Program *fold_program(const Arithmetic *arithmetic, FoldVariant fold) {
+  Slot slots[] = {
       [FOLD_A] = {"mm_a", SLOT_READ, held_type(arithmetic->left), .quads = true},
       [FOLD_B] = {"mm_b", SLOT_READ, held_type(arithmetic->right), .quads = true},
       [FOLD_SUMS] = {"mm_sums", SLOT_WRITE, held_type(arithmetic->sum), .quads = true},
@@ -161,38 +128,51 @@ Program *fold_program(const Arithmetic *arithmetic, FoldVariant variant) {
       [FOLD_GRID] = {"mm_grid", .glsl_type = "ivec3"},
       [FOLD_BY_FAST] = {"mm_by_fast", .glsl_type = "uvec2"},
       [FOLD_BY_SLOW] = {"mm_by_slow", .glsl_type = "uvec2"},
-      [FOLD_CARRIED] = {"mm_carried", SLOT_READ, held_type(arithmetic->sum), .quads = variant.tile != NULL},
+      [FOLD_CARRIED] = {"mm_carried", SLOT_READ, held_type(arithmetic->sum), .quads = fold.tile != NULL},
   };
-  Draft draft = {0};
-  draft_slots(&draft, slots, variant.carries ? FOLD_SLOT_COUNT : FOLD_CARRIED);
-  arithmetic_write(&draft.text, arithmetic);
-  text_printf(&draft.text, "#define CARRIES %d\n", variant.carries);
-  if (variant.tile) {
-    draft_tile(&draft, variant);
-  } else {
-    draft_cells(&draft, arithmetic, variant);
+  Recipe recipe = {.has_bounded_loops = true,
+                   .slots = slots,
+                   .slot_count = fold.carries ? FOLD_SLOT_COUNT : FOLD_CARRIED,
+                   .defines = {{"CARRIES", fold.carries}, {"HAS_TAIL", fold.has_tail}}};
+  Variant variant;
+  describe(&variant, arithmetic, fold.finishes);
+  if (fold.tile) {
+    variant.tile = *fold.tile;
+    recipe.files[0] = "shaders/matmul_tile.glsl";
+    recipe.write = write_tile;
+    recipe.group_size = tile_group_size(fold.tile);
+    recipe.needs_work_groups = true;
+    return make(recipe, arithmetic, &variant);
   }
-  return with_captures(compile(&draft, &key, arithmetic->user), arithmetic);
+  variant.arithmetic.a = arithmetic->a;
+  variant.arithmetic.b = arithmetic->b;
+  slots[FOLD_A] = (Slot){"mm_a", SLOT_READ, arithmetic->a};
+  slots[FOLD_B] = (Slot){"mm_b", SLOT_READ, arithmetic->b};
+  slots[FOLD_SUMS] = (Slot){"mm_sums", SLOT_CELL_OUT, stored_type(arithmetic, fold.finishes)};
+  recipe.files[0] = "shaders/matmul_cells.glsl";
+  recipe.write = write_cells;
+  recipe.by_cells = true;
+  recipe.cell_width = 1;
+  recipe.group_size = 64;
+  return make(recipe, arithmetic, &variant);
 }
 
-Program *combine_program(const Arithmetic *arithmetic, CombineVariant variant) {
-  Key key = arithmetic_key(arithmetic, STAGE_COMBINE, variant.finishes);
-  key.split = variant.split;
-  key.aligned = variant.aligned;
-  Program *program = cache_find(&programs, &key, sizeof key);
-  if (program) return with_captures(program, arithmetic);
-  Draft draft = {0};
-  arithmetic_write(&draft.text, arithmetic);
-  const ElementType *total = draft_narrowing(&draft, arithmetic, variant.finishes);
+Program *combine_program(const Arithmetic *arithmetic, CombineVariant combine) {
   const Slot slots[] = {
-      [COMBINE_SUMS] = {"mm_sums", SLOT_READ, held_type(arithmetic->sum), .quads = variant.aligned},
-      [COMBINE_TOTAL] = {"mm_total", SLOT_WRITE, total, .quads = true},
+      [COMBINE_SUMS] = {"mm_sums", SLOT_READ, held_type(arithmetic->sum), .quads = combine.aligned},
+      [COMBINE_TOTAL] = {"mm_total", SLOT_WRITE, stored_type(arithmetic, combine.finishes), .quads = true},
       [COMBINE_SIZE] = {"mm_size", .glsl_type = "ivec4"},
       [COMBINE_BY_COLUMNS] = {"mm_by_columns", .glsl_type = "uvec2"},
   };
-  draft_slots(&draft, slots, COUNT_OF(slots));
-  text_printf(&draft.text, "#define SPLIT %d\n#define ALIGNED %d\n#define TOTAL4 %s\n%s", variant.split,
-              variant.aligned, total->glsl_quad, embedded_text("shaders/matmul_combine.glsl"));
-  draft.desc.group_size = 64;
-  return with_captures(compile(&draft, &key, arithmetic->user), arithmetic);
+  Variant variant;
+  describe(&variant, arithmetic, combine.finishes);
+  return make((Recipe){.files = {"shaders/matmul_combine.glsl"},
+                       .by_cells = true,
+                       .group_size = 64,
+                       .has_bounded_loops = combine.split,
+                       .slots = slots,
+                       .slot_count = COUNT_OF(slots),
+                       .defines = {{"SPLIT", combine.split}, {"ALIGNED", combine.aligned}},
+                       .write = write_sums},
+              arithmetic, &variant);
 }

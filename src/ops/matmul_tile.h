@@ -1,4 +1,4 @@
-// How the product kernel is cut up, as data: the shipped tiles of each device class, and the tuner's winners.
+// How the product kernel is cut up, as data: the shipped tiles (see tuning.c), and the tuner's winners.
 #pragma once
 
 #include "device/device.h"
@@ -21,8 +21,8 @@ static inline int tile_group_size(const Tile *tile) {
   return tile->lanes_down * tile->lanes_across * tile->warps_down * tile->warps_across;
 }
 
-// Arithmetic on 64-bit values, or with checks in it, needs more registers and code for each cell.
-typedef enum { TILES_LIGHT, TILES_HEAVY, TILE_FAMILY_COUNT } TileFamily;
+// Doubles need twice the registers. Longs, checks and long functions of the user's need more code for each term too.
+typedef enum { TILES_LIGHT, TILES_DOUBLE, TILES_HEAVY, TILE_FAMILY_COUNT } TileFamily;
 
 // These need the device open.
 // Fails, saying why, if the device cannot run the tile with operands of this many bytes.
@@ -33,6 +33,7 @@ const Tile *tile_choose(TileFamily family, int64_t m, int64_t k, int64_t n);
 int64_t tile_choose_parts(const Tile *tile, int64_t m, int64_t k, int64_t n);
 
 // The family's shipped tiles from 0, the one for large products first; NULL past the last.
-const Tile *tile_shipped(DeviceClass class, TileFamily family, int position);
+// Emulated doubles have none: even a small tile of them takes the driver many seconds, and spills registers.
+const Tile *tile_shipped(DeviceKind kind, TileFamily family, int position);
 // Replaces the one for large products; NULL restores it.
 bool tile_set_tuned(TileFamily family, const Tile *tile);

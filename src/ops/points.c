@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "device/device.h"
 #include "device/draw.h"
 #include "ops/recipe.h"
+#include "ops/tuning.h"
 
 enum {
   UNROLLED_SIZE = 4,     // up to this, a size gets programs of its own
@@ -93,7 +93,7 @@ static Program *prepare(const Cloud *cloud, bool resolves, bool claims, int64_t 
                   {"HAS_SIZES", has_sizes},
                   {"CLAIMS", claims},
                   {"IS_OCCLUDED", !resolves && cloud->depths},
-                  {"PEEKS", device_info()->class == CLASS_HARDWARE}},
+                  {"PEEKS", library_tuning()->points_peek}},
       .faults = {has_sizes ? "canvas:points: a size is more than 255 pixels" : NULL},
   });
   if (!program) return NULL;

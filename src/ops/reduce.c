@@ -18,7 +18,7 @@ typedef struct {
 } Pass;
 
 typedef struct {
-  int64_t first, cells;
+  int64_t first, cells, of_cells;
   int steps;
   int64_t groups, sets;
 } Range;
@@ -39,7 +39,7 @@ static Program *build(const Reducer *reducer, const ProgramDesc *desc, const cha
   return recipe_build(&(Recipe){
       .label = desc->label,
       .files = {"shaders/team.glsl", checks ? "shaders/associative.glsl" : NULL, "shaders/reduce.glsl"},
-      .group_size = library_tuning()->reduce.group_size,
+      .group_size = library_tuning()->reduce->group_size,
       .cell_width = reducer->cell_width,
       .team = library_tuning()->team,
       .version = desc->version,
@@ -56,7 +56,7 @@ bool reducer_create(Reducer *reducer, ReduceKind kind, const ElementType *const 
                     const ProgramDesc *desc) {
   *reducer = (Reducer){.signature = {kind, result_count},
                        .cell_width = source_suits_wide_steps(&desc->user.source) ? 4 : 1,
-                       .most_steps = library_tuning()->reduce.most_steps,
+                       .most_steps = library_tuning()->reduce->most_steps,
                        .is_light = !desc->user.source.loops,
                        .may_be_cut = desc->user.source.loops && device_info()->caps_loops};
   for (int i = 0; i < result_count; i++) reducer->signature.results[i] = results[i];
@@ -75,19 +75,20 @@ bool reducer_create(Reducer *reducer, ReduceKind kind, const ElementType *const 
 
 // A power of two, so that ranges never straddle the next smaller limit.
 static int64_t range_limit(const Reducer *reducer) {
-  const LibraryTuning *tuning = library_tuning();
+  const ReduceTuning *tuning = library_tuning()->reduce;
   int64_t limit = program_range_limit(reducer->program);
-  int64_t most = (int64_t)tuning->reduce.most_groups * tuning->reduce.group_size * reducer->most_steps;
+  int64_t most = (int64_t)tuning->most_groups * tuning->group_size * reducer->most_steps;
   while (limit > most * reducer->cell_width) limit /= 2;
   return limit;
 }
 
-static Range plan_range(const Reducer *reducer, int64_t first, int64_t cells) {
-  const LibraryTuning *tuning = library_tuning();
-  int64_t all_steps = divide_rounding_up(cells, reducer->cell_width), group_size = tuning->reduce.group_size;
-  bool is_quick = all_steps <= tuning->reduce.few_steps && reducer->is_light;
-  int64_t steps = divide_rounding_up(all_steps, (is_quick ? 1 : tuning->reduce.busy_groups) * group_size);
-  Range range = {first, cells, (int)MIN(steps, reducer->most_steps)};
+static Range plan_range(const Reducer *reducer, int64_t first, int64_t count) {
+  int64_t cells = MIN(count - first, range_limit(reducer));
+  const ReduceTuning *tuning = library_tuning()->reduce;
+  int64_t all_steps = divide_rounding_up(cells, reducer->cell_width), group_size = tuning->group_size;
+  bool is_quick = all_steps <= tuning->few_steps && reducer->is_light;
+  int64_t steps = divide_rounding_up(all_steps, (is_quick ? 1 : tuning->busy_groups) * group_size);
+  Range range = {first, cells, count, (int)MIN(steps, reducer->most_steps)};
   range.groups = divide_rounding_up(all_steps, range.steps * group_size);
   range.sets = is_ordered(reducer) ? divide_rounding_up(all_steps, range.steps) : range.groups * group_size;
   return range;
@@ -99,6 +100,7 @@ static Buffer *create_lanes(const Reducer *reducer, int64_t sets) {
 }
 
 static bool run_pass(const Reducer *reducer, const Range *range, Pass pass) {
+  program_set_extent(reducer->program, range->of_cells);
   program_set(reducer->program, SLOT_PLAN, &pass);
   return program_run_range(reducer->program, range->first, range->cells, range->groups);
 }
@@ -121,15 +123,15 @@ static bool fold_range(const Reducer *reducer, const Range *range, int set) {
 static int64_t run_ranges(const Reducer *reducer, int64_t first, int64_t count, ReduceTotals *totals) {
   int64_t limit = range_limit(reducer);
   int lead = is_ordered(reducer) ? REDUCE_SAMPLES : 0;
-  Range range = plan_range(reducer, first, MIN(count - first, limit));
+  Range range = plan_range(reducer, first, count);
   totals->sets = has_teams() ? MIN(divide_rounding_up(count - first, limit), RANGES_PER_WAIT) : range.sets;
-  int64_t stored = has_teams() ? totals->sets : range.groups * library_tuning()->reduce.group_size;
+  int64_t stored = has_teams() ? totals->sets : range.groups * library_tuning()->reduce->group_size;
   totals->buffer = create_lanes(reducer, lead + stored);
   if (!totals->buffer) return -1;
   program_bind(reducer->program, SLOT_TOTALS, totals->buffer);
   if (!has_teams()) return run_pass(reducer, &range, (Pass){range.steps, 0, lead, true}) ? first + range.cells : -1;
   for (int set = 0; set < totals->sets; set++, first += range.cells) {
-    range = plan_range(reducer, first, MIN(count - first, limit));
+    range = plan_range(reducer, first, count);
     if (!fold_range(reducer, &range, lead + set)) return -1;
   }
   return first;
@@ -138,7 +140,7 @@ static int64_t run_ranges(const Reducer *reducer, int64_t first, int64_t count, 
 // The steps of one invocation share the driver's allowance of loop turns.
 static bool can_retry_shorter(Reducer *reducer, int64_t cells) {
   if (!reducer->may_be_cut || error_code() != ERROR_LOOP_CUT) return false;
-  int steps = plan_range(reducer, 0, MIN(cells, range_limit(reducer))).steps;
+  int steps = plan_range(reducer, 0, cells).steps;
   reducer->most_steps = MAX(steps / 8, 1);
   return steps > 1;
 }

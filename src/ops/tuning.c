@@ -1,13 +1,68 @@
 #include "ops/tuning.h"
 
-static const LibraryTuning software = {
-    .team = 1,
-    .reduce = {.group_size = 32, .busy_groups = 16, .most_groups = 2048, .most_steps = 4096, .few_steps = 4096},
+#define TILE(rows_, columns_, ...)                                                                                     \
+  { .rows = (rows_), .columns = (columns_), __VA_ARGS__ }
+#define LANES(down, across) .lanes_down = (down), .lanes_across = (across)
+#define WARPS(down, across) .warps_down = (down), .warps_across = (across)
+
+// llvmpipe runs eight lanes at once and pays dearly for each load, so it gets large tiles and no shared memory.
+static const TileChoices software_light = {{TILE(16, 16, .depth = 4, LANES(2, 4), WARPS(1, 1)), 4e6},
+                                           {TILE(8, 8, .depth = 4, LANES(4, 2), WARPS(1, 1)), 3e4},
+                                           {TILE(4, 4, .depth = 4, LANES(8, 1), WARPS(1, 1)), 3e4},
+                                           {TILE(1, 4, .depth = 4, LANES(1, 8), WARPS(1, 1)), 3e4}};
+static const TileChoices software_heavy = {{TILE(12, 12, .depth = 4, LANES(2, 4), WARPS(1, 1)), 1e8},
+                                           {TILE(4, 4, .depth = 4, LANES(2, 4), WARPS(1, 1)), 3e4},
+                                           {TILE(2, 4, .depth = 4, LANES(8, 1), WARPS(1, 1)), 3e4}};
+
+#define SHARED_4X4(depth_)                                                                                             \
+  { TILE(4, 4, .depth = (depth_), LANES(4, 8), WARPS(4, 2), .stages = 2), 2e6 }
+#define FEW_COLUMNS                                                                                                    \
+  { TILE(1, 4, .depth = 8, LANES(32, 1), WARPS(2, 1)), 2e6 }
+#define FEW_ROWS                                                                                                       \
+  { TILE(1, 4, .depth = 8, LANES(1, 32), WARPS(1, 2)), 2e6 }
+
+static const TileChoices gpu_light = {
+    {TILE(8, 8, .depth = 8, LANES(4, 8), WARPS(4, 2), .stages = 2), 1e9}, SHARED_4X4(16), FEW_COLUMNS, FEW_ROWS};
+static const TileChoices gpu_heavy = {SHARED_4X4(8)};
+
+// The first of each was the quickest of those timed on an H100 and an H200.
+static const TileChoices nvidia_light = {
+    {TILE(16, 8, .depth = 8, LANES(4, 8), WARPS(2, 2), .stages = 2), 1e9}, SHARED_4X4(16), FEW_COLUMNS, FEW_ROWS};
+static const TileChoices nvidia_double = {{TILE(8, 8, .depth = 16, LANES(4, 8), WARPS(4, 2), .stages = 1), 1e9},
+                                          SHARED_4X4(8)};
+
+// Intel's chips have 128 registers for eight lanes, and most of them emulate longs.
+static const TileChoices intel_light = {
+    {TILE(8, 4, .depth = 8, LANES(4, 8), WARPS(4, 2), .stages = 2), 1e9}, SHARED_4X4(8), FEW_COLUMNS, FEW_ROWS};
+static const TileChoices intel_heavy = {{TILE(2, 4, .depth = 4, LANES(4, 8), WARPS(4, 2), .stages = 2), 2e6}};
+
+static const ReduceTuning software_reduce = {
+    .group_size = 32, .busy_groups = 16, .most_groups = 2048, .most_steps = 4096, .few_steps = 4096};
+static const ReduceTuning gpu_reduce = {
+    .group_size = 256, .busy_groups = 2048, .most_groups = 16384, .most_steps = 256, .few_steps = 1024};
+
+static const MatmulTuning software_matmul = {.load_cost = 12,
+                                             .cell_cost = 50,
+                                             .busy_invocations = 256,
+                                             .busy_sums = INT32_MAX,
+                                             .least_slice = 256,
+                                             .selects_extremes = true};
+static const MatmulTuning gpu_matmul = {
+    .load_cost = 2, .cell_cost = 10, .busy_invocations = 65536, .busy_sums = 64 * 65536, .least_slice = 128};
+
+#define TILES(light, doubles, heavy)                                                                                   \
+  .tiles = {[TILES_LIGHT] = &(light), [TILES_DOUBLE] = &(doubles), [TILES_HEAVY] = &(heavy)}
+#define ANY_GPU .team = 256, .reduce = &gpu_reduce, .matmul = &gpu_matmul, .points_peek = true
+
+static const LibraryTuning tunings[DEVICE_KIND_COUNT] = {
+    [DEVICE_SOFTWARE] = {.team = 1,
+                         .reduce = &software_reduce,
+                         .matmul = &software_matmul,
+                         TILES(software_light, software_heavy, software_heavy)},
+    [DEVICE_NVIDIA] = {ANY_GPU, TILES(nvidia_light, nvidia_double, gpu_heavy)},
+    [DEVICE_AMD] = {ANY_GPU, TILES(gpu_light, gpu_heavy, gpu_heavy)},
+    [DEVICE_INTEL] = {ANY_GPU, TILES(intel_light, intel_heavy, intel_heavy)},
+    [DEVICE_OTHER_GPU] = {ANY_GPU, TILES(gpu_light, gpu_heavy, gpu_heavy)},
 };
 
-static const LibraryTuning any_gpu = {
-    .team = 256,
-    .reduce = {.group_size = 256, .busy_groups = 2048, .most_groups = 16384, .most_steps = 256, .few_steps = 1024},
-};
-
-const LibraryTuning *library_tuning(void) { return device_info()->kind == DEVICE_SOFTWARE ? &software : &any_gpu; }
+const LibraryTuning *library_tuning_for(DeviceKind kind) { return &tunings[kind]; }

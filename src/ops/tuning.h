@@ -2,18 +2,44 @@
 #pragma once
 
 #include "device/device.h"
+#include "ops/matmul_tile.h"
+
+typedef struct {
+  int group_size;
+  int busy_groups, most_groups; // enough to keep the device busy; the most in one dispatch
+  int most_steps;               // for one invocation
+  int few_steps;                // up to this many go to a single group, which saves waking threads or a second pass
+} ReduceTuning;
+
+enum { MAX_TILE_CHOICES = 4 };
+
+typedef struct {
+  Tile tile;
+  double least_terms; // in a smaller product, compiling it costs more than it saves
+} TileChoice;
+
+// The one for large products comes first.
+typedef TileChoice TileChoices[MAX_TILE_CHOICES];
+
+typedef struct {
+  double load_cost; // of an operand that is fetched with three others, in multiply-adds
+  double cell_cost; // of a term, when each invocation has one cell
+  // The device is busy with this many invocations, or with fewer if they keep this many sums in registers.
+  int64_t busy_invocations, busy_sums;
+  int64_t least_slice;   // of k, for a part of its own
+  bool selects_extremes; // comparing and selecting is quicker than min() and max()
+} MatmulTuning;
 
 typedef struct {
   // Invocations that work together through shared memory, a power of 4. It is 1 where barriers are slow.
   int team;
 
-  struct {
-    int group_size;
-    int busy_groups, most_groups; // enough to keep the device busy; the most in one dispatch
-    int most_steps;               // for one invocation
-    int few_steps;                // up to this many go to a single group, which saves waking threads or a second pass
-  } reduce;
+  const ReduceTuning *reduce;
+  const MatmulTuning *matmul;
+  const TileChoices *tiles[TILE_FAMILY_COUNT];
+  bool points_peek; // reading a cell costs less than an atomic that would change nothing
 } LibraryTuning;
 
+const LibraryTuning *library_tuning_for(DeviceKind kind);
 // Needs the device open.
-const LibraryTuning *library_tuning(void);
+static inline const LibraryTuning *library_tuning(void) { return library_tuning_for(device_info()->kind); }

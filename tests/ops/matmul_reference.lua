@@ -33,12 +33,8 @@ end
 -- The built-in semiring of that name, on that type.
 function reference.semiring(name, type)
   local low, high = reference.limits(type)
-  local function wrapping(x, y)
-    if type == "long" or high == math.huge then return x + y end
-    return (x + y - low & high - low) + low
-  end
   return ({
-    ordinary = { add = wrapping, mul = function(x, y) return x * y end, zero = 0 },
+    ordinary = { add = function(x, y) return x + y end, mul = function(x, y) return x * y end, zero = 0 },
     minplus = { add = math.min, mul = saturating(low, high, high), zero = high },
     maxplus = { add = math.max, mul = saturating(low, high, low), zero = low },
     maxmin = { add = math.max, mul = math.min, zero = low },

@@ -44,10 +44,14 @@ describe("gpu.matmul", function()
         local semiring = reference.semiring(name, type)
         local values = high == inf and { 0, 1, 2.5, -3, 7, semiring.zero }
           or { 0, 1, 7, low, low + 1, low // 2, high, high - 1, high // 2 + 3 }
+        local isWholeSum = name == "ordinary" and high ~= inf
+        if isWholeSum then
+          values = { 0, 1, 7, math.max(low, -3), math.min(high, math.floor(math.sqrt(high / 5.1))) }
+        end
         local a, b = matrix(9, 5, values), matrix(5, 19, values)
         bothWays(function(multiply)
           local c = multiply(gpu.buffer(a, type), gpu.buffer(b, type), { semiring = name })
-          assert.equal(type, c.type)
+          assert.equal(isWholeSum and type == "byte" and "int" or type, c.type)
           expect(product(a, b, semiring), c, name)
         end)
       end
@@ -81,8 +85,12 @@ describe("gpu.matmul", function()
 
   it("promotes mixed types, and sums in the result's type if that is wider", function()
     local cases = {
-      { "byte", 200, "byte", 200, nil, "byte", 80000 % 256 },
-      { "byte", 200, "byte", 200, "int", "int", 80000 },
+      { "byte", 200, "byte", 200, nil, "int", 80000 },
+      { "byte", 10, "byte", 12, "byte", "byte", 240 },
+      { "int", -3, "int", -4, "uint", "uint", 24 },
+      { "uint", 4000000000, "int", 0, "int", "int", 0 },
+      { "int", 1 << 16, "int", 1 << 16, "bool", "bool", true },
+      { "float", 2 ^ 20, "float", 2 ^ 20, "long", "long", 1 << 41 },
       { "byte", 200, "int", -2, nil, "int", -800 },
       { "int", 1 << 20, "int", 1 << 20, "long", "long", 1 << 41 },
       { "int", 1 << 20, "int", 1 << 20, "float", "float", 2 ^ 41 },
@@ -118,6 +126,46 @@ describe("gpu.matmul", function()
     refuses(function() gpu.matmul(gpu.full({ 1, 1 }, 2 ^ 31), one, { type = "int" }):read() end, "2147483648")
     local big = gpu.full({ 1, 1 }, 300, "long")
     refuses(function() gpu.matmul(big, big, { semiring = "maxmin", type = "byte" }):read() end, "300", "byte")
+  end)
+
+  it("never wraps a product of whole numbers", function()
+    local cases = {
+      { "int", 50000, 50000, nil, "5000000000" },
+      { "int", -1, 1, "uint", "-2" },
+      { "byte", 16, 8, "byte", "256" },
+      { "uint", 1 << 16, 1 << 15, nil, "4294967296" },
+      { "int", -1 << 31, -1 << 31, "long", "64 bits" },
+      { "long", 1 << 32, 1 << 32, nil, "64 bits" },
+    }
+    for _, case in ipairs(cases) do
+      local a, b = gpu.full({ 1, 2 }, case[2], case[1]), gpu.full({ 2, 1 }, case[3], case[1])
+      bothWays(function(multiply)
+        refuses(function() multiply(a, b, { type = case[4] }) end, "matmul_spec.lua", "does not fit", case[5])
+      end)
+    end
+    local many = gpu.full({ 1, 33026 }, 255, "byte")
+    refuses(function() gpu.matmul(many, gpu.transpose(many)) end, "2147515650")
+  end)
+
+  it("finds the one large cell of a large product, and lets large terms cancel", function()
+    local a, b = gpu.full({ 130, 131 }, 1, "int"), gpu.full({ 131, 129 }, 1, "int")
+    a[130][131], b[131][129] = 1 << 20, 1 << 20
+    refuses(function() gpu.matmul(a, b) end, tostring((1 << 40) + 130))
+    a[130][1], b[1][129] = -1 << 20, 1 << 20
+    assert.equal(129, gpu.matmul(a, b)[130][129])
+  end)
+
+  it("needs no checks and no 64-bit copies where the inputs' ranges prove that every cell fits", function()
+    local a, options = gpu.full({ 256, 256 }, -2896, "int"), { out = gpu.zeros({ 256, 256 }, "int"), splitK = 1 }
+    local function dispatches()
+      return counted(function() gpu.matmul(a, a, options) end).dispatches
+    end
+    local proved = dispatches()
+    assert.equal(256 * 2896 * 2896, options.out[256][256])
+    a[1][1] = -2897
+    assert.equal(3, dispatches() - proved)
+    local bytes = gpu.full({ 256, 256 }, 255, "byte")
+    assert.equal(0, counted(function() gpu.matmul(bytes, bytes) end).readbacks)
   end)
 
   it("returns out, lets none of its old values in, and lets it be an input", function()

@@ -1,4 +1,4 @@
--- Every tile of either device class, shipped or open to the tuner, on this device.
+-- Every tile of every kind of device, shipped or open to the tuner, on this device.
 local native = require("gpuhost.native")
 local reference = require("ops.matmul_reference")
 local support = require("support")
@@ -15,22 +15,36 @@ local function groupShape(tile)
   return tile.rows * tile.lanesDown * tile.warpsDown, tile.columns * tile.lanesAcross * tile.warpsAcross
 end
 
+describe("a shipped tile", function()
+  before_each(function() math.randomseed(7) end)
+
+  local seen = {}
+  for _, kind in ipairs({ "software", "hardware", "nvidia", "amd", "intel" }) do
+    for _, family in ipairs({ "light", "double", "heavy" }) do
+      for _, tile in ipairs(native.shippedTiles(family, kind)) do
+        local rows, columns = groupShape(tile)
+        -- NVIDIA's tile for doubles takes more shared memory than OpenGL promises.
+        local fitsDoubles = (rows + columns) * tile.depth * tile.stages * 8 < 32768
+        local type = family ~= "light" and fitsDoubles and "double" or "float"
+        local name = type .. " " .. tuned.describe(tile)
+        if not seen[name] then
+          seen[name] = true
+          it("is right around its own size: " .. name, function()
+            for edge = -1, 1 do
+              check(tile, type, math.max(rows + edge, 1), tile.depth + edge, columns + edge)
+            end
+            check(tile, type, 1, 1, 1)
+            check(tile, type, rows + 2, 7 * tile.depth + 2, 5, { splitK = 2 })
+          end)
+        end
+      end
+    end
+  end
+end)
+
 for _, class in ipairs({ "software", "hardware" }) do
   describe("a " .. class .. " tile", function()
     before_each(function() math.randomseed(7) end)
-
-    for family, type in pairs({ light = "float", heavy = "double" }) do
-      for _, tile in ipairs(native.shippedTiles(family, class)) do
-        it("is right around its own size: " .. type .. " " .. tuned.describe(tile), function()
-          local rows, columns = groupShape(tile)
-          for edge = -1, 1 do
-            check(tile, type, math.max(rows + edge, 1), tile.depth + edge, columns + edge)
-          end
-          check(tile, type, 1, 1, 1)
-          check(tile, type, rows + 2, 7 * tile.depth + 2, 5, { splitK = 2 })
-        end)
-      end
-    end
 
     -- Changes are made to the second tile, which compiles sooner than the first.
     local seen = {}

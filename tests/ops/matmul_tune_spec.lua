@@ -35,7 +35,7 @@ local search = [[
   })
 ]]
 
--- Keeps a winner that copies b into panels, which costs a dispatch more than the shipped tile.
+-- Keeps a winner that copies b into panels, which takes a program more than the shipped tile.
 local keepPanels = [[
   tuned.save(tuned.path(), { light = { rows = 2, columns = 4, depth = 4, lanesDown = 1, lanesAcross = 8,
                                        warpsDown = 1, warpsAcross = 1, stages = 0, panels = 1 } })
@@ -48,7 +48,7 @@ describe("the tuner", function()
     local output = run(folder, search)
     assert.matches("rejected for a wrong answer: 1", output)
     assert.matches("Saved in " .. folder.path .. "/not yet/made/gpuhost/", output, 1, true)
-    assert.equal("3\t3\n", run(folder, "print(tuned.load().light.rows, tuned.load().heavy.rows)"))
+    assert.equal("3\t3\n", run(folder, "print(tuned.load().light.rows, tuned.load().double.rows)"))
   end)
 
   it("has its winner used for large products by later runs", function()
@@ -56,8 +56,10 @@ describe("the tuner", function()
     run(folder, keepPanels)
     local large = [[
       local a = gpu.full({ 1024, 1024 }, 1)
-      local before = gpu.stats().dispatches
-      print(gpu.matmul(a, a, { splitK = 1 })[1024][1024], gpu.stats().dispatches - before)
+      local before = gpu.stats().compiles
+      local product = gpu.matmul(a, a, { splitK = 1 })
+      local compiles = gpu.stats().compiles - before
+      print(product[1024][1024], compiles)
     ]]
     assert.equal("1024.0\t2\n", run(folder, large))
   end)

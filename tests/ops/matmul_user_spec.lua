@@ -11,7 +11,11 @@ local function times(x, y) return x * y end
 local function everyWay(body)
   body(gpu.matmul)
   for stages = 0, 2, 2 do
-    body(function(a, b, options) return native.matmul(a, b, options, reference.tile({ stages = stages })) end)
+    body(
+      function(a, b, options)
+        return native.matmul(a, b, options, reference.tile({ stages = stages, depth = 4 + 2 * stages }))
+      end
+    )
   end
 end
 
@@ -64,9 +68,9 @@ describe("a semiring of Lua functions", function()
     local modular = { add = function(s, x) return (s + x) % 1000000007 end, mul = times, zero = 0 }
     check(matrix(3, 6, { 999999999, 123456789 }), matrix(6, 5, { 1000000006, 7 }), "int", { semiring = modular })
     local bytes = gpu.full({ 1, 2 }, 200, "byte")
-    local options = { semiring = { add = plus, mul = times, zero = 0 } }
+    local options = { semiring = { add = plus, mul = times, zero = 0 }, type = "byte" }
     refuses(function() gpu.matmul(bytes, bytes:reshape({ 2, 1 }), options):read() end, "80000", "byte")
-    options.type = "int"
+    options.type = nil
     assert.same({ { 80000 } }, gpu.matmul(bytes, bytes:reshape({ 2, 1 }), options):read())
   end)
 
@@ -74,6 +78,15 @@ describe("a semiring of Lua functions", function()
     for _, type in ipairs({ "float", "double", "int" }) do
       check(matrix(5, 6), matrix(6, 7), type, { semiring = { add = math.min, mul = plus, zero = math.huge } })
     end
+  end)
+
+  it("follows math.min and math.max past NaN", function()
+    local a, b = gpu.buffer({ { 0 / 0, 1, 0 / 0, 5 } }), gpu.full({ 4, 1 }, 2)
+    everyWay(function(multiply)
+      local function cell(add, zero) return multiply(a, b, { semiring = { add = add, mul = plus, zero = zero } })[1][1] end
+      assert.same({ 3, 7, 9 }, { cell(math.min, math.huge), cell(math.max, 0), cell(math.max, 9) })
+      assert.not_equal(cell(math.min, 0 / 0), cell(math.min, 0 / 0))
+    end)
   end)
 
   it("sums floats from a float zero, whatever the inputs", function()
