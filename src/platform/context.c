@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 #define INSTALL_HINT                                                                                                   \
   "Install your GPU's driver, or Mesa's software one (Debian and Ubuntu: apt install libegl1 libegl-mesa0 "            \
@@ -23,6 +24,7 @@ static PFNEGLGETPROCADDRESSPROC get_address;
 typedef struct {
   EGLenum platform;
   void *handle;
+  bool is_software;
 } Candidate;
 
 typedef struct {
@@ -54,7 +56,7 @@ static int find_candidates(Candidate candidates[CONTEXT_MAX_DEVICES]) {
     for (int i = 0; i < device_count; i++) {
       const char *traits = EGL(PFNEGLQUERYDEVICESTRINGEXTPROC, eglQueryDeviceStringEXT)(devices[i], EGL_EXTENSIONS);
       if (has_extension(traits, "EGL_MESA_device_software") == software) {
-        candidates[count++] = (Candidate){EGL_PLATFORM_DEVICE_EXT, devices[i]};
+        candidates[count++] = (Candidate){EGL_PLATFORM_DEVICE_EXT, devices[i], software};
       }
     }
   }
@@ -105,33 +107,68 @@ static Context try_candidate(Candidate candidate, ContextDevice *device) {
   return context;
 }
 
+// In KiB, of the current context's device. A GPU inside the processor has little or none.
+static int own_memory(void) {
+  enum { GL_DEDICATED_VIDMEM_NVX = 0x9047 }; // Mesa answers too
+  GLint size = 0;
+  EGL(PFNGLGETINTEGERVPROC, glGetIntegerv)(GL_DEDICATED_VIDMEM_NVX, &size);
+  return EGL(PFNGLGETERRORPROC, glGetError)() == GL_NO_ERROR ? size : 0;
+}
+
+// Mesa lists a laptop's GPUs in any order, so take the one with the most memory of its own.
+static bool open_best(const Candidate *candidates, int count) {
+  int most_memory = -1;
+  for (int i = 0; i < count && !(current.context && candidates[i].is_software); i++) {
+    ContextDevice device;
+    Context context = try_candidate(candidates[i], &device);
+    // Mesa answers for a display chip with llvmpipe, which must not hide a GPU. Its own entry is the last.
+    bool is_eligible = device.usable && (!strstr(device.name, "llvmpipe") || (i == count - 1 && !current.context));
+    int memory = is_eligible ? own_memory() : -1;
+    if (memory <= most_memory) {
+      destroy(context);
+      continue;
+    }
+    // Each of a server's cards takes a while to open, and NVIDIA's are all discrete.
+    bool is_final = strstr((const char *)EGL(PFNGLGETSTRINGPROC, glGetString)(GL_VENDOR), "NVIDIA") != NULL;
+    Context weaker = current;
+    current = context;
+    most_memory = memory;
+    destroy(weaker);
+    if (is_final) break;
+  }
+  return current.context && make_current(current);
+}
+
+// Leaves the usable devices' names in `listed` if none matches.
+static bool open_chosen(const Candidate *candidates, int count, const char *choice, Text *listed) {
+  // "4090" is a name, not a position.
+  bool is_position = choice[strspn(choice, "0123456789")] == '\0' && strlen(choice) <= 2;
+  for (int i = 0; i < count; i++) {
+    ContextDevice device;
+    Context context = try_candidate(candidates[i], &device);
+    if (device.usable && (is_position ? strtol(choice, NULL, 10) == i + 1 : strcasestr(device.name, choice) != NULL)) {
+      current = context;
+      return true;
+    }
+    if (device.usable) text_printf(listed, "\n  %d: %.200s", i + 1, device.name);
+    destroy(context);
+  }
+  return false;
+}
+
 bool context_open(const char *choice) {
   if (!load_egl()) return false;
   Candidate candidates[CONTEXT_MAX_DEVICES];
   int count = find_candidates(candidates);
-  bool by_number = choice && choice[strspn(choice, "0123456789")] == '\0';
-  char usable[1024] = "";
-  for (int i = 0; i < count; i++) {
-    ContextDevice device;
-    Context context = try_candidate(candidates[i], &device);
-    if (device.usable) {
-      // "4090" is a name, not a position.
-      bool is_position = by_number && strlen(choice) <= 2;
-      // Mesa answers for a display chip with llvmpipe, which must not hide a GPU further on. Its own entry is the last.
-      bool is_best = i == count - 1 || !strstr(device.name, "llvmpipe");
-      if (!choice       ? is_best
-          : is_position ? strtol(choice, NULL, 10) == i + 1
-                        : strcasestr(device.name, choice) != NULL) {
-        current = context;
-        return true;
-      }
-      size_t used = strlen(usable);
-      snprintf(usable + used, sizeof usable - used, "\n  %d: %.200s", i + 1, device.name);
-    }
-    destroy(context);
+  Text listed = {0};
+  bool ok = choice ? open_chosen(candidates, count, choice, &listed) : open_best(candidates, count);
+  if (!ok && listed.length == 0) {
+    error_set("no usable OpenGL: no device offers version 4.3. " INSTALL_HINT);
+  } else if (!ok && text_string(&listed)) {
+    error_set("no device matches '%s'; the devices are:%s", choice, text_string(&listed));
   }
-  if (choice && *usable) return fail("no device matches '%s'; the devices are:%s", choice, usable);
-  return fail("no usable OpenGL: no device offers version 4.3. " INSTALL_HINT);
+  text_free(&listed);
+  return ok;
 }
 
 void context_close(void) {
