@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "platform/wake.h"
@@ -23,6 +24,7 @@ struct Window {
   int surface_width, surface_height;
   double cursor_x, cursor_y;
   bool needs_redraw;
+  double swap_period, swap_due_at; // where vsync is off
 
   // Under the lock.
   WindowState state;
@@ -163,7 +165,9 @@ static bool create(Window *window, const WindowDesc *desc) {
   glfw.SetWindowRefreshCallback(handle, on_expose);
   glfw.SetWindowCloseCallback(handle, on_close);
   glfw.MakeContextCurrent(handle);
-  glfw.SwapInterval(1);
+  // Under Wayland's vsync, a swap waits for as long as the window is hidden. Nothing tears there without it.
+  window->swap_period = glfw_is_wayland() ? refresh_seconds() : 0;
+  glfw.SwapInterval(window->swap_period == 0);
   float scale;
   glfw.GetWindowContentScale(handle, &scale, NULL);
   // What was asked for, so that only a real change of size counts as one.
@@ -218,6 +222,12 @@ static bool serve_request(void) {
   return true;
 }
 
+static void pace(Window *window) {
+  double now = clock_seconds();
+  window->swap_due_at = fmax(window->swap_due_at + window->swap_period, now);
+  if (window->swap_due_at > now) usleep((useconds_t)((window->swap_due_at - now) * 1e6));
+}
+
 // Returns whether there was anything to do.
 static bool refresh(Window *window) {
   char title[TITLE_BYTES + 32];
@@ -247,6 +257,7 @@ static bool refresh(Window *window) {
   window->needs_redraw = false;
   picture_draw(&window->picture, window->surface_width, window->surface_height);
   glfw.SwapBuffers(window->handle);
+  pace(window);
   return true;
 }
 

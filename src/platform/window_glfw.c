@@ -7,15 +7,24 @@
 #include "base/error.h"
 
 Glfw glfw;
+static void *library;
 
 bool glfw_load(void) {
-  void *library = dlopen("libglfw.so.3", RTLD_NOW);
+  library = dlopen("libglfw.so.3", RTLD_NOW);
   if (!library) return fail("%s (Debian and Ubuntu: apt install libglfw3)", dlerror());
 #define LOAD(name)                                                                                                     \
   *(void **)&glfw.name = dlsym(library, "glfw" #name);                                                                 \
   if (!glfw.name) return fail("GLFW 3.3 or newer is needed");
   GLFW_FUNCTIONS(LOAD)
   return true;
+}
+
+// GLFW 3.4 chooses when it starts; 3.3 is built for one or the other.
+bool glfw_is_wayland(void) {
+  enum { PLATFORM_WAYLAND = 0x60003 };
+  int (*platform)(void);
+  *(void **)&platform = dlsym(library, "glfwGetPlatform");
+  return platform ? platform() == PLATFORM_WAYLAND : dlsym(library, "glfwGetWaylandDisplay") != NULL;
 }
 
 // glad's pointers are the device's, whose driver may not be the display's.

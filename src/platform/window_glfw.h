@@ -24,6 +24,8 @@ typedef struct {
 extern Glfw glfw;
 
 bool glfw_load(void);
+// Needs GLFW initialised.
+bool glfw_is_wayland(void);
 
 typedef struct {
   int x, y, width, height;
