@@ -17,8 +17,10 @@ typedef struct {
   const char *extension, *rate, *filters;
 } FilmFormat;
 
-// Players want even sides and subsampled colour.
-#define FOR_PLAYERS "vflip,pad=ceil(iw/2)*2:ceil(ih/2)*2,format=yuv420p"
+// Players want even sides and subsampled colour, and guess its encoding from the film's size unless they are told.
+#define FOR_PLAYERS                                                                                                    \
+  "vflip,pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,"                      \
+  "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv"
 static const FilmFormat film_formats[] = {
     {".mp4", "60", FOR_PLAYERS},
     {".mkv", "60", FOR_PLAYERS},

@@ -85,7 +85,7 @@ describe("a window with no display", function()
     end
   end)
 
-  it("names a display that cannot be opened, unless it is --headless", function()
+  it("names a display that cannot be opened, unless it is --headless #needs_glfw", function()
     local s <close> = counter()
     s.environment = "DISPLAY=nonsense"
     local output, status = s:run("count.lua")
@@ -182,6 +182,19 @@ describe("--record", function()
     s:shell("ffmpeg -v error -i a.mp4 a.png")
     local picture = gpu.load(s.path .. "/a.png")
     assert.is_true(picture[4][16].y > 0.9 and picture[28][16].y < 0.1)
+  end)
+
+  it("tags a film's colours, and a player that follows the tag gets them back #needs_ffmpeg", function()
+    local s <close> = session.new()
+    local code = "local w = gpu.window({ width = 32, height = 32 }) w:run(function() w:clear({ 0.1, 0.8, 0.3 }) end)"
+    local probe =
+      "ffprobe -v error -of csv=p=0 -show_entries stream=color_range,color_space,color_transfer,color_primaries "
+    for _, name in ipairs({ "a.mp4", "a.mkv", "a.mov", "a.webm" }) do
+      assert.same({ "", 0 }, { s:run("--frames", "1", "--record", name, "-e", code) })
+      assert.equal("tv,bt709,iec61966-2-1,bt709\n", (s:shell(probe .. name)), name)
+      s:shell("ffmpeg -v error -y -i " .. name .. " a.png")
+      gpu.assertClose(gpu.load(s.path .. "/a.png")[16][16].rgb, { 0.1, 0.8, 0.3 }, { atol = 0.015 })
+    end
   end)
 
   it("completes the film after an error, os.exit or Ctrl-C #needs_ffmpeg", function()
