@@ -9,7 +9,8 @@
 #include "gpufor/whole.h"
 #include "gpufor/words.h"
 
-// Its user value is the shader's text.
+enum { KERNEL_TEXT = 1, KERNEL_ARRAY_LENGTHS }; // user values
+
 typedef struct {
   const Class *class;
   Program *program;
@@ -23,9 +24,11 @@ static int new_kernel(lua_State *L) {
   Passage passage = bind_check_passage(L, 1, "the shader");
   passage.role = "shader";
   const char *label = lua_pushfstring(L, "%s:%d", passage.file, passage.line);
-  KernelBox *box = class_new(L, &kernel_class, sizeof *box, 1);
+  KernelBox *box = class_new(L, &kernel_class, sizeof *box, KERNEL_ARRAY_LENGTHS);
   lua_pushvalue(L, 1);
-  lua_setiuservalue(L, -2, 1);
+  lua_setiuservalue(L, -2, KERNEL_TEXT);
+  lua_newtable(L);
+  lua_setiuservalue(L, -2, KERNEL_ARRAY_LENGTHS);
   box->program = whole_shader_create(&passage, label);
   bind_ensure(L, box->program);
   return 1;
@@ -33,7 +36,7 @@ static int new_kernel(lua_State *L) {
 
 // The driver forgets a uniform that nothing uses, so a name is unknown only if the text lacks it too.
 static void check_names(lua_State *L, const Program *program) {
-  lua_getiuservalue(L, SELF, 1);
+  lua_getiuservalue(L, SELF, KERNEL_TEXT);
   for (lua_pushnil(L); lua_next(L, VALUES); lua_pop(L, 1)) {
     const char *name = bind_check_string(L, -2, "each key of the values");
     if (word_occurs(name, lua_tostring(L, -3))) continue;
@@ -46,6 +49,39 @@ static void check_names(lua_State *L, const Program *program) {
       bind_error(L, "the shader has no buffer or uniform '%s'%s", name, suggestion_hint(&suggestion));
   }
   lua_pop(L, 1);
+}
+
+// The scalars in the value on top of the stack, judged by its first items.
+static double count_scalars(lua_State *L) {
+  enum { DEEPEST = 4 };
+  int top = lua_gettop(L);
+  double count = 1;
+  for (int depth = 0; depth < DEEPEST && count > 0 && list_test(L, -1); depth++) {
+    count *= (double)luaL_len(L, -1);
+    if (count > 0) lua_geti(L, -1, 1);
+  }
+  lua_settop(L, top);
+  return count;
+}
+
+// A driver reports only the part of a uniform array that is used. Whether more was declared, its compiler can tell.
+static bool is_declared_for(lua_State *L, const char *name, int length) {
+  int top = lua_gettop(L);
+  lua_getiuservalue(L, SELF, KERNEL_ARRAY_LENGTHS);
+  lua_getfield(L, -1, name);
+  bool fits = length <= lua_tointeger(L, -1);
+  if (!fits) {
+    lua_getiuservalue(L, SELF, KERNEL_TEXT);
+    const char *text = lua_pushfstring(L, "%s\nconst int gh_fits[%s.length() >= %d ? 1 : 2] = int[1](0);",
+                                       lua_tostring(L, -1), name, length);
+    Program *probe = whole_shader_create(&(Passage){text, "shader", name}, name);
+    fits = probe != NULL;
+    program_release(probe);
+    lua_pushinteger(L, fits ? length : 0);
+    lua_setfield(L, top + 1, name);
+  }
+  lua_settop(L, top);
+  return fits;
 }
 
 // Pushes the slot's value: a buffer, or a uniform's bytes.
@@ -61,6 +97,8 @@ static void push_value(lua_State *L, const Slot *slot) {
   }
   const UniformType *type = uniform_type_named(slot->glsl_type);
   int count = slot->count ? slot->count : 1;
+  double given = slot->count ? count_scalars(L) / type->components : 1;
+  if (given > count && given < 1 << 20 && is_declared_for(L, slot->name, (int)given)) count = (int)given;
   void *packed = lua_newuserdatauv(L, uniform_bytes(type) * (size_t)count, 0);
   scalars_check(L, -2, type->scalar, type->components * count, packed, name);
   lua_remove(L, -2);
@@ -83,7 +121,7 @@ static int dispatch(lua_State *L) {
   }
   luaL_checktype(L, VALUES, LUA_TTABLE);
   int count = program_slot_count(program);
-  luaL_checkstack(L, count + 8, NULL);
+  luaL_checkstack(L, count + 12, NULL);
   bool all_named = count_keys(L, VALUES) == count;
   for (int i = 0; all_named && i < count; i++, lua_settop(L, VALUES)) {
     const Slot *slot = program_slot(program, i);

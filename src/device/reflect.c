@@ -75,8 +75,10 @@ static bool reflect_uniform(Program *program, GLint index) {
                 program->label, name);
   }
   GLint count = property(shader, GL_UNIFORM, index, GL_ARRAY_SIZE);
+  // The driver counts up to the last element in use, so an array may have one; only its name's "[0]" tells.
+  bool is_array = count > 1 || property(shader, GL_UNIFORM, index, GL_NAME_LENGTH) > (GLint)strlen(name) + 1;
   program->bindings[program->slot_count++].slot =
-      (Slot){.name = name, .glsl_type = type->glsl, .count = count > 1 ? count : 0};
+      (Slot){.name = name, .glsl_type = type->glsl, .count = is_array ? count : 0};
   return true;
 }
 

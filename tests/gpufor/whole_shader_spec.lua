@@ -26,6 +26,25 @@ describe("gpu.kernel", function()
     assert.same({ 0, 0, 0, 0, 31, 32, -1, -1 }, y:read())
   end)
 
+  it("takes a uniform array of which only a part is used, up to its declared length", function()
+    local kernel, out =
+      gpu.kernel([[
+      #define COUNT 3
+      layout(local_size_x = 1) in;
+      layout(std430) buffer B { float v[]; };
+      uniform float first[COUNT + 1]; // first[9]
+      uniform vec2 pairs[COUNT];
+      void main() { v[0] = first[0] + pairs[1].y; }]]), gpu.zeros(1)
+    local function run(first, pairs) kernel:dispatch(1, { v = out, first = first, pairs = pairs }) end
+    run({ 1, 2, 3, 4 }, { { 10, 20 }, gpu.vec2(30, 40), { 50, 60 } })
+    assert.equal(41, out[1])
+    assert.equal(0, support.counted(function() run({ 2, 0, 0, 0 }, { 1, 2, 3, 4, 5, 6 }) end).compiles)
+    assert.equal(6, out[1])
+    refuses(function() run({ 1, 2, 3, 4, 5 }, { 1, 2, 3, 4, 5, 6 }) end, "first")
+    refuses(function() run({ 1, 2, 3, 4 }, { 1, 2, 3, 4, 5, 6, 7 }) end, "pairs")
+    refuses(function() run({ 1, 2, 3, 4 }, { 1, 2 }) end, "pairs")
+  end)
+
   it("names a value that is missing, unknown or of the wrong type", function()
     local kernel, x, y = gpu.kernel(scale), gpu.zeros(2), gpu.zeros(4, "int")
     refuses(
