@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "bind/loader.h"
+#include "bind/table_items.h"
 
 int luaopen_gpuhost(lua_State *L) {
   static void (*const openers[])(lua_State *) = {
@@ -12,6 +13,7 @@ int luaopen_gpuhost(lua_State *L) {
   };
   // A test runner may forget package.loaded between files; there is still one `gpu`.
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, openers) == LUA_TTABLE) return 1;
+  table_items_prove(L);
   lua_newtable(L);
   for (int i = 0; i < COUNT_OF(openers); i++) openers[i](L);
   lua_pushvalue(L, -1);

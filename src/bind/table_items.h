@@ -1,6 +1,5 @@
 // A table's items in place. Going through Lua's stack costs several nanoseconds an item, ten times the kernel that
-// the list is for; this reads the layout that every release of Lua 5.4 has. tests/device/buffer_spec.lua holds it to
-// the public interface.
+// the list is for; this reads the layout that every release of Lua 5.4 has. The module proves it when it loads.
 #pragma once
 
 #include <lua.h>
@@ -27,6 +26,9 @@ typedef struct {
 } TableItem;
 
 static inline bool item_is_number(TableItem item) { return item.tag == ITEM_FLOAT || item.tag == ITEM_INTEGER; }
+
+// Raises an error unless this Lua agrees with table_items, both ways.
+void table_items_prove(lua_State *L);
 
 // Items 1 to *count of the table, which may have more elsewhere. They are good until Lua next runs or allocates,
 // and only numbers and booleans may be stored in them.

@@ -18,7 +18,7 @@ describe("the module", function()
     assert.same({ "", 0 }, { inStockLua(script) })
   end)
 
-  it("works under plain busted", function()
+  it("works under plain busted #needs_busted", function()
     local output, status = inStockLua(
       [[local gpu = require("gpuhost")
         it("sums", function() assert.equal(5050, gpu.sum(100, function(i) return i end)) end)]],
@@ -37,13 +37,24 @@ describe("the module", function()
     assert.matches("a_spec.lua:3:.*9", output)
   end)
 
+  it("proves Lua's table layout when it loads #needs_checkout", function()
+    local function load(difference)
+      return support.shell(("LUA_CPATH_5_4=%s/?.so %s/tests/other-lua %s"):format(build, build, difference))
+    end
+    assert.same({ "3.0\n", 0 }, { load("none") })
+    for _, difference in ipairs({ "count", "pointer", "tags", "writes" }) do
+      local output, status = load(difference)
+      assert.same({ 1, "not laid out" }, { status, output:match("not laid out") }, difference .. output)
+    end
+  end)
+
   it("does not displace the program's own gpu", function()
     local script = "package.cpath = %q package.loaded.gpuhost = nil assert(require('gpuhost') == gpu)"
     assert.same({ "", 0 }, { support.gpuhost("-e", script:format(build .. "/?.so")) })
   end)
 end)
 
-describe("the editors' definitions", function()
+describe("the editors' definitions #needs_checkout", function()
   it("hold every public function and method", function()
     local text = support.read(build .. "/definitions/gpuhost.lua")
     assert(load(text))
