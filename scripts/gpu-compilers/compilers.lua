@@ -7,6 +7,7 @@ local compilers = { names = { "amd-llvm", "amd-aco", "intel" } }
 
 ---@class CompiledProgram : Listing
 ---@field label string
+---@field isLibrary boolean a user's kernel is labelled with its file and line
 ---@field glsl string
 ---@field seconds number of processor time
 ---@field loops MachineLoop[]
@@ -25,6 +26,7 @@ local function describe(compiler, label, glsl, output)
   local program = listings[compiler:match("%a+")](output)
   assert(program, ("%s printed no statistics for %s"):format(compiler, label))
   program.label, program.glsl, program.loops = label, glsl, findLoops(program.code)
+  program.isLibrary = not label:find(":%d")
   for _, loop in ipairs(program.loops) do
     if loop.isInnermost and loop.most >= (program.innerLoop or loop).most then program.innerLoop = loop end
   end
@@ -33,10 +35,11 @@ end
 
 ---@param compiler string one of compilers.names
 ---@param arguments string[] for gpuhost
+---@param onProgram fun(program: CompiledProgram, position: integer)? is called as each is compiled
 ---@return CompiledProgram[] programs
 ---@return string? problem a refused program, or why the script did not reach its end
 ---@return boolean isInstalled
-function compilers.run(compiler, arguments)
+function compilers.run(compiler, arguments, onProgram)
   local words = { "GPUHOST_LOG_SHADERS=1", quote(folder .. "/on"), quote(compiler), quote(arg[-1]) }
   for _, word in ipairs({
     "--frames",
@@ -48,21 +51,30 @@ function compilers.run(compiler, arguments)
     words[#words + 1] = quote(word)
   end
   local pipe = assert(io.popen(table.concat(words, " ") .. " 2>&1 >/dev/null </dev/null"))
-  local log = pipe:read("a")
-  local ok, how, status = pipe:close()
-  local programs, problem = {}, nil
-  local ENTRY = "==== gpuhost program: ([^\n]*)\n(.-)\n==== gpuhost compiling\n(.-)\n==== gpuhost (%a+) after (%d+) ms"
-  for label, glsl, output, verdict, milliseconds in log:gmatch(ENTRY) do
-    if verdict == "compiled" then
-      programs[#programs + 1] = describe(compiler, label, glsl, output)
-      programs[#programs].seconds = tonumber(milliseconds) / 1000
+  local programs, lines, label, glsl, problem = {}, {}, nil, nil, nil
+  for line in pipe:lines() do
+    local event = line:match("^==== gpuhost (.*)")
+    if event then
+      local text, milliseconds = table.concat(lines, "\n") .. "\n", event:match("^compiled after (%d+)")
+      if event == "compiling" then
+        glsl = text
+      elseif milliseconds then
+        local program = describe(compiler, label, glsl, text)
+        programs[#programs + 1], program.seconds = program, tonumber(milliseconds) / 1000
+        if onProgram then onProgram(program, #programs) end
+      elseif event:find("^refused") then
+        problem = label .. " does not compile"
+      end
+      lines, label = {}, event == "compiling" and label or event:match("^program: (.*)")
     else
-      problem = label .. " does not compile"
+      lines[#lines + 1] = line
     end
   end
+  local ok, how, status = pipe:close()
   if not ok then
-    local last = log:match(".*%f[^\n%z](gpuhost: .*)") or log:sub(-400)
-    problem = ("%s (%s %d): %s"):format(problem or "the script failed", how, status, last:gsub("%s+$", ""))
+    local tail = "\n" .. table.concat(lines, "\n")
+    local cause = label and "while it compiled " .. label or tail:match("^.*\n(gpuhost: .*)") or tail:sub(-400)
+    problem = ("%s (%s %d): %s"):format(problem or "the script failed", how, status, cause)
   end
   return programs, problem, status ~= 77
 end

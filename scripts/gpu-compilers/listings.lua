@@ -66,7 +66,7 @@ end
 ---@return Listing?
 function listings.intel(output)
   local listing = { code = {}, registers = 0, spills = 0, scratch = 0 }
-  listing.assembly = output:match(".*\nNative code for [^\n]*\n(.*)")
+  listing.assembly = output:match("^.*\nNative code for [^\n]*\n(.*)")
   if not listing.assembly then return nil end
   for spills in output:gmatch("(%d+):%d+ spills:fills") do
     listing.spills = listing.spills + tonumber(spills)

@@ -47,52 +47,44 @@ local function walk(code)
   return tails, predecessors
 end
 
----Walks back from the tails to the head.
----@param code Instruction[]
 ---@param head integer
 ---@param tails integer[]
 ---@param predecessors table<integer, integer[]>
----@param counted "isVector"|"isWork"
----@return table<integer, integer> costs for each instruction of the loop, the least from it to the turn's end
-local function costsToEnd(code, head, tails, predecessors, counted)
-  local costs, queue = {}, {}
-  ---@param at integer
-  ---@param rest integer
-  local function offer(at, rest)
-    local cost = rest + (code[at][counted] and 1 or 0)
-    if cost < (costs[at] or math.huge) then
-      costs[at], queue[#queue + 1] = cost, at
-    end
-  end
-  for _, tail in ipairs(tails) do
-    offer(tail, 0)
-  end
+---@return table<integer, true> body the instructions that reach a tail without passing the head
+local function findBody(head, tails, predecessors)
+  local body, queue = { [head] = true }, { table.unpack(tails) }
   for _, at in ipairs(queue) do
-    for _, before in ipairs(at == head and {} or predecessors[at]) do
-      offer(before, costs[at])
+    if not body[at] then
+      body[at] = true
+      table.move(predecessors[at], 1, #predecessors[at], #queue + 1, queue)
     end
   end
-  return costs
+  return body
 end
 
----LLVM leaves a loop by way of its end: a first branch that skips all the work is the loop's test, and is not taken.
+---Takes the cheaper way at each branch. But lanes leave a loop by way of its end, so a way that skips all the work
+---that is left does not count.
 ---@param code Instruction[]
 ---@param head integer
----@param costs table<integer, integer>
----@param work table<integer, integer>
+---@param body table<integer, true>
 ---@return integer
-local function cheapestTurn(code, head, costs, work)
-  local at = head
-  while not code[at].target and costs[at + 1] do
-    at = at + 1
+local function cheapestTurn(code, head, body)
+  local costs, hasWork = {}, {}
+  ---@param at integer
+  local function settle(at)
+    costs[at] = math.huge
+    local cost, works = math.huge, false
+    for _, to in ipairs(successors(code, at)) do
+      if body[to] and not costs[to] then settle(to) end
+      local rest, restWorks = to == head and 0 or costs[to] or math.huge, to ~= head and hasWork[to] or false
+      if rest < math.huge and (restWorks == works and rest < cost or restWorks and not works) then
+        cost, works = rest, restWorks
+      end
+    end
+    costs[at], hasWork[at] = cost + (code[at].isVector and 1 or 0), works or code[at].isWork
   end
-  local skip, body = code[at].target, at + 1
-  if code[at].isFinal or not (costs[skip] and costs[body]) then return costs[head] end
-  if work[body] < work[skip] then
-    skip, body = body, skip
-  end
-  if work[skip] > 0 then return costs[head] end
-  return costs[head] - math.min(costs[skip], costs[body]) + costs[body]
+  settle(head)
+  return costs[head]
 end
 
 ---@param code Instruction[]
@@ -103,12 +95,11 @@ return function(code)
   local heads, bodies, loops = {}, {}, {}
   for head = 1, #code do
     if tails[head] then
-      heads[#heads + 1], bodies[head] = head, costsToEnd(code, head, tails[head], predecessors, "isVector")
+      heads[#heads + 1], bodies[head] = head, findBody(head, tails[head], predecessors)
     end
   end
   for i, head in ipairs(heads) do
-    local work = costsToEnd(code, head, tails[head], predecessors, "isWork")
-    local loop = { depth = 0, isInnermost = true, most = 0, least = cheapestTurn(code, head, bodies[head], work) }
+    local loop = { depth = 0, isInnermost = true, most = 0, least = cheapestTurn(code, head, bodies[head]) }
     for at in pairs(bodies[head]) do
       loop.most = loop.most + (code[at].isVector and 1 or 0)
     end

@@ -17,10 +17,12 @@ local function turn(loop)
   return loop.least == loop.most and tostring(loop.most) or ("%d-%d"):format(loop.least, loop.most)
 end
 
-local programs, problem = compilers.run(options.on, options.script)
 local LINE = "%3s %-34s %12s %9s %6s %7s %7s %10s  %s"
 print(LINE:format("", "program", "instructions", "registers", "spills", "scratch", "seconds", "inner turn", "loops"))
-for i, program in ipairs(programs) do
+
+---@param program CompiledProgram
+---@param i integer
+local function show(program, i)
   local loops = {}
   for j, loop in ipairs(program.loops) do
     loops[j] = (">"):rep(loop.depth - 1) .. turn(loop)
@@ -43,5 +45,7 @@ for i, program in ipairs(programs) do
     assert(file:write(text))
   end
 end
+
+local _, problem = compilers.run(options.on, options.script, show)
 if problem then io.stderr:write(problem, "\n") end
 os.exit(not problem)

@@ -1,0 +1,82 @@
+-- Calls the library in enough ways to compile each of its shaders, in every type and at every kind of size.
+local gpu = require("gpuhost")
+
+local SMALL, LARGE = 50, 1 << 22
+
+for _, type in ipairs({ "float", "float3", "float4", "double", "int", "uint", "long", "byte", "bool" }) do
+  local isScalar, isNumber = not type:find("%d"), type ~= "bool"
+  for _, size in ipairs({ SMALL, 5000, LARGE }) do
+    local x <close> = gpu.zeros(size, type)
+    gpu.scan(x)
+    gpu.scan(x, { exclusive = true })
+    gpu.sum(x)
+    gpu.filter(x, function() return true end)
+    gpu.transpose(x:reshape({ 2, size // 2 }))
+    x:write(x:copy())
+    x:slice(2, 9)
+    x[2] = x[1]
+    if isScalar then
+      gpu.sort(x)
+      gpu.sort(x, gpu.zeros(size, "int"))
+    end
+    if isScalar and isNumber then
+      gpu.max(x)
+      gpu.min(x)
+      gpu.scan(x, { op = math.max })
+      gpu.buffer(x, type == "float" and "long" or "float")
+    end
+  end
+  gpu.transpose(gpu.zeros({ 1000, 1001 }, type))
+  gpu.sort(gpu.zeros(5000), gpu.zeros(5000, type))
+end
+
+local function product(m, k, n, type, options) gpu.matmul(gpu.zeros({ m, k }, type), gpu.zeros({ k, n }, type), options) end
+local farthest = { add = math.max, mul = function(x, y) return math.abs(x - y) end, zero = 0 }
+for _, type in ipairs({ "float", "double", "int", "long", "byte" }) do
+  for _, shape in ipairs({ { 9, 9, 9 }, { 130, 130, 130 }, { 2048, 64, 2048 }, { 2, 5000, 2 }, { 4000, 500, 1 } }) do
+    product(shape[1], shape[2], shape[3], type)
+  end
+end
+for _, semiring in ipairs({ "minplus", "maxplus", "maxmin", "boolean", farthest }) do
+  product(2048, 64, 2048, "float", { semiring = semiring })
+  product(2048, 64, 2048, "int", { semiring = semiring })
+end
+
+local canvas, places = gpu.canvas({ width = 64, height = 64 }), gpu.zeros(10, "float4")
+for _, blend in ipairs({ "depth", "add" }) do
+  for _, cloud in ipairs({ places, gpu.zeros(1 << 20, "float4") }) do
+    canvas:points(cloud, { blend = blend })
+    canvas:points(cloud, { blend = blend, color = cloud, size = gpu.full(#cloud, 2) })
+  end
+end
+for _, picture in ipairs({
+  gpu.random(9),
+  gpu.random(100000),
+  gpu.random({ 9, 9 }),
+  gpu.random({ 999, 999 }),
+  canvas:read(),
+}) do
+  canvas:show(picture)
+end
+
+-- The helpers of the two front ends.
+for _, type in ipairs({ "float", "double" }) do
+  local x = gpu.zeros(SMALL, type)
+  for _, f in ipairs({ math.sin, math.tan, math.asin, math.atan, math.exp, math.log, math.sqrt }) do
+    gpu.map(SMALL, function(i) return f(x[i]) end)
+  end
+  gpu.map(SMALL, function(i) return x[i] ^ x[1] + x[i] % x[2] + math.floor(x[i]) // i + math.random() end)
+  gpu.sum(LARGE, function(i) return x[1] / i end)
+  gpu.each(SMALL, function(i) x[i % 3 + 1] = x[i % 3 + 1] + i end)
+end
+local bins, camera = gpu.zeros(256, "int"), gpu.mat4.identity()
+gpu.each(LARGE, function(i) bins[i % 256 + 1] = bins[i % 256 + 1] + 1 end)
+gpu.map(#places, function(i) return (camera * camera):transpose() * places[i] end)
+gpu.gpufor({ ["int* a"] = bins, ["int n"] = 3 }, "i", "return float(a[i] % n + a[i / n]);")
+gpu
+  .gpufor(canvas, { ["float4* p"] = places, ["long* k"] = { 0 } }, {
+    type = "GRAPHIC",
+    vertex = "gl_Position = p[k[0]] + p[get_global_id(gl_VertexID % 3, uBufferWidth, 1.0)];",
+    fragment = "return p[ivec2(0)];",
+  })
+  :processGraphic("p")
