@@ -6,13 +6,16 @@ local bench = { budget = 0.5 }
 ---@class BenchResult
 ---@field seconds number? gpuhost's time for one run; nil when the job cannot run here
 ---@field peerSeconds number? nil when the peer is absent
+---@field count integer? in place of seconds: the vector instructions in a turn of a loop
+---@field peerCount integer?
 ---@field note string? shown beside the row; for an absent peer, what is missing
 
 ---@class BenchJob
 ---@field name string
 ---@field size integer? of a job that is timed at several sizes
 ---@field peer string what it is compared with
----@field target number? the least wanted peerSeconds / seconds
+---@field target number? the least wanted peerSeconds / seconds, or peerCount / count
+---@field limit integer? the most wanted count
 ---@field run fun(): BenchResult sets up, checks the answers and times
 
 ---@type BenchJob[]
@@ -73,6 +76,44 @@ end
 function bench.python(script, ...)
   local python = gpu.info().software and "/usr/bin/python3" or "python3"
   return ('"${GPUHOST_PYTHON:-%s}" -B scripts/bench/peers/%s'):format(python, table.concat({ script, ... }, " "))
+end
+
+---@type table<string, {requests: file*, replies: file*, missing: string?}>
+local servers = {}
+
+---@param script string
+---@return {requests: file*, replies: file*, missing: string?}
+local function serve(script)
+  local path = os.tmpname()
+  assert(os.remove(path) and os.execute("mkfifo " .. path))
+  local replies = assert(io.popen(("exec <%s 2>&1; rm %s; exec %s"):format(path, path, bench.python(script))))
+  -- Open for reading too, so that a request to a peer that has ended is not a broken pipe.
+  return { replies = replies, requests = assert(io.open(path, "r+")) }
+end
+
+---Asks a peer that stays running, because PyTorch and CuPy take longer to start than to do a job.
+---@param script string in peers/, built on gpu_jobs.py
+---@param job string
+---@param size integer
+---@return number? seconds
+---@return string? missing what the peer said it lacks
+function bench.ask(script, job, size)
+  servers[script] = servers[script] or serve(script)
+  local server, lines = servers[script], {}
+  if server.missing then return nil, server.missing end
+  server.requests:write(("%s %d\n"):format(job, size)):flush()
+  for line in server.replies:lines() do
+    if line:find("^seconds: ") then return tonumber(line:match("%S+$")) end
+    lines[#lines + 1] = line
+  end
+  server.requests:close()
+  local _, _, status = server.replies:close()
+  if status == 77 or status == 127 then
+    server.missing = lines[#lines] or script
+    return nil, server.missing
+  end
+  servers[script] = nil
+  error(("the peer failed: %s %s\n%s"):format(script, job, table.concat(lines, "\n")), 0)
 end
 
 return bench

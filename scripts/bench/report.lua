@@ -7,13 +7,18 @@ local report = {}
 ---@field size integer?
 ---@field peer string
 ---@field target number?
+---@field limit integer?
+---@field count integer?
+---@field peerCount integer?
 ---@field seconds number?
 ---@field peerSeconds number?
 ---@field note string?
 
 ---@param seconds number?
+---@param count integer? of instructions, which a row has in place of seconds
 ---@return string
-local function duration(seconds)
+local function amount(seconds, count)
+  if count then return ("%d instr."):format(count) end
   if not seconds then return "absent" end
   if seconds < 1e-6 then return ("%.0f ns"):format(seconds * 1e9) end
   if seconds < 1e-3 then return ("%.1f us"):format(seconds * 1e6) end
@@ -23,13 +28,15 @@ end
 ---@param row BenchRow
 ---@return string
 local function ratio(row)
-  local times = row.peerSeconds and row.peerSeconds / row.seconds
+  local times = row.peerSeconds and row.peerSeconds / row.seconds or row.count and row.peerCount / row.count
   return times and (times < 9.95 and "%.2fx" or "%.0fx"):format(times) or ""
 end
 
 ---@param row BenchRow
 ---@return string
-local function target(row) return row.target and ("%gx"):format(row.target) or "" end
+local function target(row)
+  return row.limit and ("<= %d"):format(row.limit) or row.target and ("%gx"):format(row.target) or ""
+end
 
 ---@return string
 local function device()
@@ -53,9 +60,9 @@ end
 function report.line(row)
   return LINE:format(
     report.title(row),
-    duration(row.seconds),
+    amount(row.seconds, row.count),
     row.peer,
-    duration(row.peerSeconds),
+    amount(row.peerSeconds, row.peerCount),
     ratio(row),
     target(row),
     row.note or ""
@@ -75,7 +82,19 @@ function report.json(rows)
   local objects = {}
   for i, row in ipairs(rows) do
     local fields = {}
-    for _, key in ipairs({ "area", "name", "size", "seconds", "peer", "peerSeconds", "target", "note" }) do
+    for _, key in ipairs({
+      "area",
+      "name",
+      "size",
+      "seconds",
+      "peer",
+      "peerSeconds",
+      "count",
+      "peerCount",
+      "target",
+      "limit",
+      "note",
+    }) do
       if row[key] then fields[#fields + 1] = ('"%s": %s'):format(key, jsonValue(row[key])) end
     end
     objects[i] = "  {" .. table.concat(fields, ", ") .. "}"
@@ -115,16 +134,16 @@ function report.markdown(rows)
     if not row.size then
       parts[#parts + 1] = tableRow(
         row.name,
-        duration(row.seconds),
+        amount(row.seconds, row.count),
         row.peer,
-        duration(row.peerSeconds),
+        amount(row.peerSeconds, row.peerCount),
         ratio(row),
         target(row),
         row.note or ""
       )
     else
       if row.name ~= previous.name then parts[#parts + 1] = tableRow(row.name, row.peer) end
-      parts[#parts + 1] = (" %s (%s) |"):format(duration(row.seconds), ratio(row))
+      parts[#parts + 1] = (" %s (%s) |"):format(amount(row.seconds, row.count), ratio(row))
     end
   end
   return ("Device: %s.%s\n"):format(device(), table.concat(parts))

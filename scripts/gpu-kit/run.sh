@@ -87,6 +87,7 @@ has() {
   llvmpipe) [[ $device == *llvmpipe* ]] ;;
   numpy | PIL) "$GPUHOST_PYTHON" -c "import $1" ;;
   locales) [[ -f /usr/share/i18n/locales/de_DE ]] && command -v localedef ;;
+  glfw) /sbin/ldconfig -p | grep libglfw.so.3 ;;
   checkout) false ;; # with its build tools and packages
   *) command -v "$1" ;;
   esac &>/dev/null
@@ -141,28 +142,30 @@ run_specs() {
   return $status
 }
 
-# run_bench NAME FILTER...
+# run_bench NAME OPTION_OR_FILTER...
 run_bench() {
   local status=0
-  within "$budget" build/gpuhost scripts/bench/run.lua --json "$out/$1.json" --markdown "$out/$1.md" -- "${@:2}" 2>&1 |
+  within "$budget" build/gpuhost scripts/bench/run.lua --json "$out/$1.json" --markdown "$out/$1.md" "${@:2}" 2>&1 |
     tee -a "$out/table.txt" || status=$?
   ((status != 124)) || echo "OUT OF TIME in the benchmark's $1; the rows above stand" | tee -a "$out/table.txt"
   return $((status != 0))
 }
 
-# The jobs that have targets on a GPU go first.
+# The jobs that have targets on a GPU go first. The others take what time is left, and static counts need no GPU.
 run_benchmark() {
-  local first=(cuda: matmul: points:) others=() area status=0
+  local first=(compute: cuda: matmul: points:) others=() area status=0
   if ((${#filters[@]})); then
-    run_bench chosen "${filters[@]}"
+    run_bench chosen -- "${filters[@]}"
     return
   fi
   for area in scripts/bench/areas/*.lua; do
     area=$(basename "$area" .lua):
-    [[ " ${first[*]} " == *" $area "* ]] || others+=("$area")
+    [[ " ${first[*]} counts: " == *" $area "* ]] || others+=("$area")
   done
   run_bench targets "${first[@]}" || status=1
-  run_bench others "${others[@]}" || status=1
+  # A tenth of the budget is for the last job to end in.
+  local left=$((budget * 9 / 10 - (EPOCHSECONDS - started)))
+  ((left <= 0)) || run_bench others --quick --seconds "$left" "${others[@]}" || status=1
   return $status
 }
 

@@ -1,80 +1,66 @@
 -- The benchmark's GPU rows: our side at small sizes, and the peers' logic on stand-ins for PyTorch and CuPy.
 local support = require("support")
 
-local function peer(folder, script, job, size)
-  local command = "PYTHONPATH=%s %s -B scripts/bench/peers/%s %s %d"
-  return support.shell(command:format(support.quote(folder), support.python, script, job, size))
+local STAND_INS = "tests/bench/stand_ins"
+
+-- The benchmark, as on a GPU but at the small sizes, with the peers' libraries from this folder.
+local function asOnGpu(libraries, ...)
+  local prelude = [[
+    package.path = "scripts/bench/?.lua;" .. package.path
+    local text = io.open("scripts/bench/gpu_rows.lua"):read("a")
+    package.loaded.gpu_rows = load((text:gsub("gpu.info%(%).software", "false"):gsub("software and 2 or 1", "2")))()
+    require("harness").time = function(run, peer) run() if peer then peer() end return 1, 1 end]]
+  local command = "PYTHONPATH=%s GPUHOST_PYTHON=%s %s -e %s scripts/bench/run.lua %s"
+  local filters = table.concat({ ... }, " ")
+  return support.shell(command:format(libraries, support.python, support.command(), support.quote(prelude), filters))
 end
 
-local sizes = { pi = 600001, chain = 4100, stencil = 259, darts = 100000, minplus = 37, farthest = 37, launches = 50 }
-local jobs = {
-  ["with_torch.py"] = { "copy", "pi", "chain", "stencil", "darts", "minplus", "farthest", "sort", "scan" },
-  ["with_cupy.py"] = { "pi", "chain", "stencil", "darts", "launches", "minplus", "farthest" },
-}
+local function count(text, pattern) return select(2, text:gsub(pattern, "")) end
+
+-- A copy of the stand-ins, with more Python at the end of each.
+local function altered(torch, cupy)
+  local folder = support.folder()
+  support.write(folder.path .. "/torch.py", support.read(STAND_INS .. "/torch.py") .. torch)
+  support.write(folder.path .. "/cupy.py", support.read(STAND_INS .. "/cupy.py") .. cupy)
+  return folder
+end
 
 describe("the benchmark's GPU rows", function()
-  it("run on a software renderer, with no peer and no target #needs_llvmpipe", function()
-    local output, status = support.gpuhost("scripts/bench/run.lua", "--quick", "cuda:")
+  local ROWS = 32
+
+  it("run on a software renderer, with no peer, and name the target for a GPU #needs_llvmpipe", function()
+    local output, status = support.gpuhost("scripts/bench/run.lua", "--quick", "cuda:", "compute:")
     assert.equal(0, status, output)
-    assert.equal(17, select(2, output:gsub("\ncuda: [^\n]* absent +[%w. -]+ is compared only on a GPU", "")), output)
+    assert.equal(ROWS, count(output, " absent +compared only on a GPU, where the target is [%d.]+x"), output)
   end)
 
-  it("call each peer by a name that it knows, and scale a copy to the job", function()
-    local rows, commands = {}, {}
-    local harness = {
-      job = function(job) rows[#rows + 1] = job end,
-      time = function(run)
-        run()
-        return 1
-      end,
-      python = function(script, id) return script .. " " .. id end,
-      peer = function(command)
-        commands[#commands + 1] = command
-        return 4
-      end,
-    }
-    -- As on a GPU, but at the small sizes.
-    local text = support.read("scripts/bench/areas/cuda.lua"):gsub("gpu.info%(%).software", "false")
-    local environment = setmetatable({ require = function() return harness end }, { __index = _G })
-    text = text:gsub("software and 2 or 1", "2")
-    assert(load(text, text, "t", environment))()
-    local seconds = support.list(#rows, function(i) return rows[i].run().peerSeconds end)
-    assert.same({ 6, 2, 4 }, { table.unpack(seconds, 1, 3) })
-    local known = {}
-    for script, names in pairs(jobs) do
-      for _, name in ipairs(names) do
-        known[#known + 1] = script .. " " .. name
-      end
-    end
-    table.sort(known)
-    table.sort(commands)
-    assert.same(known, commands)
+  it("get right answers from every peer, which starts once #needs_cc #needs_numpy", function()
+    local note = "\nopen(__file__ + '.starts', 'a').write('x')"
+    local folder <close> = altered(note, note)
+    local output, status = asOnGpu(folder.path, "cuda:", "compute:")
+    assert.equal(0, status, output)
+    assert.equal(ROWS, count(output, ", beside %a+ [^\n]* %d%S* [num]s +[%d.]+x +[%d.]+x"), output)
+    assert.equal("xx", (support.shell(("cat %s/*.starts"):format(folder.path))))
   end)
 
-  for script, names in pairs(jobs) do
-    it("get right answers from " .. script .. " #needs_cc #needs_numpy", function()
-      for _, job in ipairs(names) do
-        local output, status = peer("tests/bench/stand_ins", script, job, sizes[job] or 1000)
-        assert.equal(0, status, output)
-        assert.is_true(tonumber(output) > 0)
-      end
-    end)
-  end
-
-  it("refuse a peer's wrong answer #needs_numpy", function()
-    local folder <close> = support.folder()
-    local spoilt = "Tensor.numpy = lambda self: np.asarray(self) * 1.01 + 0.01\n"
-    support.write(folder.path .. "/torch.py", support.read("tests/bench/stand_ins/torch.py") .. spoilt)
-    for _, job in ipairs(jobs["with_torch.py"]) do
-      local output, status = peer(folder.path, "with_torch.py", job, job == "darts" and 200000 or sizes[job] or 1000)
-      assert.equal(1, status, job)
-      assert.matches("AssertionError", output)
-    end
+  it("refuse a peer's wrong answer #needs_cc #needs_numpy", function()
+    local spoil = "lambda x: np.asarray(x) * 1.1 + 1"
+    local folder <close> = altered("Tensor.numpy = " .. spoil, "asnumpy = " .. spoil)
+    local output, status = asOnGpu(folder.path, "cuda:", "compute:")
+    assert.equal(1, status, output)
+    assert.same({ ROWS, ROWS }, { count(output, "FAILED: the peer failed"), count(output, "\nAssertionError") }, output)
   end)
 
   it("name the library that a peer lacks #needs_numpy", function()
+    local folder <close> = altered("", "raise ImportError('CuPy is\\n  broken')")
+    local output, status = asOnGpu(folder.path, "hash", "convolution,\\ side")
+    assert.same({ 0, 2 }, { status, count(output, "absent +1x +CuPy is broken\n") }, output)
+  end)
+
+  it("scale a copy to the job's traffic #needs_numpy", function()
     local folder <close> = support.folder()
-    support.write(folder.path .. "/cupy.py", "raise ImportError('CuPy is\\n  broken')")
-    assert.same({ "CuPy is broken\n", 77 }, { peer(folder.path, "with_cupy.py", "pi", 10) })
+    asOnGpu(STAND_INS, "--json", folder.path .. "/rows", "'cuda: add'", "'cuda: sum'")
+    local add, sum = support.read(folder.path .. "/rows"):match('"peerSeconds": ([^,]+).*"peerSeconds": ([^,]+)')
+    assert.near(3, add / sum, 1e-6)
   end)
 end)

@@ -91,6 +91,20 @@ describe("the GPU kit #needs_checkout #needs_llvmpipe", function()
     holds(result("targets.json"), '"area": "cuda"')
   end)
 
+  it("is clean when only jobs without a GPU's target are left out for want of time", function()
+    local path = folder.path .. "/a kit/project/scripts/bench/areas/later.lua"
+    support.write(path, area("error('ran')"))
+    finally(function() os.remove(path) end)
+    -- The first of the others moves the clock on.
+    local first = folder.path .. "/a kit/project/scripts/bench/areas/another.lua"
+    local before = support.read(first)
+    support.write(first, area("local now = os.time() os.time = function() return now + 999 end return { seconds = 1 }"))
+    local output, status = run("--allow-software --specs none")
+    support.write(first, before)
+    assert.equal(0, status, output)
+    holds(output, "cuda: a job.*another: a job.*1 more jobs did not fit")
+  end)
+
   it("names NVIDIA's library to a loader that knows of no driver", function()
     gpu.info()
     local driver = support.read("/proc/self/maps"):match("(/%S*libEGL_mesa%S*)")

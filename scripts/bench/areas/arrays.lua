@@ -95,3 +95,17 @@ bench.job({
     return { seconds = seconds, peerSeconds = peerSeconds }
   end,
 })
+
+bench.job({
+  name = "256-bin histogram of 30M ints by gpu.each",
+  peer = "numpy.bincount",
+  target = 1,
+  run = function()
+    local count = 30000000
+    local run, check = require("histogram")(count)
+    local seconds = bench.time(run)
+    check()
+    local peerSeconds, note = bench.peer(bench.python("arrays.py", "histogram", count))
+    return { seconds = seconds, peerSeconds = peerSeconds, note = note }
+  end,
+})

@@ -1,73 +1,19 @@
--- A GPU's jobs, beside PyTorch and CuPy on the same card. A software renderer runs our side alone, at small sizes.
+-- A GPU's jobs that are bound by memory or by the bus, and its products, beside PyTorch and CuPy.
 local bench = require("harness")
+local plain = require("plain_glsl")
+local rows = require("gpu_rows")
 
-local software = gpu.info().software
+local job, spread, torch = rows.job, rows.spread, rows.torch
 
-local TORCH = { name = "PyTorch eager", script = "with_torch.py", target = 2 }
-local COMPILED = { name = "torch.compile", script = "with_torch.py", target = 2 }
-local CUPY = { name = "a hand-written CuPy kernel", script = "with_cupy.py", target = 1 }
-local PLAIN_CUPY = { name = "a plain CuPy kernel", script = "with_cupy.py", target = 2 }
-
----@class CudaPeer
----@field name string
----@field script string
----@field target number
----@field id string? where the peer's job is not ours
----@field scale number? turns its seconds into those for our job
+local TORCH, COMPILED = torch("PyTorch eager", 2), torch("torch.compile", 2)
+local CUPY, PLAIN_CUPY = rows.cupy("a hand-written CuPy kernel", 1), rows.cupy("a plain CuPy kernel", 2)
 
 ---@param share number of a copy's traffic that the job has
----@return CudaPeer
+---@return GpuPeer
 local function copying(share)
-  return { name = "a CUDA copy of as many bytes", script = "with_torch.py", target = 0.9, id = "copy", scale = share }
-end
-
-local peerRuns = {}
-
----@param id string the job's name in peers/gpu_jobs.py
----@param name string with a place for the size
----@param sizes integer[] on a GPU, and on a software renderer
----@param peers CudaPeer[]
----@param prepare fun(size: integer): function, function gives the job, and the check of its last answer
-local function job(id, name, sizes, peers, prepare)
-  local size, seconds = sizes[software and 2 or 1], nil
-  for _, peer in ipairs(peers) do
-    bench.job({
-      name = ("%s, beside %s"):format(name:format(size), peer.script:match("_(%a+)")),
-      peer = peer.name,
-      target = not software and peer.target or nil,
-      run = function()
-        if not seconds then
-          local run, check = prepare(size)
-          local measured = bench.time(run)
-          check()
-          seconds = measured
-        end
-        if software then return { seconds = seconds, note = peer.name .. " is compared only on a GPU" } end
-        collectgarbage() -- the peer needs the memory
-        local command = bench.python(peer.script, peer.id or id, size)
-        peerRuns[command] = peerRuns[command] or table.pack(bench.peer(command))
-        local peerSeconds, missing = table.unpack(peerRuns[command])
-        return { seconds = seconds, peerSeconds = peerSeconds and peerSeconds * (peer.scale or 1), note = missing }
-      end,
-    })
-  end
-end
-
----One element, without bringing the whole buffer back.
----@param buffer any
----@param i integer
----@return number
-local function at(buffer, i) return buffer:slice(i, i)[1] end
-
----Positions from 1 to `count`, both ends among them.
----@param count integer
----@return integer[]
-local function spread(count)
-  local positions = {}
-  for step = 0, 11 do
-    positions[step + 1] = 1 + (count - 1) * step // 11
-  end
-  return positions
+  local peer = torch("a CUDA copy of as many bytes", 0.9)
+  peer.id, peer.scale = "copy", share
+  return peer
 end
 
 ---The sum by a Lua loop, a part at a time.
@@ -92,7 +38,7 @@ job("add", "add %d floats", LONG, { copying(1.5) }, function(n)
   local function add(i) return a[i] + b[i] end
   return function() gpu.map(n, add, { out = c }) end, function()
     for _, i in ipairs(spread(n)) do
-      gpu.assertClose(at(c, i), at(a, i) + at(b, i))
+      gpu.assertClose(c[i], a[i] + b[i])
     end
   end
 end)
@@ -116,7 +62,7 @@ job("chain", "five operations on %d floats", { 1 << 26, 1 << 16 }, { TORCH, CUPY
   local function cell(i) return chain(a[i], b[i], c[i]) end
   return function() gpu.map(n, cell, { out = out }) end, function()
     for _, i in ipairs(spread(n)) do
-      gpu.assertClose(at(out, i), chain(at(a, i), at(b, i), at(c, i)))
+      gpu.assertClose(out[i], chain(a[i], b[i], c[i]))
     end
   end
 end)
@@ -159,12 +105,14 @@ job("launches", "%d launches of a tiny kernel", { 100000, 1000 }, { PLAIN_CUPY }
   end, function() gpu.assertClose(x, gpu.full(32, n), { rtol = 0, atol = 0 }) end
 end)
 
----@param semiring string|table the option
+---@param semiring (string|table)? the option
 ---@param rule table the same as Lua functions
+---@param type string?
 ---@return fun(size: integer): function, function
-local function product(semiring, rule)
+local function product(semiring, rule, type)
   return function(n)
-    local a, b, out = gpu.random({ n, n }), gpu.random({ n, n }), gpu.zeros({ n, n })
+    local a, b, out =
+      gpu.buffer(gpu.random({ n, n }), type), gpu.buffer(gpu.random({ n, n }), type), gpu.zeros({ n, n }, type)
     return function() gpu.matmul(a, b, { semiring = semiring, out = out }) end, function()
       for _, i in ipairs(spread(n)) do
         for _, j in ipairs(spread(n)) do
@@ -182,6 +130,9 @@ end
 local minplus = { add = math.min, mul = function(x, y) return x + y end, zero = math.huge }
 local farthest = { add = math.max, mul = function(x, y) return math.abs(x - y) end, zero = 0 }
 local SQUARE, PRODUCTS = { 4096, 64 }, { COMPILED, PLAIN_CUPY }
+local ordinary = { add = function(s, x) return s + x end, mul = function(x, y) return x * y end, zero = 0 }
+job("product", "float product, %d³", SQUARE, { torch("cuBLAS, TF32 off", 0.9) }, product(nil, ordinary))
+job("doubles", "double product, %d³", SQUARE, { torch("cuBLAS", 0.4) }, product(nil, ordinary, "double"))
 job("minplus", "min-plus product, %d³", SQUARE, PRODUCTS, product("minplus", minplus))
 job("farthest", "Lua semiring max |x - y|, %d³", SQUARE, PRODUCTS, product(farthest, farthest))
 
@@ -207,11 +158,85 @@ end
 local function checkScan(x, totals)
   for _, i in ipairs(spread(#x)) do
     local before <close> = x:slice(1, i)
-    gpu.assertClose(at(totals, i), gpu.sum(before))
+    gpu.assertClose(totals[i], gpu.sum(before))
   end
 end
 
-local SORT = { name = "torch.sort", script = "with_torch.py", target = 0.5 }
-local CUMSUM = { name = "torch.cumsum", script = "with_torch.py", target = 0.6 }
-job("sort", "sort %d floats", LONG, { SORT }, onArray(gpu.sort, checkSort))
-job("scan", "scan %d floats", LONG, { CUMSUM }, onArray(gpu.scan, checkScan))
+job("sort", "sort %d floats", LONG, { torch("torch.sort", 0.7) }, onArray(gpu.sort, checkSort))
+job("scan", "scan %d floats", LONG, { torch("torch.cumsum", 0.6) }, onArray(gpu.scan, checkScan))
+
+-- From here on results are dropped and not released, as most scripts would leave them.
+local MEDIUM = { 1 << 26, 1 << 16 }
+
+job("pairs", "sort %d pairs", { 10000000, 10000 }, { torch("torch.sort and a gather", 0.7) }, function(n)
+  local keys, values = gpu.random(n), gpu.map(n, function(i) return i end, { type = "int" })
+  return function() gpu.sort(keys, values) end, function()
+    local sorted, order = gpu.sort(keys, values)
+    checkSort(keys, sorted)
+    assert(gpu.sum(n, function(i) return keys[order[i]] ~= sorted[i] end) == 0, "the values have not followed")
+  end
+end)
+
+job("filter", "filter half of %d floats", MEDIUM, { torch("PyTorch, by a mask", 1) }, function(n)
+  local x = gpu.random(n)
+  local function isLow(value) return value < 0.5 end
+  return function() gpu.filter(x, isLow) end, function()
+    gpu.assertClose(gpu.sum(gpu.filter(x, isLow)), gpu.sum(n, function(i) return isLow(x[i]) and x[i] or 0 end))
+  end
+end)
+
+job("transpose", "transpose, side %d", { 8192, 256 }, { torch("PyTorch, with a copy", 1) }, function(side)
+  local x = gpu.random({ side, side })
+  return function() gpu.transpose(x) end, function()
+    local turned = gpu.transpose(x)
+    assert(gpu.sum(x.shape, function(i, j) return turned[i][j] ~= x[j][i] end) == 0, "a cell is misplaced")
+  end
+end)
+
+job("formula", "(a * b + c) * 0.5 - a by operators, %d floats", MEDIUM, { torch("PyTorch eager", 0.7) }, function(n)
+  local a, b, c = gpu.random(n), gpu.random(n), gpu.random(n)
+  local function formula(x, y, z) return (x * y + z) * 0.5 - x end
+  return function() formula(a, b, c) end, function()
+    local result = formula(a, b, c)
+    for _, i in ipairs(spread(n)) do
+      gpu.assertClose(result[i], formula(a[i], b[i], c[i]))
+    end
+  end
+end)
+
+job("histogram", "256-bin histogram of %d", { 1 << 27, 1 << 16 }, { torch("torch.bincount", 3) }, require("histogram"))
+
+job("element", "one element of %d, after a kernel", { 1 << 24, 1 << 16 }, { torch("PyTorch", 1) }, function(n)
+  local x, runs, seen = gpu.zeros(n), 0, 0
+  local function increment(i) x[i] = x[i] + 1 end
+  return function()
+    gpu.each(32, increment)
+    runs, seen = runs + 1, x[7]
+  end, function() assert(seen == runs, "the element is stale") end
+end)
+
+job("upload", "%d bytes up", { 1 << 28, 1 << 18 }, { torch("PyTorch", 1) }, function(bytes)
+  local source = gpu.random(bytes // 4)
+  local text, x = source:bytes(), gpu.zeros(#source)
+  return function() x:write(text) end, function()
+    assert(gpu.sum(#x, function(i) return x[i] ~= source[i] end) == 0, "the bytes differ")
+  end
+end)
+
+local COPIED = MEDIUM[gpu.info().software and 2 or 1]
+bench.job({
+  name = ("b:copy() of %d floats"):format(COPIED),
+  peer = "a copy by shader",
+  target = 1,
+  run = function()
+    local x, theirs = gpu.random(COPIED), gpu.zeros(COPIED)
+    local peer = plain.kernel(plain.blocks("vec4", "x", "y"), "y[i] = x[i];")
+    local seconds, peerSeconds = bench.time(
+      function() x:copy():release() end,
+      function() peer(COPIED // 4, { x = x, y = theirs }) end
+    )
+    local ours = x:copy()
+    assert(gpu.sum(COPIED, function(i) return ours[i] ~= x[i] or theirs[i] ~= x[i] end) == 0, "a copy differs")
+    return { seconds = seconds, peerSeconds = peerSeconds }
+  end,
+})

@@ -1,35 +1,9 @@
 -- Lua kernels, with every check on, beside the obvious hand-written compute shader on the same driver.
 local bench = require("harness")
 local gpu = require("gpuhost")
+local plain = require("plain_glsl")
 
-local GROUP = 256
-
----@param declarations string
----@param body string runs for each `i` below `n`
----@return fun(count: integer, values: table)
-local function plainGlsl(declarations, body)
-  local kernel = gpu.kernel(([[
-    #version 430
-    layout(local_size_x = %d) in;
-    uniform int n;
-    %s
-    void main() { int i = int(gl_GlobalInvocationID.x); if (i >= n) return; %s }]]):format(GROUP, declarations, body))
-  return function(count, values)
-    values.n = count
-    kernel:dispatch((count + GROUP - 1) // GROUP, values)
-  end
-end
-
----@param type string
----@param ... string names
----@return string
-local function blocks(type, ...)
-  local lines = {}
-  for position, name in ipairs({ ... }) do
-    lines[position] = ("layout(std430) buffer %s_block { %s %s[]; };"):format(name, type, name)
-  end
-  return table.concat(lines, "\n")
-end
+local plainGlsl, blocks = plain.kernel, plain.blocks
 
 ---@param ours function
 ---@param peer function
@@ -126,6 +100,7 @@ for _, job in ipairs({
   bench.job({
     name = ("100 times %s, 100,000 cells"):format(job.name),
     peer = "plain GLSL",
+    target = gpu.info().software and 1 or nil,
     run = function()
       local n, turns, term = 100000, 100, job.lua
       local a, ours, theirs = gpu.random(n), gpu.zeros(n), gpu.zeros(n)

@@ -47,8 +47,8 @@ local function square() return multiplication({ SIZE, SIZE, SIZE }) end
 ---@return string
 local function rate(product, seconds) return ("%.1f GFLOP/s"):format(2 * product.terms / seconds / 1e9) end
 
-local peers = software and { { "CLBlast on PoCL", "clblast", 2 }, { "NumPy on OpenBLAS", "openblas" } }
-  or { { "cuBLAS, TF32 off", "cublas", 0.9 } }
+-- On a GPU the peer is cuBLAS, in cuda.lua.
+local peers = software and { { "CLBlast on PoCL", "clblast", 2 }, { "NumPy on OpenBLAS", "openblas" } } or {}
 for _, peer in ipairs(peers) do
   bench.job({
     name = ("float %d³ beside %s"):format(SIZE, peer[2]),
@@ -128,3 +128,17 @@ besideSquare("semiring minplus", 0.6, { SIZE, SIZE, SIZE }, "minplus", minplus)
 besideSquare("semiring in Lua: min of x + y", 0.6, { SIZE, SIZE, SIZE }, minplus, minplus)
 besideSquare("semiring in Lua: max of |x - y|", 0.6, { SIZE, SIZE, SIZE }, farthest, farthest)
 besideSquare("semiring in Lua: max of |x - y|, int", 0.6, { SIZE, SIZE, SIZE }, farthest, farthest, "int")
+
+bench.job({
+  name = "min-plus in Lua, beside the built-in",
+  peer = 'semiring = "minplus"',
+  target = 0.8,
+  run = function()
+    local shape = { SIZE, SIZE, SIZE }
+    local inLua, builtIn = multiplication(shape, minplus, minplus), multiplication(shape, "minplus", minplus)
+    local seconds, peerSeconds = bench.time(inLua.run, builtIn.run)
+    inLua.check(inLua.out)
+    builtIn.check(builtIn.out)
+    return { seconds = seconds, peerSeconds = peerSeconds, note = rate(inLua, seconds) }
+  end,
+})

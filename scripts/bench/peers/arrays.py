@@ -13,6 +13,7 @@ except ImportError as missing:
 
 job, count = sys.argv[1], int(sys.argv[2])
 x = np.random.default_rng(1).random(count, np.float32)
+levels = (x * 256).astype(np.int32)
 side = math.isqrt(count)
 
 
@@ -24,6 +25,7 @@ def sort_pairs() -> tuple[np.ndarray, np.ndarray]:
 run = {
     "sort": lambda: np.sort(x),
     "pairs": sort_pairs,
+    "histogram": lambda: np.bincount(levels, minlength=256),
     "scan": lambda: np.cumsum(x),
     "filter": lambda: x[x < 0.5],
     "transpose": lambda: np.ascontiguousarray(x[: side * side].reshape(side, side).T),

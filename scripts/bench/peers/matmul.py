@@ -63,22 +63,9 @@ def clblast(a: np.ndarray, b: np.ndarray) -> Peer:
     return multiply, fetch
 
 
-def cublas(a: np.ndarray, b: np.ndarray) -> Peer:
-    try:
-        import torch
-    except ImportError as missing:
-        lacking(missing)
-    if not torch.cuda.is_available():
-        lacking("no CUDA device")
-    torch.backends.cuda.matmul.allow_tf32 = False
-    x, y = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
-    z = torch.empty_like(x)
-    return lambda: (torch.matmul(x, y, out=z), torch.cuda.synchronize()), lambda: z.cpu().numpy()
-
-
 def main(name: str, size: int) -> None:
     a, b = np.random.default_rng(1).random((2, size, size), np.float32)
-    multiply, fetch = {"openblas": openblas, "clblast": clblast, "cublas": cublas}[name](a, b)
+    multiply, fetch = {"openblas": openblas, "clblast": clblast}[name](a, b)
     multiply()
     seconds = statistics.median(timeit.repeat(multiply, number=1, repeat=9))
     np.testing.assert_allclose(fetch()[::97], a[::97].astype(np.float64) @ b, rtol=1e-4)

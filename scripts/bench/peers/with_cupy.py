@@ -1,8 +1,8 @@
-"""Times hand-written CUDA kernels through CuPy: with_cupy.py JOB SIZE. Prints the median seconds."""
+"""Times hand-written CUDA kernels through CuPy: see gpu_jobs.serve."""
 
 from collections.abc import Callable
 
-from gpu_jobs import Run, lacking, main, np
+from gpu_jobs import Run, lacking, np, serve
 
 try:
     import cupy
@@ -127,7 +127,85 @@ def product(zero: str, fold: str) -> Callable[..., Run]:
     return prepare
 
 
-main(
+def per_cell(parameters: str, body: str, out: cupy.ndarray, *inputs: cupy.ndarray, head: str = "") -> Run:
+    """One thread for each `i` below `n`; with a square `out`, in each row blockIdx.y."""
+    size = len(out)
+    start = "int i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= n) return;"
+    grid = (blocks(size), size if out.shape == (size, size) else 1)
+    return filling(out, kernel(f"{parameters}, int n", start + body, head), grid, *inputs, np.int32(size))
+
+
+def forces(size: int, bodies: cupy.ndarray) -> Run:
+    body = """
+        float4 own = body[i], total = {0, 0, 0, 0};
+        for (int j = 0; j < n; j++) {
+          float4 other = body[j];
+          float x = other.x - own.x, y = other.y - own.y, z = other.z - own.z;
+          float inverse = rsqrtf(x * x + y * y + z * z + 0.01f), pull = other.w * inverse * inverse * inverse;
+          total.x += x * pull, total.y += y * pull, total.z += z * pull;
+        }
+        out[i] = total;"""
+    return per_cell("float4 *out, const float4 *body", body, cupy.empty_like(bodies), bodies)
+
+
+def mandelbrot(size: int) -> Run:
+    body = """
+        float cr = 3.2f * (i + 1) / n - 2.2f, ci = 2.4f * (blockIdx.y + 1) / n - 1.2f, zr = 0, zi = 0;
+        int steps = 0;
+        for (; steps < 1000 && zr * zr + zi * zi <= 4; steps++) {
+          float next = zr * zr - zi * zi + cr;
+          zi = 2 * zr * zi + ci, zr = next;
+        }
+        out[blockIdx.y * n + i] = steps;"""
+    return per_cell("int *out", body, cupy.empty((size, size), np.int32))
+
+
+def options(size: int, a: cupy.ndarray, b: cupy.ndarray, c: cupy.ndarray) -> Run:
+    head = """
+        __device__ float normal(float d) {
+          float k = 1 / (1 + 0.2316419f * fabsf(d));
+          float series = 0.31938153f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f)));
+          float tail = 0.39894228f * expf(-0.5f * d * d) * k * series;
+          return d > 0 ? 1 - tail : tail;
+        }"""
+    body = """
+        float price = 5 + 25 * a[i], strike = 1 + 99 * b[i], years = 0.25f + 9.75f * c[i];
+        float spread = 0.3f * sqrtf(years), d = (logf(price / strike) + 0.065f * years) / spread;
+        out[i] = price * normal(d) - strike * expf(-0.02f * years) * normal(d - spread);"""
+    parameters = "float *out, const float *a, const float *b, const float *c"
+    return per_cell(parameters, body, cupy.empty_like(a), a, b, c, head=head)
+
+
+def waves(size: int, xs: cupy.ndarray) -> Run:
+    body = """
+        float x = xs[i], sum = 0;
+        for (int k = 1; k <= 100; k++) sum += sinf(k * x) * powf(x + 1, 0.01f * k);
+        out[i] = sum;"""
+    return per_cell("float *out, const float *xs", body, cupy.empty_like(xs), xs)
+
+
+def convolution(size: int, image: cupy.ndarray, weights: cupy.ndarray) -> Run:
+    head = "__device__ int inside(int at, int n) { return at < 0 ? 0 : at < n ? at : n - 1; }"
+    body = """
+        int y = blockIdx.y;
+        float sum = 0;
+        for (int dy = -3; dy <= 3; dy++)
+          for (int dx = -3; dx <= 3; dx++)
+            sum += weights[(dy + 3) * 7 + dx + 3] * image[inside(y + dy, n) * n + inside(i + dx, n)];
+        out[y * n + i] = sum;"""
+    parameters = "float *out, const float *image, const float *weights"
+    return per_cell(parameters, body, cupy.empty_like(image), image, weights, head=head)
+
+
+def hashes(size: int) -> Run:
+    body = """
+        unsigned x = i + 1;
+        for (unsigned turn = 1; turn <= 100; turn++) x = (x ^ x >> 16) * 0x45D9F3Bu + turn;
+        out[i] = x;"""
+    return per_cell("unsigned *out", body, cupy.empty(size, np.uint32))
+
+
+serve(
     {
         "pi": pi,
         "chain": chain,
@@ -136,8 +214,15 @@ main(
         "launches": launches,
         "minplus": product("3.4e38f", "fminf(total, x + y)"),
         "farthest": product("0.0f", "fmaxf(total, fabsf(x - y))"),
+        "forces": forces,
+        "mandelbrot": mandelbrot,
+        "options": options,
+        "waves": waves,
+        "convolution": convolution,
+        "hash": hashes,
     },
-    cupy.asarray,
-    cupy.asnumpy,
-    lambda: cupy.cuda.Device().synchronize(),
+    to_device=cupy.asarray,
+    to_host=cupy.asnumpy,
+    wait=lambda: cupy.cuda.Device().synchronize(),
+    free_memory=lambda: cupy.get_default_memory_pool().free_all_blocks(),
 )

@@ -1,8 +1,8 @@
-"""Times PyTorch on the GPU: with_torch.py JOB SIZE. Prints the median seconds."""
+"""Times PyTorch on the GPU: see gpu_jobs.serve."""
 
 from collections.abc import Callable
 
-from gpu_jobs import Run, lacking, main
+from gpu_jobs import Run, lacking, serve
 
 try:
     import torch
@@ -63,7 +63,29 @@ def compiled(product: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]) -> C
     return prepare
 
 
-main(
+def product(size: int, a: torch.Tensor, b: torch.Tensor) -> Run:
+    torch.backends.cuda.matmul.allow_tf32 = False
+    out = torch.empty_like(a)
+    return lambda: torch.matmul(a, b, out=out)
+
+
+def element(size: int, x: torch.Tensor) -> Run:
+    first, seventh = x[:32], x[6:7]
+
+    def run() -> torch.Tensor:
+        first.add_(1)
+        return seventh.cpu()
+
+    return run
+
+
+def upload(size: int, x: torch.Tensor) -> Run:
+    """From ordinary memory, as a Lua string is."""
+    source, out = x.cpu(), torch.empty_like(x)
+    return lambda: out.copy_(source)
+
+
+serve(
     {
         "copy": copy,
         "pi": pi,
@@ -74,8 +96,18 @@ main(
         "farthest": compiled(lambda a, b: torch.amax(torch.abs(a[:, :, None] - b[None, :, :]), 1)),
         "sort": lambda size, x: lambda: torch.sort(x).values,
         "scan": lambda size, x: lambda: torch.cumsum(x, 0),
+        "product": product,
+        "doubles": product,
+        "pairs": lambda size, keys, values: lambda: values[torch.sort(keys, stable=True).indices],
+        "filter": lambda size, x: lambda: x[x < 0.5],
+        "transpose": lambda size, x: lambda: x.T.contiguous(),
+        "formula": lambda size, a, b, c: lambda: (a * b + c) * 0.5 - a,
+        "histogram": lambda size, levels: lambda: torch.bincount(levels, minlength=256),
+        "element": element,
+        "upload": upload,
     },
-    lambda array: torch.from_numpy(array).to(DEVICE),
-    lambda tensor: tensor.cpu().numpy(),
-    torch.cuda.synchronize,
+    to_device=lambda array: torch.from_numpy(array).to(DEVICE),
+    to_host=lambda tensor: tensor.cpu().numpy(),
+    wait=torch.cuda.synchronize,
+    free_memory=torch.cuda.empty_cache,
 )

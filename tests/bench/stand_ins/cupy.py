@@ -10,6 +10,7 @@ from numpy import asarray, ndarray  # noqa: F401
 
 CUDA_IN_C = """
 #include <math.h>
+#define rsqrtf(x) (1 / sqrtf(x))
 #define __global__
 #define __device__ static
 typedef struct { float x, y, z, w; } float4;
@@ -27,6 +28,10 @@ cuda = SimpleNamespace(is_available=lambda: True, Device=lambda: SimpleNamespace
 asnumpy = asarray
 
 
+def get_default_memory_pool():
+    return SimpleNamespace(free_all_blocks=lambda: None)
+
+
 def empty(shape, dtype):
     return np.full(shape, -12345, dtype)
 
@@ -42,13 +47,27 @@ class RawKernel:
         names = ", ".join(words[-1] for words in self.parameters)
         text = CUDA_IN_C % (source.replace('extern "C"', ""), parameters, name, names)
         with tempfile.TemporaryDirectory() as folder:
-            command = ["cc", "-O1", "-Wall", "-Werror", "-shared", "-fPIC", "-xc", "-", "-o", f"{folder}/k.so", "-lm"]
+            command = [
+                "cc",
+                "-O1",
+                "-Wall",
+                "-Wno-misleading-indentation",
+                "-Werror",
+                "-shared",
+                "-fPIC",
+                "-xc",
+                "-",
+                "-o",
+                f"{folder}/k.so",
+                "-lm",
+            ]
             subprocess.run(command, input=text, text=True, check=True)
             self.launch = ctypes.CDLL(f"{folder}/k.so").launch
 
     def __call__(self, grid, block, arguments):
         # CuPy passes each argument's own bytes, whatever the kernel declares.
         types = {"float": np.float32, "float4": np.float32, "double": np.float64, "int": np.int32, "long": np.int64}
+        types["unsigned"] = np.uint32
         values = []
         for words, argument in zip(self.parameters, arguments, strict=True):
             assert argument.dtype == types[words[words[0] == "const"]] and ("*" in words) == (argument.ndim > 0), words

@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
-from numpy import abs, amax, amin, cumsum, empty_like, float32, float64, int64, roll, sqrt  # noqa: F401
+from numpy import abs, amax, amin, cumsum, empty_like, float32, float64, int64, matmul, roll, sqrt  # noqa: F401
 
 
 class Tensor(np.ndarray):
@@ -16,12 +16,19 @@ class Tensor(np.ndarray):
     def numpy(self):
         return np.asarray(self)
 
+    def contiguous(self):
+        return self.copy()
+
+    def add_(self, number):
+        self += number
+
     def copy_(self, source):
         self[...] = source
         return self
 
 
-cuda = SimpleNamespace(is_available=lambda: True, synchronize=lambda: None)
+cuda = SimpleNamespace(is_available=lambda: True, synchronize=lambda: None, empty_cache=lambda: None)
+backends = SimpleNamespace(cuda=SimpleNamespace(matmul=SimpleNamespace()))
 manual_seed = np.random.seed
 
 
@@ -41,8 +48,12 @@ def rand(shape, *, device):
     return from_numpy(np.random.random(shape).astype(float32))
 
 
-def sort(x):
-    return SimpleNamespace(values=np.sort(x))
+def sort(x, *, stable=False):
+    return SimpleNamespace(values=np.sort(x), indices=np.argsort(x, kind="stable"))
+
+
+def bincount(x, *, minlength):
+    return from_numpy(np.bincount(x, minlength=minlength))
 
 
 def compile(function, *, fullgraph):

@@ -1,0 +1,62 @@
+-- Static counts, not times: the vector instructions that a GPU's compiler makes of one turn of a kernel's loop.
+local bench = require("harness")
+local compilers = dofile("scripts/gpu-compilers/compilers.lua")
+local loopKernels = require("loop_kernels")
+
+---@param compiler string
+---@param kernel LoopKernel
+---@return CompiledProgram[]? forms in Lua and in plain GLSL
+---@return string? missing
+local function compile(compiler, kernel)
+  local programs, problem, isInstalled = compilers.run(compiler, { "scripts/bench/loop_kernels.lua", kernel.name })
+  if not isInstalled then return nil, "it needs scripts/dev test-on gpu-compilers to have run" end
+  assert(not problem, problem)
+  local forms = {}
+  for _, program in ipairs(programs) do
+    if not program.isLibrary then forms[#forms + 1] = program end
+  end
+  assert(#forms == 2, "the kernel is not one program in each form")
+  return forms
+end
+
+---@param program CompiledProgram
+---@param kernel LoopKernel
+---@return integer
+local function turn(program, kernel)
+  if not kernel.hasRarePaths then return program.innerLoop.most end
+  -- A rare path may have a loop of its own.
+  local longest = 0
+  for _, loop in ipairs(program.loops) do
+    longest = math.max(longest, loop.isInnermost and loop.least or 0, loop.depth == 1 and loop.least or 0)
+  end
+  return longest
+end
+
+for _, kernel in ipairs(loopKernels.kernels) do
+  bench.job({
+    name = kernel.name .. (kernel.keepsCheck and ", checked" or ""),
+    peer = "plain GLSL",
+    target = not kernel.limit and (kernel.keepsCheck and 1 / 2 or 1 / 1.25) or nil,
+    limit = kernel.limit,
+    run = function()
+      local ours, theirs = loopKernels.run(kernel)
+      gpu.assertClose(ours, theirs, (kernel.type or ""):find("int") and { rtol = 0 } or { rtol = 1e-3, atol = 0.02 })
+      local result, notes = {}, {}
+      for i, compiler in ipairs(compilers.names) do
+        local forms, missing = compile(compiler, kernel)
+        if not forms then return { note = missing } end
+        local count, peerCount = turn(forms[1], kernel), turn(forms[2], kernel)
+        if i == 1 then result = { count = count, peerCount = peerCount } end
+        notes[i] = ("%s %s%d in all, %d registers"):format(
+          compiler,
+          i == 1 and "" or ("%d to %d, "):format(count, peerCount),
+          #forms[1].code,
+          forms[1].registers
+        )
+      end
+      result.note = (kernel.hasRarePaths and "static counts, skipping all branches that can be: " or "static counts: ")
+        .. table.concat(notes, "; ")
+      return result
+    end,
+  })
+end
