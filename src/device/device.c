@@ -83,7 +83,8 @@ static void read_capabilities(void) {
   info.caps_loops = info.software && mesa && strtol(mesa + strlen("Mesa "), NULL, 10) < 25;
   read_subgroups();
   // No query tells these, so the few chips that are known to differ from their kind go by name.
-  static const char *const fast[] = {"P100", "V100", "A100", "A800", "H100", "H200", "H800", "B200", "Instinct", NULL};
+  static const char *const fast[] = {"Tesla P100", "V100", "A100", "A800",     "H100",
+                                     "H200",       "H800", "B200", "Instinct", NULL};
   static const char *const native[] = {"HD Graphics 5", "HD Graphics 6", "Plus Graphics 6", NULL};
   static const char *const fusing[] = {"Intel",   "navi2",     "navi3",   "gfx11",   "gfx12",
                                        "vangogh", "rembrandt", "raphael", "phoenix", NULL};

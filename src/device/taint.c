@@ -8,7 +8,7 @@ struct Taint {
   bool is_settled, is_blamed;
   // Older taints. Once this is settled, the first is the run whose fault it inherited, if any.
   Taint *causes[2];
-  Taint *next_unsettled;
+  Taint *next;   // in the queue, or among the spares
   char *message; // of a blamed run, if there was memory for it
   ErrorCode code;
 };
@@ -16,6 +16,8 @@ struct Taint {
 // Oldest first, so that causes settle before their effects. The queue holds a reference to each.
 static Taint *oldest, **queue_end = &oldest;
 static int unsettled;
+// Thousands are made and then freed together, which malloc is slow at.
+static Taint *spares;
 
 // The blamed run behind a settled taint.
 static const Taint *culprit(const Taint *taint) {
@@ -31,16 +33,18 @@ void taint_assign(Taint **taint, Taint *other) {
   if (!old || --old->references > 0) return;
   taint_assign(&old->causes[0], NULL);
   free(old->message);
-  free(old);
+  old->next = spares;
+  spares = old;
 }
 
 static bool derive(Taint **taint, Taint *other) {
-  Taint *derived = memory_resize(NULL, sizeof *derived);
+  Taint *derived = spares ? spares : memory_zeroed(sizeof *derived);
   if (!derived) return false;
+  spares = derived->next;
   *derived = (Taint){.references = 2, .causes = {*taint}};
   taint_assign(&derived->causes[1], other);
   *taint = *queue_end = derived;
-  queue_end = &derived->next_unsettled;
+  queue_end = &derived->next;
   unsettled++;
   return true;
 }
@@ -72,7 +76,7 @@ void taint_blame(Taint *run) {
 void taints_settle(void) {
   while (oldest) {
     Taint *taint = oldest;
-    oldest = taint->next_unsettled;
+    oldest = taint->next;
     const Taint *inherited = culprit(taint->causes[0]) ? culprit(taint->causes[0]) : culprit(taint->causes[1]);
     taint_assign(&taint->causes[0], (Taint *)inherited);
     taint_assign(&taint->causes[1], NULL);

@@ -11,6 +11,7 @@ typedef struct Taint Taint;
 bool taint_add_run(Taint **taint);
 // Makes *taint depend on `other` too.
 bool taint_join(Taint **taint, Taint *other);
+// Holds `other`, and lets go of what was there.
 void taint_assign(Taint **taint, Taint *other);
 
 int taints_unsettled(void);
