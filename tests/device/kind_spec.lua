@@ -2,14 +2,14 @@ local support = require("support")
 
 describe("GPUHOST_CLASS", function()
   local function tuning(class)
-    local command = "GPUHOST_CLASS=%s %s -e 'io.write(gpu.info().tuning, gpu.sum(gpu.full(9, 5)))'"
+    local command = "GPUHOST_CLASS=%s %s -e 'io.write(gpu.info().tuning, gpu.sum(gpu.full(9, 5, \"int\")))'"
     return support.shell(command:format(class, support.command()))
   end
 
   it("chooses a kind of device's tuning #needs_llvmpipe", function()
-    assert.equal("software45.0", (tuning("")))
+    assert.equal("software45", (tuning("")))
     for _, class in ipairs({ "software", "hardware", "nvidia", "amd", "intel" }) do
-      assert.equal(class .. "45.0", (tuning(class)))
+      assert.equal(class .. "45", (tuning(class)))
     end
   end)
 
