@@ -4,7 +4,13 @@ shared uint lua_lock;
 
 ivec2 lua_cell;
 
-// int64_t(x). Mesa 22 gives wrong answers when that is compared with a constant.
+// Nothing sets it, and the driver cannot know that.
+uniform int lua_zero;
+
+int64_t lua_long(int x) { return int64_t(x); }
+
+// Only: mesa
+// Mesa 22 gives wrong answers when int64_t(x) is compared with a constant.
 int64_t lua_long(int x) { return int64_t(uint(x) ^ 0x80000000u) - 0x80000000L; }
 
 // Mesa 22 crashes on a built-in min of a max of 64-bit integers.
@@ -12,21 +18,20 @@ int64_t lua_min_long(int64_t a, int64_t b) { return b < a ? b : a; }
 
 int64_t lua_max_long(int64_t a, int64_t b) { return a < b ? b : a; }
 
-bool lua_fits_integer(real x) {
-  precise bool fits = x >= -9223372036854775808.0 && x < 9223372036854775808.0;
-  return fits;
-}
+// With no test of order, which NVIDIA's driver would get wrong for NaN where the caller negates it.
+bool lua_fits_integer(real x) { return lua_exponent(x) < 63 || x == -9223372036854775808.0; }
 
 bool lua_is_integer(real x) { return lua_fits_integer(x) && floor(x) == x; }
 
-int64_t lua_to_integer(real x) { return int64_t(x); }
-
-// Only: software
 // A CPU converts to 32 bits several at a time, and to 64 one by one. Each part here is exact.
 int64_t lua_to_integer(real x) {
   precise real high = trunc(x * (1.0 / 4294967296.0)), rest = x - high * 4294967296.0, middle = trunc(rest * 0.5);
   return (lua_long(int(high)) << 32) + (lua_long(int(middle)) << 1) + lua_long(int(rest - 2.0 * middle));
 }
+
+// Only: not software, not emulatedDoubles
+// NVIDIA's int64_t(float) stops at 32 bits.
+int64_t lua_to_integer(real x) { return int64_t(double(x)); }
 
 // 0 for a float that is no subscript of any array.
 int lua_subscript(real x) { return x >= 1.0 && x < 2147483648.0 && floor(x) == x ? int(x) : 0; }
@@ -88,81 +93,133 @@ real lua_max(real a, real b) {
   return most;
 }
 
-// A GPU divides by a rounded reciprocal. One correction makes 6 / 3 exactly 2.
-real lua_divide(real a, real b) {
-  precise real rough = a / b, better = fma(fma(-rough, b, a), 1.0 / b, rough);
-  return isnan(better) || isinf(better) || rough == 0.0 ? rough : better;
+// a / b, for b from about 1 to 4. Its last two digits are unsure.
+real lua_ratio(real a, real b) { return a / b; }
+
+// Only: double, not software
+// a / b, for b from about 1 to 4.
+double lua_ratio(double a, double b) {
+  precise double inverse = lua_inverse(b), rough = a * inverse, better = fma(fma(-rough, b, a), inverse, rough);
+  return better;
 }
 
+// 1 / x, for x from about 1 to 4: at least 22 bits of a float, and 44 of a double.
+real lua_inverse(real x) { return 1.0 / x; }
+
+// Only: double, not software
+// 1 / x, for x from about 1 to 4, to 44 bits. GLSL promises doubles no more than a float's precision.
+double lua_inverse(double x) {
+  precise double rough = double(1.0 / float(x)), better = fma(fma(-rough, x, 1.0lf), rough, rough);
+  return better;
+}
+
+// A GPU divides by a rounded reciprocal, and only by numbers from 2^-126 to 2^126. One correction makes 6 / 3 exactly 2.
+real lua_scaled_quotient(real a, real b) {
+  real above = lua_is_normal(a) ? lua_mantissa(a) : a, below = lua_is_normal(b) ? lua_mantissa(b) : b;
+  precise real inverse = lua_inverse(below), rough = above * inverse;
+  precise real better = fma(lua_less_product(above, rough, below), inverse, rough), special = real(float(above) / float(below));
+  return lua_is_normal(a) && lua_is_normal(b) ? lua_scale(better, lua_exponent(a) - lua_exponent(b)) : special;
+}
+
+// The parts of a split product are lost below the normal numbers.
+bool lua_splits_badly(float a, float b, float c) { return min(abs(a), min(abs(b), abs(c))) < 1e-30; }
+
+// Only: fused
+bool lua_splits_badly(float a, float b, float c) { return false; }
+
+real lua_divide(real a, real b) { return lua_scaled_quotient(a, b); }
+
+// Only: float
+// The remainder is smaller than `a` unless something is zero, infinite, NaN or out of range.
+float lua_divide(float a, float b) {
+  precise float quotient = a / b, rest = lua_less_product(a, quotient, b);
+  precise float better = fma(rest, 1.0 / b, quotient);
+  if (lua_reaches(rest, abs(a)) || lua_splits_badly(a, b, quotient)) better = lua_scaled_quotient(a, b);
+  return better;
+}
+
+// Only: software
+real lua_divide(real a, real b) { return a / b; }
+
+// Only: float
 // A GPU's square root may miss by a digit or two. One correction makes that of 25 exactly 5.
-real lua_sqrt(real x) {
-  precise real rough = sqrt(x), better = fma(fma(-rough, rough, x), 0.5 * inversesqrt(x), rough);
-  return isnan(better) || isinf(better) ? rough : better;
+float lua_sqrt(float x) {
+  precise float rough = sqrt(x), rest = fma(-rough, rough, x), better = fma(rest, 0.5 * inversesqrt(x), rough);
+  precise bool is_ordinary = abs(rest) < x;
+  return is_ordinary ? better : rough;
+}
+
+// Only: double
+// A GPU's own may have just a float's precision. Each correction here adds 22 bits.
+double lua_sqrt(double x) {
+  int halved = lua_exponent(x) >> 1;
+  double near_one = lua_shift(x, -2 * halved), slope = double(0.5 * inversesqrt(float(near_one)));
+  precise double root = lua_shift(near_one * slope, 1);
+  root = fma(fma(-root, root, near_one), slope, root);
+  root = fma(lua_less_product(near_one, root, root), slope, root);
+  return lua_is_negative(x) ? lua_nan_real() : lua_is_normal(x) ? lua_shift(root, halved) : x;
 }
 
 // Only: software
 real lua_sqrt(real x) { return sqrt(x); }
 
-real lua_infinity() { return real(uintBitsToFloat(0x7F800000u)); }
-
-real lua_nan() { return real(uintBitsToFloat(0x7FC00000u)); }
-
-// Only: float
-int lua_top_bits(float x) { return floatBitsToInt(x); }
-
-// Only: double
-int lua_top_bits(double x) { return int(unpackDouble2x32(x).y); }
-
-// Only: float
-int lua_exponent(float x) { return (lua_top_bits(x) >> 23 & 255) - 127; }
-
-// Only: double
-int lua_exponent(double x) { return (lua_top_bits(x) >> 20 & 2047) - 1023; }
-
-// Only: float
-float lua_two_to(int n) { return intBitsToFloat((clamp(n, -126, 127) + 127) << 23); }
-
-// Only: double
-double lua_two_to(int n) { return packDouble2x32(uvec2(0, (clamp(n, -1022, 1023) + 1023) << 20)); }
-
-// Only: float
-// The upper half of the digits: its product with another half is exact.
-float lua_upper_half(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xFFFFF000u); }
-
-// Only: double
-// The upper half of the digits: its product with another half is exact.
-double lua_upper_half(double x) { return packDouble2x32(unpackDouble2x32(x) & uvec2(0xF8000000u, 0xFFFFFFFFu)); }
-
-// Only: float
-const bool lua_is_double = false;
-
-// Only: double
-const bool lua_is_double = true;
-
-// x * 2^n, for n up to twice the largest exponent
-real lua_scale(real x, int n) {
-  precise real scaled = x * lua_two_to(n >> 1) * lua_two_to(n - (n >> 1));
-  return scaled;
-}
-
 real lua_ldexp(real x, int n) { return lua_scale(lua_scale(x, n >> 1), n - (n >> 1)); }
 
-int lua_frexp(real x) { return x == 0.0 || isinf(x) || isnan(x) ? 0 : lua_exponent(x) + 1; }
+int lua_frexp(real x) { return lua_is_normal(x) ? lua_exponent(x) + 1 : 0; }
 
 real lua_fraction(real x) { return isinf(x) ? real(0) : x - trunc(x); }
 
-// Exact, as long division: each turn takes as many bits of the quotient as can be multiplied back without rounding.
-real lua_fmod(real a, real b) {
-  precise real rest = abs(a), divisor = abs(b);
-  precise bool is_defined = rest < lua_infinity() && divisor > 0.0, goes_on = is_defined && rest >= divisor;
-  while (goes_on) {
-    real part = lua_scale(divisor, max(lua_exponent(rest) - lua_exponent(divisor) - (lua_is_double ? 24 : 10), 0));
-    precise real times = max(floor(rest / part), real(1)), upper = lua_upper_half(part);
-    rest = (rest - times * upper) - times * (part - upper);
-    rest = rest < 0.0 ? rest + part : rest;
-    goes_on = rest >= divisor;
-  }
-  return !is_defined ? lua_nan() : lua_top_bits(a) < 0 ? -rest : rest;
+// One turn of a long division takes as many bits of the quotient as a rough reciprocal gets right. `rest` may be negative.
+void lua_divide_further(inout real rest, inout int bits_left, real divisor, real inverse) {
+  int bits = min(bits_left, lua_quotient_bits_real);
+  precise real raised = rest * lua_shift(real(1), bits);
+  rest = lua_less_product(raised, roundEven(raised * inverse), divisor);
+  bits_left -= bits;
+}
+
+// rest * 2^bits_left, less a multiple of the divisor.
+real lua_divide_out(real rest, int bits_left, real divisor, real inverse) {
+  do lua_divide_further(rest, bits_left, divisor, inverse);
+  while (bits_left > 0);
+  return rest;
+}
+
+// Only: software
+// llvmpipe 22 counts all loops' turns in one variable, and LLVM follows that from one loop into the next in a time
+// that doubles with each. It gives up at a loop inside a loop.
+real lua_divide_out(real rest, int bits_left, real divisor, real inverse) {
+  do {
+    do lua_divide_further(rest, bits_left, divisor, inverse);
+    while (bits_left > lua_quotient_bits_real);
+  } while (bits_left > 0);
+  return rest;
+}
+
+// fmod(a, b) for a, b >= 0, exactly. It works on the digits alone, so that nothing overflows or underflows.
+real lua_long_division(real a, real b) {
+  int gap = lua_exponent(a) - lua_exponent(b);
+  real divisor = lua_mantissa(b), nan = lua_nan_real();
+  precise real rest = lua_divide_out(lua_mantissa(a), max(gap, 0), divisor, lua_inverse(divisor));
+  rest = abs(rest < 0.0 ? rest + divisor : rest) * lua_shift(real(1), lua_exponent(b));
+  bool is_defined = all(bvec2(lua_is_finite(a), any(bvec2(lua_is_normal(b), isinf(b)))));
+  return is_defined ? (gap < 0 ? a : rest) : nan;
+}
+
+// Only: float
+const int lua_quotient_bits_real = 19;
+
+// Only: double
+const int lua_quotient_bits_real = 40;
+
+real lua_fmod(real a, real b) { return lua_with_sign(lua_long_division(abs(a), abs(b)), a); }
+
+// Only: float, not software
+// The quotient is right, or one too large, while it is short.
+float lua_fmod(float a, float b) {
+  precise float times = floor(fma(abs(a), 1.0 / abs(b), 0.25)), rest = lua_less_product(abs(a), times, abs(b));
+  rest = rest < 0.0 ? rest + abs(b) : rest;
+  if (lua_reaches(times, 524288.0) || abs(b) < 1e-30 || abs(b) > 1e30) rest = lua_long_division(abs(a), abs(b));
+  return lua_with_sign(rest, a);
 }
 
 real lua_modulo(real a, real b) {
