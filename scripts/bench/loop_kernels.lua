@@ -10,9 +10,9 @@ local N, TURNS = 2000, 300
 ---@field lua fun(inputs: table): function gives the kernel
 ---@field glsl string sets result[i], for i from 0
 ---@field type string? of the result; float without it
----@field keepsCheck boolean? a subscript comes from data, so its check cannot be proved away
+---@field keepsCheck boolean? a subscript comes from data, so a check may remain
 ---@field limit integer? the most vector instructions wanted in a turn, in place of a ratio
----@field hasRarePaths boolean? its turn is counted without the branches for unusual arguments
+---@field hasRarePaths boolean? for unusual arguments. They are left out of its turn, as what a failed check does is
 
 ---Made on the host, so that the two forms are the only kernels that are compiled.
 ---@param shape integer|integer[]
@@ -63,6 +63,7 @@ local kernels = {
   {
     name = "sparse matrix times vector",
     limit = 12,
+    keepsCheck = true,
     inputs = function()
       return {
         starts = filled(N + 1, "int", function(i) return 4 * i - i % 3 end),
@@ -237,7 +238,6 @@ local kernels = {
   {
     name = "a binary search",
     type = "int",
-    keepsCheck = true,
     inputs = function()
       return { xs = filled(N, "float"), sorted = filled(TURNS, "float", function(i) return (i / TURNS) ^ 2 end) }
     end,

@@ -21,20 +21,21 @@ end
 
 ---@param program CompiledProgram
 ---@param kernel LoopKernel
----@return integer
+---@return integer usual
+---@return integer whole
 local function turn(program, kernel)
-  if not kernel.hasRarePaths then return program.innerLoop.most end
+  local loop = assert(program.innerLoop, "the loop is gone")
+  if not (kernel.hasRarePaths or kernel.keepsCheck) then return loop.most, loop.most end
   -- A rare path may have a loop of its own.
-  local longest = 0
-  for _, loop in ipairs(program.loops) do
-    longest = math.max(longest, loop.isInnermost and loop.least or 0, loop.depth == 1 and loop.least or 0)
+  for _, outer in ipairs(program.loops) do
+    if outer.least > loop.least then loop = outer end
   end
-  return longest
+  return loop.least, loop.most
 end
 
 for _, kernel in ipairs(loopKernels.kernels) do
   bench.job({
-    name = kernel.name .. (kernel.keepsCheck and ", checked" or ""),
+    name = kernel.name,
     peer = "plain GLSL",
     target = not kernel.limit and (kernel.keepsCheck and 1 / 2 or 1 / 1.25) or nil,
     limit = kernel.limit,
@@ -45,17 +46,22 @@ for _, kernel in ipairs(loopKernels.kernels) do
       for i, compiler in ipairs(compilers.names) do
         local forms, missing = compile(compiler, kernel)
         if not forms then return { note = missing } end
-        local count, peerCount = turn(forms[1], kernel), turn(forms[2], kernel)
-        if i == 1 then result = { count = count, peerCount = peerCount } end
-        notes[i] = ("%s %s%d in all, %d registers"):format(
+        local count, whole = turn(forms[1], kernel)
+        local peerCount = turn(forms[2], kernel)
+        -- The cheapest way may skip both sides of a branch, so it is taken from whichever of AMD's compilers says more.
+        if i == 1 or whole > count and compiler == "amd-aco" and count > result.count then
+          result = { count = count, peerCount = peerCount }
+        end
+        notes[i] = ("%s %d%s to %d, %d in all, %d registers"):format(
           compiler,
-          i == 1 and "" or ("%d to %d, "):format(count, peerCount),
+          count,
+          whole > count and (" of %d"):format(whole) or "",
+          peerCount,
           #forms[1].code,
           forms[1].registers
         )
       end
-      result.note = (kernel.hasRarePaths and "static counts, skipping all branches that can be: " or "static counts: ")
-        .. table.concat(notes, "; ")
+      result.note = "static counts: " .. table.concat(notes, "; ")
       return result
     end,
   })
