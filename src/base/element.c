@@ -7,13 +7,13 @@
 
 #define REAL(NAME, GLSL, QUAD, KIND, C_TYPE, COUNT)                                                                    \
   {                                                                                                                    \
-    .name = NAME, .glsl = GLSL, .glsl_quad = QUAD, .component = TYPE_##KIND, .components = COUNT,                      \
-    .bytes = COUNT * sizeof(C_TYPE), .scalar = SCALAR_##KIND                                                           \
+    .name = (NAME), .glsl = (GLSL), .glsl_quad = (QUAD), .component = TYPE_##KIND, .components = (COUNT),              \
+    .bytes = (COUNT) * sizeof(C_TYPE), .scalar = SCALAR_##KIND                                                         \
   }
 #define WHOLE(NAME, GLSL, QUAD, KIND, C_TYPE, LOWEST, HIGHEST)                                                         \
   {                                                                                                                    \
-    .name = NAME, .glsl = GLSL, .glsl_quad = QUAD, .component = TYPE_##KIND, .components = 1, .bytes = sizeof(C_TYPE), \
-    .scalar = SCALAR_##KIND, .whole = true, .lowest = LOWEST, .highest = HIGHEST                                       \
+    .name = (NAME), .glsl = (GLSL), .glsl_quad = (QUAD), .component = TYPE_##KIND, .components = 1,                    \
+    .bytes = sizeof(C_TYPE), .scalar = SCALAR_##KIND, .whole = true, .lowest = (LOWEST), .highest = (HIGHEST)          \
   }
 
 const ElementType element_types[ELEMENT_TYPE_COUNT] = {

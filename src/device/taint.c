@@ -33,6 +33,7 @@ void taint_assign(Taint **taint, Taint *other) {
   if (!old || --old->references > 0) return;
   taint_assign(&old->causes[0], NULL);
   free(old->message);
+  old->message = NULL;
   old->next = spares;
   spares = old;
 }
