@@ -105,6 +105,9 @@ static Storage *find_or_allocate(size_t capacity) {
 Storage *storage_acquire(size_t bytes) {
   Storage *storage = find_or_allocate(capacity_for(bytes));
   if (!storage) return NULL;
+  static uint64_t leases;
+  storage->previous_lease = storage->lease;
+  storage->lease = ++leases;
   pool.bytes_in_use += storage->capacity;
   pool.most_in_use = MAX(pool.most_in_use, pool.bytes_in_use);
   return storage;

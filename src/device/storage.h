@@ -20,6 +20,7 @@ typedef struct {
 typedef struct Storage {
   GLuint name;
   size_t capacity;
+  uint64_t lease, previous_lease; // each storage_acquire has a number from 1, by which a holder can tell its leavings
   Usage usage;
   TextureView *views; // one for each texture unit that it has been bound to
   int view_count;
