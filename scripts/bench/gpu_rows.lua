@@ -1,4 +1,4 @@
--- Jobs that are compared with PyTorch or CuPy on the same card. A software renderer runs our side alone, at small sizes.
+-- Jobs compared with PyTorch or CuPy on the same card. A software renderer runs our side alone, at small sizes.
 local bench = require("harness")
 
 local rows = {}

@@ -59,7 +59,7 @@ function compilers.run(compiler, arguments, onProgram)
       if event == "compiling" then
         glsl = text
       elseif milliseconds then
-        local program = describe(compiler, label, glsl, text)
+        local program = describe(compiler, assert(label), assert(glsl), text)
         programs[#programs + 1], program.seconds = program, tonumber(milliseconds) / 1000
         if onProgram then onProgram(program, #programs) end
       elseif event:find("^refused") then

@@ -22,8 +22,8 @@ static PFNEGLGETPROCADDRESSPROC get_address;
 #define EGL(type, name) ((type)get_address(#name))
 
 typedef struct {
-  EGLenum platform;
   void *handle;
+  EGLenum platform;
   bool is_software;
 } Candidate;
 
@@ -56,12 +56,12 @@ static int find_candidates(Candidate candidates[CONTEXT_MAX_DEVICES]) {
     for (int i = 0; i < device_count; i++) {
       const char *traits = EGL(PFNEGLQUERYDEVICESTRINGEXTPROC, eglQueryDeviceStringEXT)(devices[i], EGL_EXTENSIONS);
       if (has_extension(traits, "EGL_MESA_device_software") == software) {
-        candidates[count++] = (Candidate){EGL_PLATFORM_DEVICE_EXT, devices[i], software};
+        candidates[count++] = (Candidate){devices[i], EGL_PLATFORM_DEVICE_EXT, software};
       }
     }
   }
   if (count == 0 && has_extension(extensions, "EGL_MESA_platform_surfaceless")) {
-    candidates[count++] = (Candidate){EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY};
+    candidates[count++] = (Candidate){EGL_DEFAULT_DISPLAY, EGL_PLATFORM_SURFACELESS_MESA};
   }
   return count;
 }

@@ -17,7 +17,7 @@ typedef struct {
 static Gpu gpus[MOST], *asked, *current;
 static EGLDeviceEXT real_device;
 static PFNEGLGETPROCADDRESSPROC real_address;
-#define REAL(name) ((__typeof__(&name))real_address(#name))
+#define REAL(name) ((__typeof__(&(name)))real_address(#name))
 
 EGLBoolean eglQueryDevicesEXT(EGLint most, EGLDeviceEXT *devices, EGLint *count);
 const char *eglQueryDeviceStringEXT(EGLDeviceEXT device, EGLint name);
