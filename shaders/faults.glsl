@@ -1,4 +1,5 @@
 // gh_check(ok, site, values) returns `ok`, and reports a fault if it is false. The first of a dispatch is kept.
+// Nothing here writes !ok: NVIDIA turns the negation of x < y into x >= y, which would let a NaN pass.
 layout(std430, binding = 0) restrict buffer gh_faults {
   int gh_fault_sites[4096]; // for each dispatch since the host last looked: see device/fault.c
 #if GH_STORES_AS_DOUBLES && !defined(GL_ES)
@@ -33,12 +34,12 @@ ivec4 gh_values = ivec4(0), gh_more_values = ivec4(0);
 
 // Values are or-ed into zeros, so that the unused ones, which are 0, cost nothing in a loop.
 bool gh_check(bool ok, int site, ivec4 values, ivec4 more) {
-  bool first = !ok && gh_site == 0;
+  bool first = (ok ? 1 : gh_site) == 0;
   gh_site = first ? site : gh_site;
   gh_values |= values & -int(first);
   gh_more_values |= more & -int(first);
 #ifdef GH_MANY_STEPS
-  gh_step_failed = gh_step_failed || !ok;
+  gh_step_failed = ok ? gh_step_failed : true;
 #endif
   return ok;
 }
@@ -60,7 +61,8 @@ void gh_finish() {
 #else
 // A GPU skips a branch that no lane takes. The memory access keeps its compiler from turning this one into selects.
 bool gh_check(bool ok, int site, ivec4 values, ivec4 more) {
-  if (!ok) {
+  if (ok) {
+  } else {
     if (!gh_step_failed) gh_record_fault(site, values, more);
     gh_step_failed = true;
   }

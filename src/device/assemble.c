@@ -1,6 +1,4 @@
 // Writes a stage's complete text: directives, the runtime, the slots, the described sources, then main().
-#include <string.h>
-
 #include "base/embedded.h"
 #include "device/device.h"
 #include "device/linked.h"
@@ -10,15 +8,15 @@ enum { MOST_COST_WITH_BRANCHES = 20000 };
 
 static bool may_be_cut(bool loops) { return loops && device_info()->caps_loops; }
 
-bool source_can_fault(const Source *source) {
-  return may_be_cut(source->loops) || source->checks || (source->text && strstr(source->text, "gh_check"));
-}
+static bool adds_loops(const Program *program) { return program->retries || program->turns; }
+
+bool source_can_fault(const Source *source) { return may_be_cut(source->loops) || source->checks; }
 
 bool program_can_fault(const Program *program) {
   for (const Binding *binding = program->bindings; binding < bindings_end(program); binding++) {
     if (update_is_checked(&binding->slot, UPDATE_ADD)) return true;
   }
-  return may_be_cut(program->retries) || source_can_fault(&program->desc.user.source) ||
+  return may_be_cut(adds_loops(program)) || source_can_fault(&program->desc.user.source) ||
          source_can_fault(&program->desc.library.source);
 }
 
@@ -99,7 +97,7 @@ void stage_assemble(StageText *stage, const Program *program, const ProgramDesc 
   const Source *user = is_fragment ? &desc->fragment : &desc->user.source;
   const Source *library = is_fragment ? &none : &desc->library.source;
   bool can_fault = is_fragment ? source_can_fault(user) : program_can_fault(program);
-  bool loops = may_be_cut(user->loops || library->loops || program->retries);
+  bool loops = may_be_cut(user->loops || library->loops || adds_loops(program));
   Text *text = &stage->text;
   text_printf(text, "%s\n", desc->version ? desc->version : "#version 430");
   if (desc->kind == PROGRAM_WHOLE) {

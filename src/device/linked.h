@@ -70,21 +70,22 @@ struct Program {
   int most_groups;         // in one dispatch
   bool has_loops;          // in the described sources
   bool retries;            // some update has a loop
-  bool may_combine;
-  int cost;
+  bool may_combine;        // some slot is only updated
+  int cost;                // of the described sources
   Shader *shader;
 
   ProgramDesc desc; // a copy, less the lines' origins
   Program *variants, *next_variant;
-  int64_t cells_run; // as far as combine.c counts
-  int64_t extent;
+  int64_t cells_run;                  // as far as combine.c counts
+  int64_t extent;                     // see program_set_extent
   double seconds_per_cell, run_began; // 0 until a run has been timed
 
   // The described slots, those that this layer adds for its own use, then the built-in uniforms.
   Binding *bindings;
   int described_count, binding_capacity;
-  int slot_count; // less the built-in uniforms
-  Binding *relay, *record_mask, *turns;
+  int slot_count;               // less the built-in uniforms
+  Binding *relay, *record_mask; // NULL unless some array has METHOD_RELAY
+  Binding *turns;               // the steps for each invocation; NULL unless updates are combined
   char *values;
   size_t value_bytes;
 

@@ -62,8 +62,8 @@ Slicing slicing_begin(Program *program, int64_t first, int64_t count, int64_t gr
   int64_t total = MAX(program->extent, first + slicing.cells);
   int64_t cost = program->has_loops ? LOOP_COST : MIN(MAX(program->cost, LEAST_COST), LOOP_COST);
   int64_t safe_cells = device_tuning()->busy_invocations * (LOOP_COST / cost);
-  if (first == 0) program->run_began = clock_seconds();
   if (total <= safe_cells || groups == 0) return slicing;
+  if (first == 0) program->run_began = clock_seconds();
   bool is_known = is_pace_known(program);
   if (is_known && program->seconds_per_cell * (double)total <= WHOLE_SECONDS) return slicing;
   double cells = is_known ? SLICE_SECONDS / program->seconds_per_cell : (double)safe_cells;

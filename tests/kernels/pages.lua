@@ -1,13 +1,6 @@
 -- Run by pages_spec.lua with a storage block of 1 MiB.
 local gpu = require("gpuhost")
-
-local function list(count, item)
-  local items = {}
-  for i = 1, count do
-    items[i] = item(i)
-  end
-  return items
-end
+local list = dofile("tests/support.lua").list
 
 local BLOCK = gpu.info().limits.storageBlockBytes
 assert(BLOCK == 1 << 20)

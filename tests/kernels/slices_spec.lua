@@ -74,7 +74,7 @@ describe("a run", function()
       local script = support.write(folder.path .. "/endless.lua", ENDLESS .. call)
       local output, status =
         support.shell(("%s tests/kernels/interrupt.py %s %s"):format(support.python, support.command(), script))
-      assert.matches("endless.lua:%d+ %[[#-]+%] %d+/%d+, %d+ s left", output)
+      assert.matches("endless.lua:%d+ %[%-+%] %d+/1125899906842624, %d+ s left", output)
       assert.matches("closed.*interrupted!", output)
       assert.equal(1, status)
     end)

@@ -51,6 +51,25 @@ describe("updates of 64-bit cells", function()
     assert.equal(2080, total[1])
   end)
 
+  it("stay right from one sparse run to the next, also after a run whose loops were cut", function()
+    local size, turns = 1 << 18, 1
+    local function deposit(grid)
+      gpu.each(64, function(i)
+        for _ = 1, turns do
+          grid[i % 2 * (size - 1) + 1] = grid[i % 2 * (size - 1) + 1] + 1
+        end
+      end)
+      return grid[1] + grid[size]
+    end
+    local grid = gpu.zeros(size, "double")
+    assert.same({ 64, 128, 192 }, { deposit(grid), deposit(grid), deposit(grid) })
+    turns = 20000
+    local ok, result = pcall(deposit, gpu.zeros(size, "double"))
+    assert.is_truthy(ok and result == 64 * turns or not ok and result:find("cut a loop short"))
+    turns = 1
+    assert.same({ 256, 320 }, { deposit(grid), deposit(grid) })
+  end)
+
   it("run every group in one dispatch", function()
     local sums = gpu.zeros(100, "double")
     local counted = support.counted(function()
