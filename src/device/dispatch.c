@@ -60,7 +60,7 @@ bool program_run_range(Program *program, int64_t first, int64_t count, int64_t g
   if (program->relay && !(scratch = relay_bind(program, groups))) return false;
   Program *variant = variant_for_sizes(program);
   bool ok = variant && run_slices(variant, first, count, groups);
-  buffer_release(scratch);
+  if (scratch) relay_release(scratch);
   return ok;
 }
 

@@ -157,8 +157,9 @@ void updates_define(Text *text, const Binding *array);
 
 // relay.c
 void relay_add_slots(Program *program);
-// Release the buffer after the run. NULL on failure.
+// NULL on failure.
 Buffer *relay_bind(Program *program, int64_t groups);
+void relay_release(Buffer *scratch);
 
 // combine.c
 // Sets `bins` in the forms of the slots that gain from them in this run. False if there are none.

@@ -48,13 +48,13 @@ typedef struct {
   bool quads;
   // Reads through a storage block, also where a buffer texture is usually faster (llvmpipe: twice as fast).
   bool as_block;
-  bool coherent;             // SLOT_WRITE: stores are visible to the work group after a barrier
-  const char *label;         // the user's name for it, in messages; NULL for none
-  unsigned updates, fetches; // sets of 1 << Update
+  bool coherent; // SLOT_WRITE: stores are visible to the work group after a barrier
   // Nothing calls NAME_load or NAME_store. Where there is also just one kind of update, no fetch, a small buffer and a
   // long run of a PROGRAM_CELLS, the updates are combined before they reach the buffer.
   bool only_updated;
-  int overflow_site; // the fault of a checked ADD whose operands were combined
+  const char *label;         // the user's name for it, in messages; NULL for none
+  unsigned updates, fetches; // sets of 1 << Update
+  int overflow_site;         // the fault of a checked ADD whose operands were combined
 } Slot;
 
 // Where a line of GLSL came from, for compile errors.

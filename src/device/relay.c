@@ -2,9 +2,31 @@
 #include <sys/param.h>
 
 #include "device/device.h"
+#include "device/fault.h"
 #include "device/linked.h"
+#include "device/storage.h"
 
-enum { RECORD_WORDS = 3, LLVMPIPE_MOST_THREADS = 32, MOST_LANES_IN_A_THREAD = 16, MOST_SHARED_STATES = 1 << 20 };
+enum {
+  RECORD_WORDS = 3,
+  WORDS_WORTH_AN_INVOCATION = 16,
+  LLVMPIPE_MOST_THREADS = 32,
+  MOST_LANES_IN_A_THREAD = 16,
+  MOST_SHARED_STATES = 1 << 20
+};
+
+// A run leaves every record free and every state even, which is as good as zeros to a run of the same layout.
+static struct {
+  uint64_t lease;
+  int64_t words, records;
+  Taint *taint;
+} left;
+
+static bool is_as_left(const Buffer *scratch, int64_t records) {
+  if (scratch->storage->previous_lease != left.lease || scratch->size != left.words || records != left.records)
+    return false;
+  // A loop that the driver cut short may have left anything.
+  return !device_info()->caps_loops || (faults_fetch(NULL) && taint_check(left.taint));
+}
 
 void relay_add_slots(Program *program) {
   int64_t shared_states = 0;
@@ -41,10 +63,19 @@ Buffer *relay_bind(Program *program, int64_t groups) {
                                           : binding_bytes(array) / array->slot.type->component->bytes;
   }
   Buffer *scratch = buffer_create(TYPE_UINT, shape_flat(words));
-  if (scratch && buffer_fill(scratch, &(uint32_t){0})) {
+  bool is_sparse = words > WORDS_WORTH_AN_INVOCATION * groups * program->group_size;
+  if (scratch && ((is_sparse && is_as_left(scratch, records)) || buffer_fill(scratch, &(uint32_t){0}))) {
+    left.records = records;
     program_bind(program, (int)(program->relay - program->bindings), scratch);
     return scratch;
   }
   buffer_release(scratch);
   return NULL;
+}
+
+void relay_release(Buffer *scratch) {
+  left.lease = scratch->storage->lease;
+  left.words = scratch->size;
+  taint_assign(&left.taint, scratch->taint);
+  buffer_release(scratch);
 }

@@ -95,7 +95,7 @@ static bool note_item(lua_State *L, ListKind *list) {
     type = TYPE_BOOL;
   } else if (lua_type(L, -1) != LUA_TNUMBER) {
     if (!(vector = class_test(L, -1, &vector_class))) return fail("it holds a %s", bind_type_name(L, -1));
-    type = TYPE_FLOAT + vector->count - 1;
+    type = element_type_of(TYPE_FLOAT, vector->count);
   }
   if (!list->type || list->type == type) return (list->type = type);
   if (type == TYPE_BOOL || list->type == TYPE_BOOL || type->components > 1 || list->type->components > 1) {
