@@ -39,7 +39,7 @@ static bool resolve_type(Declaration *declaration, const char *name) {
   static const char *const vectors[] = {"vec2", "vec3", "vec4"};
   declaration->element = element_type_named(name);
   for (int i = 0; i < 3; i++) {
-    if (strcmp(name, vectors[i]) == 0) declaration->element = TYPE_FLOAT2 + i;
+    if (strcmp(name, vectors[i]) == 0) declaration->element = element_type_of(TYPE_FLOAT, i + 2);
   }
   if (declaration->kind != ARGUMENT_UNIFORM) return declaration->element != NULL;
   if (declaration->element && declaration->count > UNIFORM_ARRAY_LIMIT) {

@@ -39,6 +39,10 @@ static bool at_declaration(const Translator *t) {
   return token->kind == TOKEN_WORD;
 }
 
+static bool at_keyword_statement(const Translator *t) {
+  return word_is_keyword(t->token->text) && !word_in(t->token->text, " const struct true false ");
+}
+
 // Leaves the last dimension in `last_length`, or 0 if it is not known.
 static Type parse_dimensions(Translator *t, Type type, int64_t *last_length) {
   for (int64_t elements = 1; accept(t, "["); type.dimensions++) {
@@ -76,10 +80,8 @@ static Specifier parse_specifier(Translator *t) {
   if (is(name, "struct")) {
     parse_struct(t);
   } else if (symbol ? symbol->kind != SYMBOL_STRUCT : !word_is_type(name->text)) {
-    for (const ElementType *type = element_types; type < element_types + ELEMENT_TYPE_COUNT; type++) {
-      if (is(name, type->name))
-        refuse(t, name, "GLSL syntax error: '%s' is not a type in kernel text: write %s", type->name, type->glsl);
-    }
+    const ElementType *type = element_type_named(name->text);
+    if (type) refuse(t, name, "GLSL syntax error: '%s' is not a type in kernel text: write %s", type->name, type->glsl);
     refuse(t, name, "GLSL syntax error: '%s' is not a type", name->text);
   } else {
     name->replacement = safe_name(t, name->text);
@@ -145,6 +147,7 @@ static Symbol *parse_declarator(Translator *t, Symbol **scope, const Specifier *
   int64_t length = specifier->length;
   Type type = parse_dimensions(t, specifier->type, &length);
   Expression value = accept(t, "=") ? parse_initializer(t) : (Expression){0};
+  if (value.first && !value.is_constant) note_initializer(t, specifier->first, specifier->word, type, value);
   if (!value.first && scope != &t->fields && !specifier->storage && !specifier->is_const)
     start_at_zero(t, specifier->word, type, length);
   if (scope == &t->fields) {
@@ -184,7 +187,13 @@ static Symbol *parse_declaration(Translator *t, Symbol **scope) {
 static bool parse_statements(Translator *t) {
   Symbol *outer = t->scope;
   bool returns = false;
-  while (t->token->kind != TOKEN_END && !is(t->token, "}")) returns |= parse_statement(t);
+  for (int skips = t->region->skip_count; t->token->kind != TOKEN_END && !is(t->token, "}");) {
+    Token *first = t->token;
+    bool may_be_skipped = t->region->skip_count > skips, is_declaration = !at_keyword_statement(t) && at_declaration(t);
+    t->region->declaration = may_be_skipped && is_declaration ? first : NULL;
+    returns |= parse_statement(t);
+    if (may_be_skipped && !is_declaration) note_skippable(t, first);
+  }
   t->scope = outer;
   return returns;
 }
@@ -204,21 +213,34 @@ static void parse_condition(Translator *t) {
   expect(t, ")");
 }
 
-static bool parse_if(Translator *t) {
+static bool parse_if(Translator *t, Token *keyword) {
   int conditions = t->conditions;
   bool returns = true;
+  Branch *branches = NULL;
   for (int length = 1;; length++) {
     if (length > MAX_OPERATOR_CHAIN)
       refuse(t, t->token, "an if has too many branches: the limit is %d", MAX_OPERATOR_CHAIN);
+    Branch *branch = allocate(t, sizeof *branch);
+    *branch = (Branch){.open = t->token, .earlier = branches};
+    branches = branch;
     parse_condition(t);
+    branch->close = t->previous;
     returns &= parse_branch(t);
+    branch->last = t->previous;
     t->conditions++;
-    bool has_else = accept(t, "else");
-    if (has_else && accept(t, "if")) continue;
-    returns &= has_else && parse_branch(t);
+    branch->otherwise = accept(t, "else") ? t->previous : NULL;
+    if (branch->otherwise && accept(t, "if")) continue;
+    returns &= branch->otherwise && parse_branch(t);
     t->conditions = conditions;
+    flatten_branches(t, keyword, branches, length);
     return returns;
   }
+}
+
+static void parse_region(Translator *t, Region region) {
+  region_begin(t, &region);
+  parse_branch(t);
+  region_end(t);
 }
 
 // `turns` is negative when it is not known.
@@ -226,7 +248,7 @@ static void parse_loop_body(Translator *t, int64_t turns, const Symbol *counter)
   int64_t outer_weight = t->loop_weight;
   t->loop_weight = MIN(outer_weight * (turns + 1), SHORT_LOOP_TURNS + 1);
   t->loop_turns += t->loop_weight;
-  parse_branch(t);
+  parse_region(t, (Region){REGION_LOOP});
   t->loop_weight = outer_weight;
   bool is_bounded = turns >= 0 && !t->function && counter->assignments == 1 && t->loop_turns <= SHORT_LOOP_TURNS;
   t->stage->source.has_bounded_loops |= is_bounded;
@@ -269,13 +291,14 @@ static bool parse_jump(Translator *t, Token *keyword) {
     if (!is(t->token, ";")) add_flow(t, t->function, -1, parse_expression(t));
     expect(t, ";");
   }
+  if (is(keyword, "return") || t->stage->kind == STAGE_COMPUTE) note_skip(t, REGION_FUNCTION, keyword);
   t->return_count += !t->function;
   return true;
 }
 
 static bool parse_keyword_statement(Translator *t) {
   Token *keyword = advance(t);
-  if (is(keyword, "if")) return parse_if(t);
+  if (is(keyword, "if")) return parse_if(t, keyword);
   if (is(keyword, "return") || is(keyword, "discard")) return parse_jump(t, keyword);
   if (is(keyword, "for")) {
     parse_for(t);
@@ -289,7 +312,7 @@ static bool parse_keyword_statement(Translator *t) {
     expect(t, ";");
   } else if (is(keyword, "switch")) {
     parse_condition(t);
-    parse_branch(t);
+    parse_region(t, (Region){REGION_OTHER});
   } else if (is(keyword, "case") || is(keyword, "default")) {
     if (is(keyword, "case")) parse_conditional(t);
     expect(t, ":");
@@ -297,6 +320,7 @@ static bool parse_keyword_statement(Translator *t) {
     refuse(t, keyword, "GLSL syntax error: this 'else' has no 'if'");
   } else {
     expect(t, ";");
+    if (is(keyword, "continue")) note_skip(t, REGION_LOOP, keyword);
   }
   return false;
 }
@@ -315,7 +339,7 @@ static bool parse_statement(Translator *t) {
   if (accept(t, "{")) {
     returns = parse_statements(t);
     expect(t, "}");
-  } else if (word_is_keyword(t->token->text) && !word_in(t->token->text, " const struct true false ")) {
+  } else if (at_keyword_statement(t)) {
     returns = parse_keyword_statement(t);
   } else if (!skip_precision(t) && !accept(t, ";")) {
     if (at_declaration(t)) {
@@ -346,7 +370,8 @@ static void parse_parameters(Translator *t, Symbol *function) {
 }
 
 // Prototypes and overloads share one symbol.
-static void parse_function(Translator *t, Type result) {
+static void parse_function(Translator *t, const Specifier *specifier) {
+  Type result = specifier->type;
   Token *name = advance(t);
   Symbol *function = symbol_find(t->scope, name->text);
   if (!function || function->kind != SYMBOL_FUNCTION)
@@ -359,7 +384,8 @@ static void parse_function(Translator *t, Type result) {
   parse_parameters(t, function);
   if (!accept(t, ";")) {
     if (!is(t->token, "{")) expect(t, "{");
-    parse_branch(t);
+    const char *type = strcmp(specifier->word, "void") == 0 ? NULL : safe_name(t, specifier->word);
+    parse_region(t, (Region){result.dimensions ? REGION_OTHER : REGION_FUNCTION, type});
   }
   function->inlined_tokens = MAX(function->inlined_tokens, t->inlined_tokens);
   t->inlined_tokens = 0;
@@ -376,7 +402,7 @@ static void parse_head(Translator *t) {
     }
     Specifier specifier = parse_specifier(t);
     if (t->token->kind == TOKEN_WORD && is(t->token->next, "(")) {
-      parse_function(t, specifier.type);
+      parse_function(t, &specifier);
     } else {
       t->stage->has_state |= !specifier.is_const && !is(t->token, ";");
       t->in_global = true;
@@ -401,7 +427,10 @@ void parse_stage(Translator *t) {
   }
   t->previous = NULL;
   t->token = stage->body;
+  Region body = {REGION_FUNCTION};
+  region_begin(t, &body);
   stage->always_returns = parse_statements(t) || stage->kind == STAGE_VERTEX || t->sets_frag_color;
+  region_end(t);
   if (t->token->kind != TOKEN_END) refuse(t, t->token, "GLSL syntax error: this '}' closes nothing");
   if (stage->kind == STAGE_VERTEX && !t->sets_position) refuse(t, t->token, "the vertex text never sets gl_Position");
   // With no colour to give, a fragment stage may still be wanted for depth; but it has to say so with a return.

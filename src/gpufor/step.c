@@ -1,4 +1,5 @@
 #include "gpufor/step.h"
+#include "gpufor/nesting.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,7 +32,9 @@ bool step_compile(Step *step, Arguments arguments, uint64_t doubted) {
   step->doubted = doubted;
   arena_free(&step->translation.arena);
   if (!translate(&step->translation, &step->desc.listing, arguments.items, arguments.count, doubted)) return false;
-  step->program = program_create(&step->translation.desc);
+  const ProgramDesc *desc = &step->translation.desc;
+  if (!nesting_check(&desc->user.source, desc->label) || !nesting_check(&desc->fragment, desc->label)) return false;
+  step->program = program_create(desc);
   if (!step->program) restore_names();
   return step->program != NULL;
 }

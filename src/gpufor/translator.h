@@ -1,5 +1,5 @@
 // The translator's insides. It keeps the user's tokens and lines, and the parser marks edits on them:
-// token.c -> macro.c -> statement.c and expression.c -> subscript.c and flow.c -> emit.c.
+// token.c -> macro.c -> statement.c, flatten.c and expression.c -> subscript.c and flow.c -> emit.c.
 #pragma once
 
 #include <setjmp.h>
@@ -87,6 +87,24 @@ typedef struct Flow {
   struct Flow *next;
 } Flow;
 
+// One `if (condition) statement` of a chain.
+typedef struct Branch {
+  Token *open, *close, *last;
+  Token *otherwise; // the `else` after it, or NULL
+  struct Branch *earlier;
+} Branch;
+
+// A body, and its skips: the jumps to its end, which are a function's returns or a loop's continues.
+typedef struct Region {
+  enum { REGION_FUNCTION, REGION_LOOP, REGION_OTHER } kind;
+  const char *result_type; // of a function that has one
+  Token *first;
+  Token *declaration; // the start of the one being parsed, if a skip may pass over it
+  struct Edit *edits; // what flattening would change
+  int skip_count;
+  struct Region *outer;
+} Region;
+
 // What one argument needs in one stage.
 typedef struct {
   bool own, gathered, padded, sized;
@@ -119,6 +137,7 @@ typedef struct {
   Token *token, *previous; // the next to be parsed, and the last that was
   Symbol *scope, *fields, *varyings;
   Symbol *function; // being parsed; NULL in a body
+  Region *region;   // the innermost
   int nesting, conditions, return_count;
   int64_t loop_weight, loop_turns; // how often the current statement may run, and all loops' turns
   bool in_global;                  // a declaration in the head, outside any function
@@ -183,6 +202,14 @@ void resolve_subscripts(Translator *t);
 // flow.c
 void add_flow(Translator *t, Symbol *target, int position, Expression value);
 void trace_coordinates(Translator *t);
+
+// flatten.c. What is noted ends at the last token parsed.
+void flatten_branches(Translator *t, Token *keyword, const Branch *last, int count);
+void region_begin(Translator *t, Region *region);
+void region_end(Translator *t);
+void note_skip(Translator *t, int kind, Token *keyword);
+void note_skippable(Translator *t, Token *first);
+void note_initializer(Translator *t, Token *declaration, const char *type_word, Type type, Expression value);
 
 // output.c: what `return` and `discard` become.
 void rewrite_return(Translator *t, Token *keyword);

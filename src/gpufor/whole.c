@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gpufor/nesting.h"
 #include "gpufor/words.h"
 
 // The device puts a line of its own after #version, so that line is lifted out.
@@ -36,7 +37,8 @@ Program *whole_shader_create(const Passage *passage, const char *label) {
     desc.version = lift_version(text, &arena);
     source->loops = word_occurs("for", text) || word_occurs("while", text);
   }
-  Program *program = !text || arena.failed || !check_expressions(text) ? NULL : program_create(&desc);
+  bool is_sound = text && !arena.failed && check_expressions(text) && nesting_check(source, label);
+  Program *program = is_sound ? program_create(&desc) : NULL;
   arena_free(&arena);
   return program;
 }
