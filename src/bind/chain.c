@@ -52,7 +52,7 @@ static Argument *check_array(lua_State *L, const Chain *chain, int name) {
 
 static Buffer *check_contents(lua_State *L, const Chain *chain, Argument *argument) {
   bind_ensure(L, argument_fit_canvas(argument, chain->canvas) && argument_check(argument));
-  return argument->buffer;
+  return argument->doubles ? argument->doubles : argument->buffer;
 }
 
 static Step *check_step(lua_State *L) {
@@ -76,7 +76,9 @@ static int run(lua_State *L, int kinds) {
   Chain *chain = check_chain(L, 1);
   bool names_vertices = (kinds & RUN_GRAPHICS) && !lua_isnoneornil(L, 2);
   bind_expect_bytes(L, 0);
+  bind_match_doubles(L, chain->arguments);
   bind_ensure(L, chain_run(chain, kinds, names_vertices ? check_array(L, chain, 2) : NULL));
+  bind_match_doubles(L, chain->arguments);
   bind_view_sources(L, chain);
   return 0;
 }
@@ -93,7 +95,9 @@ static int process_kernel(lua_State *L) {
   bind_expect_bytes(L, 0);
   Step *step = check_step(L);
   if (step->desc.listing.is_graphic) bind_error(L, "'%s' is a GRAPHIC: run it with processGraphic", step->desc.name);
+  bind_match_doubles(L, chain->arguments);
   bind_ensure(L, step_run(step, chain->arguments, chain->canvas, NULL));
+  bind_match_doubles(L, chain->arguments);
   bind_view_sources(L, chain);
   return 0;
 }
@@ -120,7 +124,7 @@ static int fill_argument(lua_State *L) {
   Argument *argument = check_array(L, chain, 2);
   lua_settop(L, 3);
   _Alignas(double) char element[ELEMENT_MAX_BYTES];
-  element_check(L, 3, argument->declared.element, element, "the value");
+  element_check(L, 3, argument->doubles ? argument->doubles->type : argument->declared.element, element, "the value");
   bind_ensure(L, buffer_fill(check_contents(L, chain, argument), element));
   return 0;
 }

@@ -5,6 +5,7 @@
 #include "bind/buffer.h"
 #include "bind/gpufor.h"
 #include "bind/list.h"
+#include "ops/convert.h"
 
 // A bad item half way leaves the old value whole.
 static void set_uniform(lua_State *L, Argument *argument, int value) {
@@ -18,10 +19,31 @@ static void set_uniform(lua_State *L, Argument *argument, int value) {
   argument->is_set = true;
 }
 
+static void note_alike(Argument *argument) {
+  argument->doubles_version = argument->doubles->version;
+  argument->copy_version = argument->buffer->version;
+}
+
+void bind_match_doubles(lua_State *L, Arguments arguments) {
+  for (int i = 0; i < arguments.count; i++) {
+    Argument *argument = arguments.items[i];
+    if (!argument->doubles || !buffer_check(argument->doubles)) continue;
+    if (argument->doubles->version != argument->doubles_version) {
+      bind_ensure(L, convert_buffer(argument->buffer, argument->doubles));
+    } else if (argument->buffer->version != argument->copy_version) {
+      bind_ensure(L, convert_buffer(argument->doubles, argument->buffer));
+    }
+    note_alike(argument);
+  }
+}
+
 static void set_array(lua_State *L, Argument *argument, int value) {
   const Declaration *declared = &argument->declared;
   Buffer *buffer = bind_test_buffer(L, value);
-  bool is_shared = buffer != NULL;
+  bool is_narrowed = buffer && buffer->type->component == TYPE_DOUBLE &&
+                     declared->element == element_type_of(TYPE_FLOAT, buffer->type->components);
+  Buffer *doubles = is_narrowed ? buffer : NULL;
+  bool is_shared = buffer && !is_narrowed;
   if (!is_shared) buffer = bind_push_buffer_from(L, value, declared->element, declared->name);
   if (buffer->type != declared->element && !(declared->kind == ARGUMENT_INDICES && buffer->type == TYPE_INT)) {
     bind_error(L, "the argument '%s' is declared %s, but the buffer holds %s", declared->name, declared->element->name,
@@ -31,10 +53,14 @@ static void set_array(lua_State *L, Argument *argument, int value) {
     bind_error(L, "%s has %lld elements, and needs %d", declared->name, (long long)buffer->size, declared->count);
   }
   // readArg gives a flat list, and setArg takes it back.
-  if (!is_shared && argument->buffer && buffer->shape.rank == 1 && argument->buffer->size == buffer->size)
+  if (!is_shared && !doubles && argument->buffer && buffer->shape.rank == 1 && argument->buffer->size == buffer->size)
     buffer->shape = argument->buffer->shape;
   argument_set_buffer(argument, buffer);
   if (is_shared) return;
+  if (doubles) {
+    argument->doubles = buffer_retain(doubles);
+    note_alike(argument);
+  }
   // The argument becomes the only holder, so that the next value frees this one without waiting for the collector.
   BufferBox *box = lua_touserdata(L, -1);
   buffer_release(box->buffer);

@@ -20,6 +20,7 @@ void argument_release(Argument *argument) {
   while (argument && --argument->references == 0) {
     Argument *successor = argument->successor;
     buffer_release(argument->buffer);
+    buffer_release(argument->doubles);
     free(argument);
     argument = successor;
   }
@@ -28,7 +29,9 @@ void argument_release(Argument *argument) {
 void argument_set_buffer(Argument *argument, Buffer *buffer) {
   if (buffer) buffer_retain(buffer);
   buffer_release(argument->buffer);
+  buffer_release(argument->doubles);
   argument->buffer = buffer;
+  argument->doubles = NULL;
   argument->is_set = buffer != NULL;
   argument->follows_canvas = false;
   argument->sized_by = NULL;
@@ -38,8 +41,8 @@ void argument_set_buffer(Argument *argument, Buffer *buffer) {
 bool argument_check(const Argument *argument) {
   const char *name = argument->declared.name;
   if (!argument->is_set) return fail("the argument '%s' is not set: give it a value in the map or with setArg", name);
-  return !argument->buffer || buffer_check(argument->buffer) ||
-         fail("the buffer of the argument '%s' was released", name);
+  const Buffer *given = argument->doubles ? argument->doubles : argument->buffer;
+  return !given || buffer_check(given) || fail("the buffer of the argument '%s' was released", name);
 }
 
 bool argument_measure_indices(Argument *argument) {

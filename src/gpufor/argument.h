@@ -32,6 +32,10 @@ typedef struct Argument {
   Buffer *buffer;
   void *value; // a uniform's
 
+  // The buffer of doubles that was given for floats, of which `buffer` is a copy; and their versions when last alike.
+  Buffer *doubles;
+  uint64_t doubles_version, copy_version;
+
   const void *declarer;       // the chain that the others have it from
   struct Argument *successor; // a reference: what the declarer has since taken from another chain in its place
 
