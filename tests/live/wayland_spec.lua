@@ -44,7 +44,11 @@ describe("a hidden Wayland window #needs_sway #needs_checkout", function()
     it("lets a loop by " .. name .. " go on, and the process end", function()
       local sway <close> = startSway()
       local s <close> = session.new()
-      s.environment = ("XDG_RUNTIME_DIR=%s WAYLAND_DISPLAY=wayland-1 LD_LIBRARY_PATH=%s"):format(sway.path, GLFW)
+      -- The second Mesa that the tests run on is built without Wayland.
+      s.environment = ("env -u __EGL_VENDOR_LIBRARY_FILENAMES XDG_RUNTIME_DIR=%s WAYLAND_DISPLAY=wayland-1 LD_LIBRARY_PATH=%s"):format(
+        sway.path,
+        GLFW
+      )
       s:start("-e", SCRIPT .. " " .. loop)
       session.await(
         "the window",
