@@ -93,3 +93,53 @@ describe("in plain Lua", function()
 
   it("a barrier has no group", function() support.refuses(gpu.barrier, "gpu.verify") end)
 end)
+
+describe("gpu.trace", function()
+  it("sees one cell behind two names of a row", function()
+    local grid = { { 0, 0 }, { 0, 0 } }
+    local top = grid[1]
+    local t = gpu.trace(2, function(i)
+      grid[1][1] = grid[1][1] + 5
+      top[1] = top[1] + 1
+      assert(grid[1][1] == 6 * i)
+    end, { races = "allow" })
+    assert.same({ 1, { 1, 2 }, 0 }, { #t.conflicts, t.conflicts[1].indices, top[1] })
+  end)
+
+  it("follows __index, __newindex and __len to the cells behind them", function()
+    local ring = setmetatable(
+      { 10, 20, 30 },
+      { __index = function(t, k) return rawget(t, (k - 1) % rawlen(t) + 1) end }
+    )
+    assert.same({ 1, 3 }, gpu.trace(3, function(i) return ring[i - 1] + ring[i] end):reads("ring", 1))
+    local data = { 1, 2 }
+    local proxy = setmetatable({}, { __index = data, __newindex = data, __len = function() return #data end })
+    local t = gpu.trace(1, function()
+      proxy[1] = proxy[#proxy] * 7
+      assert(data[1] == 14 and rawlen(proxy) == 0)
+    end)
+    assert.same({ { 2 }, { 1, 2 } }, { t:reads("data", 1), data })
+  end)
+
+  it("changes nothing through a metamethod", function()
+    local calls = 0
+    local squares = setmetatable({}, {
+      __index = function(t, k)
+        calls = calls + 1
+        return rawset(t, k, k * k)[k]
+      end,
+    })
+    gpu.trace(3, function(i) return assert(squares[i] + squares[i] == 2 * i * i and calls == i and next(squares)) end)
+    assert.same({ 0 }, { calls, (next(squares)) })
+  end)
+
+  it("makes objects of a captured class", function()
+    local Pair, a = {}, { 3, 4 }
+    Pair.__index = Pair
+    function Pair.new(k) return setmetatable({ k = k }, Pair) end
+    function Pair.__add(p, q) return Pair.new(p.k + q.k) end
+    function Pair:item() return getmetatable(self) == Pair and a[self.k] end
+    local one = Pair.new(1)
+    assert.same({ 1, 2 }, gpu.trace(1, function(i) return (Pair.new(i) + one):item() + one:item() end):reads("a", 1))
+  end)
+end)

@@ -105,3 +105,30 @@ describe("scripts/pooling.lua", function()
     assert.are.equal(20, select(2, output:gsub("%[%*%]", "")))
   end)
 end)
+
+describe("gpu.verify", function()
+  it("follows a module whose metamethods refer to it", function()
+    local m = {}
+    function m.double(x) return 2 * x end
+    function m.quadruple(x) return m.double(m.double(x)) end
+    setmetatable(m, { __call = function(_, x) return m.quadruple(x) end })
+    local module = m
+    assert.same({ 4, 8, 12 }, gpu.verify(3, function(i) return module.quadruple(i) end):read())
+    assert.equal(4, m(1))
+  end)
+
+  it("lets indices store one and the same value", function()
+    local flag = gpu.zeros(1, "int")
+    gpu.verify(100, function(i)
+      if i % 7 == 0 then flag[1] = 1 end
+    end)
+    assert.equal(1, flag[1])
+  end)
+
+  it("compares double vectors closely", function()
+    local function kernel(i) return gpu.vec2(i / 3, 0), i / 3 end
+    local thirds = gpu.verify(2, kernel, { precision = "double", type = "double2" })
+    assert.same({ "double2", 1 / 3 }, { thirds.type, thirds[1].x })
+    assert.equal(gpu.vec3(), gpu.array("double3", 1)[1])
+  end)
+end)

@@ -5,7 +5,10 @@ local native = require("gpuhost.native")
 local builtins = {}
 
 local MAX_CELLS = 1 << 24
-local zeros = { float = 0.0, double = 0.0, bool = false, float2 = gpu.vec2(), float3 = gpu.vec3(), float4 = gpu.vec4() }
+local zeros = { float = 0.0, double = 0.0, bool = false }
+for size = 2, 4 do
+  zeros["float" .. size], zeros["double" .. size] = gpu["vec" .. size](), gpu["vec" .. size]()
+end
 
 ---@param zero any
 ---@param length integer

@@ -24,7 +24,7 @@ local native = require("gpuhost.native")
 local Loop = {}
 Loop.__index = Loop
 
-local loop = { OPTIONS = { "type", "out", "group", "precision", "seed", "rtol", "atol" } }
+local loop = { OPTIONS = { "type", "out", "group", "precision", "seed", "races", "rtol", "atol" } }
 
 ---@param shape integer[]
 ---@return integer
@@ -185,6 +185,9 @@ function loop.new(shape, fn, options)
   shape = native.checkShape(shape)
   if type(fn) ~= "function" then native.raise("the kernel must be a function, got " .. mirror.kind(fn)) end
   native.checkOptions(options, loop.OPTIONS)
+  if options and options.races ~= nil and options.races ~= "allow" then
+    native.raise('the option `races` can only be "allow"')
+  end
   local group = options and options.group ~= nil and checkGroup(shape, options.group) or nil
   return setmetatable({ shape = shape, size = sizeOf(shape), group = group, phase = 0 }, Loop)
 end

@@ -25,6 +25,7 @@ local native = require("gpuhost.native")
 ---@field named table<any, CheckedArray> by each name, and by the original value
 ---@field observer Observer
 ---@field views table<any, any>
+---@field overlays table<table, Overlay> by view
 ---@field upvalues table<any, { [1]: function, [2]: integer }>
 ---@field made table<table, true> tables that the run itself made, and may change
 local Mirror = {}
@@ -106,78 +107,148 @@ function Mirror:bufferView(target, row, rank)
   return view
 end
 
+---A table as the run has left it, less its metatable: the original's fields under the run's changes.
+---@class Overlay
+---@field original any a table, or a buffer's row
+---@field row CheckedRow
+---@field mirror Mirror
+---@field changes table
+---@field isMade boolean? by the run, so that it takes the changes itself
+---@field count integer? its length when last asked
+local Overlay = {}
+Overlay.__index = Overlay
+
+function Overlay:peek(key)
+  local value = self.changes[key]
+  if value == NIL then return nil end
+  if value ~= nil then return value end
+  if type(self.original) == "table" then return rawget(self.original, key) end
+  return self.original[key]
+end
+
+function Overlay:get(key)
+  local owner, row, value, k = self.mirror, self.row, self:peek(key), position(key)
+  local what = kind(value)
+  if k and what == "table" then return owner.views[value] or owner:tableView(value, inner(row, k)) end
+  if value == nil or (what == "number" and not k) then return value end
+  if k and what ~= "buffer" and what ~= "function" then
+    owner.observer.read(row, k)
+    return value
+  end
+  if k then return owner:of(value, cellName(row, k)) end
+  return owner:of(value, tostring(key), row.array.name ~= "_ENV" and cellName(row) or nil)
+end
+
+function Overlay:set(key, value)
+  local owner, k = self.mirror, position(key)
+  if type(value) == "function" then owner.views[value] = value end
+  if type(value) == "table" then owner.made[value] = true end
+  if self.isMade then
+    rawset(self.original, key, value)
+  else
+    self.changes[key] = value == nil and NIL or value
+  end
+  -- An empty table is a new row, whose cells are yet to come.
+  if k and (type(value) ~= "table" or #value > 0) then owner.observer.write(self.row, k, value) end
+end
+
+---@return integer
+function Overlay:length()
+  local count = not self.isMade and self.count
+    or type(self.original) == "table" and rawlen(self.original)
+    or #self.original
+  while self.changes[count + 1] ~= nil and self.changes[count + 1] ~= NIL do
+    count = count + 1
+  end
+  while count > 0 and self.changes[count] == NIL do
+    count = count - 1
+  end
+  self.count = count
+  return count
+end
+
+---As `next`: the original's keys come first, then the new ones.
+function Overlay:next(key)
+  local original = self.original
+  if type(original) ~= "table" then return nextItem(self.mirror.views[original], key or 0) end
+  local isNew = key ~= nil and self.changes[key] ~= nil and rawget(original, key) == nil
+  while not isNew do
+    key = next(original, key)
+    isNew = key == nil
+    if not isNew and self:peek(key) ~= nil then return key, self:get(key) end
+  end
+  repeat
+    key = next(self.changes, key)
+  until key == nil or (rawget(original, key) == nil and self:peek(key) ~= nil)
+  if key ~= nil then return key, self:get(key) end
+end
+
+---The user's metamethods run on the view, as copies, so that they see the run's changes and make none of their own.
 ---@param original any a table, or a buffer's row
 ---@param row CheckedRow
 ---@return table
 function Mirror:tableView(original, row)
-  local read, write = self.observer.read, self.observer.write
-  local changes, length, isMade = {}, nil, self.made[original]
-  local function current(key)
-    local value = changes[key]
-    if value == nil then return original[key] end
-    if value ~= NIL then return value end
-  end
-  local metatable = {}
+  local overlay = { original = original, row = row, mirror = self, changes = {}, isMade = self.made[original] }
+  local metatable, theirs = {}, type(original) == "table" and debug.getmetatable(original) or {}
   local view = setmetatable({}, metatable)
-  self.views[original], self.views[view] = view, view
+  self.views[original], self.views[view], self.overlays[view] = view, view, setmetatable(overlay, Overlay)
+  local function handler(event)
+    local value = rawget(theirs, event)
+    return overlay.isMade and value or self:of(value, event, cellName(row))
+  end
 
   function metatable.__index(_, key)
-    local value, k = current(key), position(key)
-    if value == nil then return nil end
-    local what = kind(value)
-    if k and what == "table" then return self.views[value] or self:tableView(value, inner(row, k)) end
-    if k and what ~= "buffer" and what ~= "function" then
-      read(row, k)
-      return value
-    end
-    if what == "number" then return value end
-    if k then return self:of(value, cellName(row, k)) end
-    return self:of(value, tostring(key), row.array.name ~= "_ENV" and cellName(row) or nil)
+    local value = overlay:get(key)
+    if value ~= nil or rawget(theirs, "__index") == nil then return value end
+    local fallback = handler("__index")
+    if type(fallback) == "function" then return fallback(view, key) end
+    return fallback[key]
   end
   function metatable.__newindex(_, key, value)
-    local k = position(key)
-    if type(value) == "function" then self.views[value] = value end
-    if type(value) == "table" then self.made[value] = true end
-    if isMade then
-      original[key] = value
-    else
-      changes[key] = value == nil and NIL or value
-    end
-    -- An empty table is a new row, whose cells are yet to come.
-    if k and (type(value) ~= "table" or #value > 0) then write(row, k, value) end
+    if rawget(theirs, "__newindex") == nil or overlay:peek(key) ~= nil then return overlay:set(key, value) end
+    local fallback = handler("__newindex")
+    if type(fallback) == "function" then return fallback(view, key, value) end
+    fallback[key] = value
   end
-  function metatable.__len()
-    if isMade or not length then length = #original end
-    while changes[length + 1] ~= nil and changes[length + 1] ~= NIL do
-      length = length + 1
-    end
-    while length > 0 and changes[length] == NIL do
-      length = length - 1
-    end
-    return length
-  end
+  function metatable.__len() return overlay:length() end
   function metatable.__pairs()
-    local keys, at = {}, 0
-    for key in pairs(original) do
-      keys[#keys + 1] = key
-    end
-    for key in pairs(changes) do
-      if original[key] == nil then keys[#keys + 1] = key end
-    end
-    return function()
-      repeat
-        at = at + 1
-      until keys[at] == nil or current(keys[at]) ~= nil
-      if keys[at] ~= nil then return keys[at], view[keys[at]] end
-    end
+    return function(_, key) return overlay:next(key) end, view, nil
   end
-  -- Operators and calls of the user's own classes.
-  for event, handler in pairs(type(original) == "table" and debug.getmetatable(original) or {}) do
-    if type(handler) == "function" and tostring(event):find("^__") and event ~= "__gc" and not metatable[event] then
-      metatable[event] = self:of(handler, event)
+  for event, value in next, theirs do
+    local isOperator = type(value) == "function" and tostring(event):find("^__")
+    if isOperator and event ~= "__gc" and event ~= "__index" and event ~= "__newindex" then
+      -- It is copied when it is first called, since it may itself refer to this table.
+      metatable[event] = function(...) return handler(event)(...) end
     end
   end
   return view
+end
+
+---Lua's functions that look past a metatable would see the views' own.
+function Mirror:replaceRawFunctions()
+  local methods = { [rawget] = Overlay.get, [rawlen] = Overlay.length, [next] = Overlay.next }
+  methods[rawset] = function(overlay, key, value)
+    overlay:set(key, value)
+    return self.views[overlay.original]
+  end
+  methods[getmetatable] = function(overlay) return self:of(getmetatable(overlay.original), "a metatable") end
+  for builtin, method in pairs(methods) do
+    self.views[builtin] = function(target, ...)
+      if self.overlays[target] then return method(self.overlays[target], ...) end
+      return builtin(target, ...)
+    end
+  end
+  -- Lua reads a metatable's fields raw, so a view cannot be one.
+  local standIns = {}
+  self.views[setmetatable] = function(target, class)
+    if self.overlays[class] and not standIns[class] then
+      standIns[class] = { __metatable = class }
+      for event, value in Overlay.next, self.overlays[class] do
+        standIns[class][event] = value
+      end
+    end
+    return setmetatable(target, standIns[class] or class)
+  end
 end
 
 ---@param original function
@@ -265,7 +336,9 @@ function mirror.new(observer, replacements)
   for builtin, replacement in pairs(replacements) do
     views[builtin] = replacement
   end
-  return setmetatable({ observer = observer, views = views, arrays = {}, named = {}, upvalues = {}, made = {} }, Mirror)
+  local self = { observer = observer, views = views, overlays = {}, arrays = {}, named = {}, upvalues = {}, made = {} }
+  setmetatable(self, Mirror):replaceRawFunctions()
+  return self
 end
 
 return mirror

@@ -158,8 +158,12 @@ local function measure(shapes, cell)
     local level = cell.array.original
     shape = {}
     for d = 1, #cell.index do
-      local isList = type(level) == "table" or type(level) == "userdata"
-      shape[d], level = isList and #level or 0, isList and level[1]
+      if type(level) == "table" then
+        shape[d], level = rawlen(level), rawget(level, 1)
+      else
+        local isBuffer = type(level) == "userdata"
+        shape[d], level = isBuffer and #level or 0, isBuffer and level[1]
+      end
     end
     shapes[cell.array] = shape
   end

@@ -10,11 +10,14 @@ local verify = {}
 -- Lua computes in 64 bits, so even a right answer in 32 differs by the rounding of every step.
 local SINGLE, DOUBLE, EXACT = { rtol = 1e-4, atol = 1e-5 }, { rtol = 1e-9, atol = 1e-12 }, { rtol = 0, atol = 0 }
 
+local COLLISION = 'indices %s and %s both write %s: the stores collide. If either will do, pass races = "allow"'
+
 ---What the plain loop did.
 ---@class Findings
 ---@field results any[][] one flat list for each returned value
 ---@field written CheckedArray[] in the order of their first writes
 ---@field collision string?
+---@field contested { row: CheckedRow, k: integer, values: any[] }[] the cells whose stores collide, and what they store
 
 ---A store is an update, which the device makes atomic, if the same index has just read that cell.
 ---@param run Loop
@@ -29,24 +32,28 @@ local function collisionWatch(run, findings)
   function observer.write(row, k, value)
     local array, turn = row.array, run.turn
     if not row.writers then
-      row.writers, row.stores, row.readers = {}, {}, row.readers or {}
+      row.writers, row.stores, row.rivals, row.readers = {}, {}, {}, row.readers or {}
       if not array.shared and not isWritten[array] then table.insert(findings.written, array) end
       isWritten[array] = true
     end
-    -- Between barriers, the indices of a group may all store one value in a shared cell.
     if array.shared and row.phase ~= run.phase then
       row.phase, row.writers, row.stores = run.phase, {}, {}
     end
     local other, isPlain = row.writers[k], row.readers[k] ~= turn.cell
-    local isHarmless = array.shared and isPlain and row.stores[k] == value
+    local isHarmless = isPlain and row.stores[k] == value
     if other and other ~= turn.cell and (isPlain or row.stores[k] ~= nil) and not isHarmless then
       findings.collision = findings.collision
-        or ("indices %s and %s both write %s: the stores collide, and which value stays is left to chance"):format(
+        or COLLISION:format(
           loop.indexText(loop.indexOf(run.shape, other)),
           loop.indexText(turn.index),
           mirror.cellName(row, k)
         )
+      if not row.rivals[k] then
+        row.rivals[k] = { row.stores[k] }
+        table.insert(findings.contested, { row = row, k = k, values = row.rivals[k] })
+      end
     end
+    if row.rivals[k] then table.insert(row.rivals[k], value) end
     row.writers[k], row.readers[k] = turn.cell, nil
     if isPlain then row.stores[k] = value end
   end
@@ -66,7 +73,10 @@ local function collect(run, results)
 end
 
 -- How a number is stored in a buffer that holds something else.
-local conversions = { float2 = gpu.vec2, float3 = gpu.vec3, float4 = gpu.vec4, bool = function(x) return x ~= 0 end }
+local conversions = { bool = function(x) return x ~= 0 end }
+for size = 2, 4 do
+  conversions["float" .. size], conversions["double" .. size] = gpu["vec" .. size], gpu["vec" .. size]
+end
 
 ---@param flat any[] changed in place
 ---@param typeName string
@@ -123,6 +133,7 @@ end
 ---@field actual any
 ---@field expected any
 ---@field typeName string
+---@field array CheckedArray? if it is about a captured list or buffer
 
 ---What the captured lists and buffers should hold afterwards. Call it before the device changes them.
 ---@param run Loop
@@ -137,22 +148,57 @@ local function capturedExpectations(run)
     if expected then
       table.insert(
         expectations,
-        { name = array.name, actual = array.original, expected = expected, typeName = typeName }
+        { name = array.name, actual = array.original, expected = expected, typeName = typeName, array = array }
       )
     end
   end
   return expectations
 end
 
+---@param list table
+---@return any[] # its cells as Lua sees them, through any metatables, which are left as they are
+local function cellsOf(list)
+  local function ignore() end
+  local copy <close> = mirror.new({ read = ignore, write = ignore }, {})
+  return snapshot(copy:of(list, "the list"), 1) or list
+end
+
+---@param cells any nested lists, or a buffer
+---@param path integer[]
+---@return any
+local function rowAt(cells, path)
+  for _, k in ipairs(path) do
+    cells = cells[k]
+  end
+  return cells
+end
+
+---Where stores may collide, any of their values is right.
+---@param expectation Expectation
+---@param findings Findings
+---@param tolerance table
+local function acceptWinners(expectation, findings, tolerance)
+  for _, cell in ipairs(findings.contested) do
+    local winner = cell.row.array == expectation.array and { rowAt(expectation.actual, cell.row.path)[cell.k] }
+    for _, value in ipairs(winner and cell.values or {}) do
+      if not native.difference(winner[1], asStored({ value }, expectation.typeName)[1], tolerance, "", "") then
+        rowAt(expectation.expected, cell.row.path)[cell.k] = winner[1]
+        break
+      end
+    end
+  end
+end
+
 ---@param expectation Expectation
 ---@param options table
 ---@param run Loop
-local function check(expectation, options, run)
-  local typeName = expectation.typeName
-  local usual = typeName == "double" and options.precision == "double" and DOUBLE
-    or (typeName == "double" or typeName:find("^float")) and SINGLE
-    or EXACT
+---@param findings Findings
+local function check(expectation, options, run, findings)
+  local isDouble, isFloat = expectation.typeName:find("^double"), expectation.typeName:find("^float")
+  local usual = isDouble and options.precision == "double" and DOUBLE or (isDouble or isFloat) and SINGLE or EXACT
   local tolerance = { rtol = options.rtol or usual.rtol, atol = options.atol or usual.atol }
+  if expectation.array and not expectation.array.copy then expectation.actual = cellsOf(expectation.actual) end
+  acceptWinners(expectation, findings, tolerance)
   local difference = native.difference(expectation.actual, expectation.expected, tolerance, "device", "Lua")
   if not difference then return end
   local hint = run.usedAtomicAdd and "\nWhat gpu.atomicAdd returns depends on the order in which the indices run."
@@ -178,11 +224,11 @@ function verify.verify(shape, fn, options)
   local definition = locate(fn)
   local isMap = not options.group and (not definition or definition.returnsValues)
 
-  local findings = { results = {}, written = {} } ---@type Findings
+  local findings = { results = {}, written = {}, contested = {} } ---@type Findings
   run:prepare(fn, collisionWatch(run, findings), options, true)
   local ranInLua, problem = pcall(collect, run, findings.results)
   local expectations = isMap and {} or capturedExpectations(run)
-  if ranInLua and findings.collision then native.raise("verify: " .. findings.collision) end
+  if ranInLua and findings.collision and not options.races then native.raise("verify: " .. findings.collision) end
 
   local results = { (isMap and gpu.map or gpu.each)(shape, fn, kernelOptions) }
   gpu.sync()
@@ -197,7 +243,7 @@ function verify.verify(shape, fn, options)
     table.insert(expectations, { name = name, actual = actual, expected = expected, typeName = buffer.type })
   end
   for _, expectation in ipairs(expectations) do
-    check(expectation, options, run)
+    check(expectation, options, run, findings)
   end
   for i, array in ipairs(isMap and {} or findings.written) do
     results[i] = array.original
