@@ -28,7 +28,9 @@ int lua_exponent(real x) { return ((lua_top_bits(x) & 0x7FFFFFFF) >> lua_top_dig
 
 bool lua_is_finite(real x) { return lua_exponent(x) <= lua_highest_exponent_real; }
 
-bool lua_is_normal(real x) { return uint(lua_exponent(x) + lua_highest_exponent_real - 1) < uint(2 * lua_highest_exponent_real); }
+bool lua_is_normal(real x) {
+  return uint(lua_exponent(x) + lua_highest_exponent_real - 1) < uint(2 * lua_highest_exponent_real);
+}
 
 // x < 0, or else a NaN with its sign set.
 bool lua_is_negative(real x) { return uint(lua_top_bits(x)) >= 0x80000000u + (1u << lua_top_digits_real); }
@@ -46,7 +48,9 @@ real lua_with_sign(real x, real model) {
 // x * (-1)^n
 real lua_flip(real x, int n) { return lua_with_top_bits(x, lua_top_bits(x) + (n << 31)); }
 
-real lua_infinity_real() { return lua_with_top_bits(real(0), (2 * lua_highest_exponent_real + 1) << lua_top_digits_real); }
+real lua_infinity_real() {
+  return lua_with_top_bits(real(0), (2 * lua_highest_exponent_real + 1) << lua_top_digits_real);
+}
 
 real lua_nan_real() { return lua_with_top_bits(real(0), 0x7FF80000); }
 
@@ -57,7 +61,9 @@ real lua_shift(real x, int n) { return lua_with_top_bits(x, lua_top_bits(x) + (n
 real lua_mantissa(real x) { return lua_shift(x, -lua_exponent(x)); }
 
 // 2^n, or the nearest normal power.
-real lua_two_to_real(int n) { return lua_shift(real(1), clamp(n, 1 - lua_highest_exponent_real, lua_highest_exponent_real)); }
+real lua_two_to_real(int n) {
+  return lua_shift(real(1), clamp(n, 1 - lua_highest_exponent_real, lua_highest_exponent_real));
+}
 
 // x * 2^n, for n up to twice the highest exponent.
 real lua_scale(real x, int n) {

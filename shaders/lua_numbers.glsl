@@ -113,11 +113,12 @@ double lua_inverse(double x) {
   return better;
 }
 
-// A GPU divides by a rounded reciprocal, and only by numbers from 2^-126 to 2^126. One correction makes 6 / 3 exactly 2.
+// A GPU divides by a rounded reciprocal, and only by numbers from 2^-126 to 2^126. A correction makes 6 / 3 exactly 2.
 real lua_scaled_quotient(real a, real b) {
   real above = lua_is_normal(a) ? lua_mantissa(a) : a, below = lua_is_normal(b) ? lua_mantissa(b) : b;
   precise real inverse = lua_inverse(below), rough = above * inverse;
-  precise real better = fma(lua_less_product(above, rough, below), inverse, rough), special = real(float(above) / float(below));
+  precise real better = fma(lua_less_product(above, rough, below), inverse, rough);
+  precise real special = real(float(above) / float(below));
   return lua_is_normal(a) && lua_is_normal(b) ? lua_scale(better, lua_exponent(a) - lua_exponent(b)) : special;
 }
 
@@ -169,7 +170,7 @@ int lua_frexp(real x) { return lua_is_normal(x) ? lua_exponent(x) + 1 : 0; }
 
 real lua_fraction(real x) { return isinf(x) ? real(0) : x - trunc(x); }
 
-// One turn of a long division takes as many bits of the quotient as a rough reciprocal gets right. `rest` may be negative.
+// A turn of long division takes as many bits of the quotient as a rough reciprocal gets right. `rest` may be negative.
 void lua_divide_further(inout real rest, inout int bits_left, real divisor, real inverse) {
   int bits = min(bits_left, lua_quotient_bits_real);
   precise real raised = rest * lua_shift(real(1), bits);

@@ -28,7 +28,9 @@ const double lua_two_log2_e_rest_real = 4.0710547481862066e-17lf;
 
 // Only: float
 // (2^x - 1 - x log 2) / x^2, for x within 1/2 of 0.
-float lua_exp2_series(float x) { polynomial(x, 0.240226474, 0.0555036029, 0.0096185423, 0.00133912959, 0.000153195348); }
+float lua_exp2_series(float x) {
+  polynomial(x, 0.240226474, 0.0555036029, 0.0096185423, 0.00133912959, 0.000153195348);
+}
 
 // Only: double
 // (2^x - 1 - x log 2) / x^2, for x within 1/2 of 0.
@@ -88,7 +90,7 @@ double lua_log2_series(double x) {
              0.26230757618213735lf, 0.22198878422503607lf, 0.19115899753283053lf, 0.19117484294148762lf);
 }
 
-// The e for which x / 2^e is within a factor of sqrt(2) of 1. Unless x is positive and normal, it is 126 or more from 0.
+// The e for which x / 2^e is within a factor of sqrt(2) of 1. |e| >= 126 unless x is positive and normal.
 int lua_nearest_exponent(real x) {
   return (lua_top_bits(x) - lua_top_bits(real(0.70710678118654752440lf))) >> lua_top_digits_real;
 }
@@ -130,7 +132,8 @@ real lua_whole_power(real x, int n) {
 // A power of the base has a whole logarithm. One that is too large to tell from the next whole number may be rounded.
 real lua_whole_log(real x, real base, real rough) {
   int whole = clamp(int(rough + 0.5), 0, 63);
-  precise real power = lua_whole_power(base, whole), slack = power > lua_rounder_real ? 2.0 / lua_rounder_real : real(0);
+  precise real power = lua_whole_power(base, whole);
+  precise real slack = power > lua_rounder_real ? 2.0 / lua_rounder_real : real(0);
   precise bool is_power = abs(x - power) <= slack * power && lua_is_finite(power) && lua_is_finite(rough);
   return is_power ? real(whole) : rough;
 }
@@ -176,8 +179,8 @@ real lua_power_or_special(real x, real y, real rough, real usual) {
   precise bool is_one = any(equal(real2(y, isinf(y) ? size : x), real2(0, 1)));
   real result = grows ? infinity : shrinks ? real(0) : nan;
   result = is_normal ? (is_near ? usual : result) : result;
-  int negative_bits = is_whole ? (is_even ? 0 : int(0x80000000u)) : is_normal ? 0x7FF80000 : 0, bits = lua_top_bits(x) >> 31;
-  result = lua_with_top_bits(result, lua_top_bits(result) | (bits & negative_bits));
+  int negative_bits = is_whole ? (is_even ? 0 : int(0x80000000u)) : is_normal ? 0x7FF80000 : 0;
+  result = lua_with_top_bits(result, lua_top_bits(result) | (lua_top_bits(x) >> 31 & negative_bits));
   return is_one ? real(1) : result;
 }
 
@@ -190,7 +193,8 @@ real lua_any_power(real x, real y) {
   precise real rough = y * (parts.x + parts.y), near = (rough + coarse_rounder) - coarse_rounder;
   precise real rounded = near + lua_rounder_real, upper = near - (rounded - lua_rounder_real);
   precise real lower = fma(y, parts.y, -lua_less_multiple(near, parts.x, y)), both = upper + lower;
-  precise real rest = fma(upper, lua_log_two_parts_real.y, lower * lua_log_two_real) + both * both * lua_exp2_series(both);
+  precise real rest = fma(upper, lua_log_two_parts_real.y, lower * lua_log_two_real);
+  rest += both * both * lua_exp2_series(both);
   precise real digits = fma(upper, lua_log_two_parts_real.x, real(1)) + rest;
   return lua_power_or_special(x, y, rough, lua_raise(digits, rounded));
 }
@@ -206,7 +210,8 @@ float lua_power(float x, float y) {
   precise float rest = fma(y, parts.y, fma(y, parts.x, -n));
   float result = lua_shift(exp2(rest), lua_low_bits(rounded));
   bool may_be_exact = lua_top_bits(y) << (((lua_top_bits(y) >> 23) + 10) & 31) == 0;
-  if (may_be_exact || lua_reaches(n, 124.0) || abs(float(lua_nearest_exponent(x))) >= 126.0) result = lua_any_power(x, y);
+  bool is_special = abs(float(lua_nearest_exponent(x))) >= 126.0;
+  if (may_be_exact || lua_reaches(n, 124.0) || is_special) result = lua_any_power(x, y);
   return result;
 }
 

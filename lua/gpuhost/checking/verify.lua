@@ -179,10 +179,11 @@ end
 ---@param tolerance table
 local function acceptWinners(expectation, findings, tolerance)
   for _, cell in ipairs(findings.contested) do
-    local winner = cell.row.array == expectation.array and { rowAt(expectation.actual, cell.row.path)[cell.k] }
-    for _, value in ipairs(winner and cell.values or {}) do
-      if not native.difference(winner[1], asStored({ value }, expectation.typeName)[1], tolerance, "", "") then
-        rowAt(expectation.expected, cell.row.path)[cell.k] = winner[1]
+    local isHere = cell.row.array == expectation.array
+    local winner = isHere and rowAt(expectation.actual, cell.row.path)[cell.k]
+    for _, value in ipairs(isHere and asStored(cell.values, expectation.typeName) or {}) do
+      if not native.difference(winner, value, tolerance, "", "") then
+        rowAt(expectation.expected, cell.row.path)[cell.k] = winner
         break
       end
     end
