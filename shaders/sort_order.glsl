@@ -1,6 +1,14 @@
 // Keys are moved as raw bits. Their order is that of an unsigned number made from them, low word first, in which
 // -0.0 equals 0.0 and every NaN is the greatest.
 #define SIGN 0x80000000u
+#if KEY_BYTES == 8
+#define bits_of unpackDouble2x32
+#define key_of packDouble2x32
+#else
+#define bits_of(key) uvec2(key, 0)
+#define key_of(bits) keys_type((bits).x)
+#endif
+
 uvec2 order_of(keys_type key) {
 #if KEY_BYTES == 8
   uvec2 bits = unpackDouble2x32(key);
@@ -28,8 +36,10 @@ int digit_of(keys_type key) {
 void place(int position, keys_type key, int index) {
   position -= window.x;
   if (uint(position) >= uint(window.y)) return;
+#if MOVES_KEYS
   sorted_keys_store(position, key);
-#if HAS_VALUES
+#endif
+#if VALUE_BYTES > 0
   sorted_values_store(position, values_load(index));
 #endif
 }

@@ -1,84 +1,66 @@
-// One digit's pass for a GPU: a group of 256 takes a tile of keys. It either COUNTS the digits into the table, or
-// orders the tile by digit in shared memory, so that neighbouring invocations write to neighbouring places.
-#define ITEMS 16
-#define TILE (TEAM * ITEMS)
-#define FIRST (gh_group * TILE)
+// One digit's pass for a GPU: a group of 256 takes a tile of keys, a BATCH at a time, and each invocation looks after
+// one digit. It either COUNTS the digits into the table, or orders each batch by digit in shared memory, so that
+// neighbouring invocations write to neighbouring places.
 #define MY_TABLE_CELL (team_rank * tiles + first_tile + gh_group)
 shared int by_digit[256];
 
 #if COUNTS
 void gh_main() {
   by_digit[team_rank] = 0;
-  int digits[ITEMS];
-  for (int k = 0; k < ITEMS; k++) digits[k] = digit_of(keys_load(min(FIRST + k * TEAM + team_rank, count - 1)));
   team_barrier();
-  for (int k = 0; k < ITEMS; k++) {
-    if (FIRST + k * TEAM + team_rank < count) atomicAdd(by_digit[digits[k]], 1);
+  int start = gh_group * tile, end = min(start + tile, count);
+  for (int first = start; first < end; first += BATCH) {
+    keys_type keys_read[ITEMS];
+    EACH_ITEM(keys_read[k] = keys_load(min(first + IN_TURN, end - 1));)
+    EACH_ITEM(if (IN_TURN_IS_BELOW(end - first)) atomicAdd(by_digit[digit_of(keys_read[k])], 1);)
   }
   team_barrier();
   table_store(MY_TABLE_CELL, by_digit[team_rank]);
 }
 #else
-// A spare word after every 32 keeps consecutive items of one invocation clear of its neighbours' memory banks.
-#define PADDED(i) ((i) + ((i) >> 5))
-// An item is a key's digit above its index in the tile.
-shared uint items[PADDED(TILE)];
-// Each invocation counts 16 values of half a digit: value v in half v / 8 of the word in row v % 8.
-shared uint counters[PADDED(8 * TEAM)];
+// Moves a word of each item from its AS_RANKED place to its rank, and reads the words back IN_TURN.
+#define EXCHANGE(word, target) \
+  team_barrier(); \
+  EACH_ITEM(scratch[PADDED(ranks[k])] = word;) \
+  team_barrier(); \
+  EACH_ITEM(target = scratch[PADDED_IN_TURN];)
 
-// Orders the items, stably, by the four bits from `bit`.
-void split(int bit) {
-  uint mine[ITEMS], earlier[ITEMS];
-  for (int row = 0; row < 8; row++) counters[PADDED(row * TEAM + team_rank)] = 0u;
-  for (int k = 0; k < ITEMS; k++) {
-    mine[k] = items[PADDED(team_rank * ITEMS + k)];
-    int counter = PADDED(int(mine[k] >> bit & 7u) * TEAM + team_rank);
-    earlier[k] = counters[counter];
-    counters[counter] = earlier[k] + ((mine[k] >> bit & 8u) == 0u ? 1u : 0x10000u);
-  }
-  team_barrier();
+// Returns how many keys have this invocation's digit. `next` is where the first of them goes.
+int scatter(int first, int present, int next) {
+  int last = first + present - 1;
+  uvec2 bits[ITEMS];
+  EACH_ITEM(bits[k] = bits_of(keys_load(min(first + AS_RANKED, last)));)
+  // What lies past the last key takes the last digit, and so stays behind every key.
+  EACH_ITEM(ranks[k] = first + AS_RANKED <= last ? digit_of(key_of(bits[k])) : 255;)
+  ivec2 span = rank_by_digit();
+  by_digit[team_rank] = next - span.x - window.x;
 
-  // Scan the counters, both halves at once; the upper halves come after all the lower ones.
-  uint starts[8], total = 0u;
-  for (int i = 0; i < 8; i++) {
-    starts[i] = total;
-    total += counters[PADDED(team_rank * 8 + i)];
-  }
-  team_scan(total, TEAM);
-  uint before = (team_rank > 0 ? team_before : 0u) + (team_total << 16);
-  for (int i = 0; i < 8; i++) counters[PADDED(team_rank * 8 + i)] = before + starts[i];
-  team_barrier();
+  EXCHANGE(bits[k].x, bits[k].x)
+#if KEY_BYTES == 8
+  EXCHANGE(bits[k].y, bits[k].y)
+#endif
+  int places[ITEMS];
+  EACH_ITEM(places[k] = by_digit[digit_of(key_of(bits[k]))] + k * TEAM + team_rank;)
+#define IS_BOUND (IN_TURN_IS_BELOW(present) && uint(places[k]) < uint(window.y))
+#if MOVES_KEYS
+  EACH_ITEM(if (IS_BOUND) sorted_keys_store(places[k], key_of(bits[k]));)
+#endif
 
-  for (int k = 0; k < ITEMS; k++) {
-    uint ranks = earlier[k] + counters[PADDED(int(mine[k] >> bit & 7u) * TEAM + team_rank)];
-    int rank = int((mine[k] >> bit & 8u) == 0u ? ranks & 0xFFFFu : ranks >> 16);
-    items[PADDED(rank)] = mine[k];
-  }
+#if VALUE_BYTES > 4
+  // A wide value is fetched from where its key was.
+  EXCHANGE(uint(min(first + AS_RANKED, last)), bits[k].x)
+  EACH_ITEM(if (IS_BOUND) sorted_values_store(places[k], values_load(int(bits[k].x)));)
+#elif VALUE_BYTES > 0
+  EACH_ITEM(bits[k].x = uint(values_load(min(first + AS_RANKED, last)));)
+  EXCHANGE(bits[k].x, bits[k].x)
+  EACH_ITEM(if (IS_BOUND) sorted_values_store(places[k], values_type(bits[k].x));)
+#endif
   team_barrier();
+  return span.y;
 }
 
 void gh_main() {
-  int present = min(TILE, count - FIRST);
-  by_digit[team_rank] = table_load(MY_TABLE_CELL);
-  for (int k = 0; k < ITEMS; k++) {
-    // What lies past the last key takes the last digit, and so stays behind every key.
-    int i = k * TEAM + team_rank, digit = digit_of(keys_load(FIRST + min(i, present - 1)));
-    items[PADDED(i)] = uint((i < present ? digit : 255) << 16 | i);
-  }
-  team_barrier();
-  split(16);
-  split(20);
-
-  uint mine[ITEMS];
-  for (int k = 0; k < ITEMS; k++) {
-    int i = k * TEAM + team_rank;
-    mine[k] = items[PADDED(i)];
-    if (i > 0 && items[PADDED(max(i - 1, 0))] >> 16 != mine[k] >> 16) by_digit[mine[k] >> 16] -= i;
-  }
-  team_barrier();
-  for (int k = 0; k < ITEMS; k++) {
-    int i = k * TEAM + team_rank, index = FIRST + int(mine[k] & 0xFFFFu);
-    if (i < present) place(by_digit[mine[k] >> 16] + i, keys_load(index), index);
-  }
+  int start = gh_group * tile, end = min(start + tile, count), next = table_load(MY_TABLE_CELL);
+  for (int first = start; first < end; first += BATCH) next += scatter(first, min(BATCH, end - first), next);
 }
 #endif

@@ -15,9 +15,9 @@ void team_barrier() {
   barrier();
 }
 
-// team_scan(value, present) combines the values of the ranks below `present`, in order. Every invocation calls it, and
-// a barrier comes between two calls. It leaves the whole in team_total, and for ranks 1 to `present` the values of the
-// earlier ranks in team_before.
+// team_scan(value, present) combines the values of the ranks below `present`, in order. Every invocation calls it
+// with the same `present`, and a barrier comes between two calls. It leaves the whole in team_total, and for ranks 1 to
+// `present` the values of the earlier ranks in team_before.
 team_type team_total, team_before;
 
 #ifdef HAS_SUBGROUPS
@@ -57,19 +57,19 @@ void team_scan(team_type value, int present) {
 shared team_type team_parts[2 * TEAM];
 
 void team_scan(team_type value, int present) {
-  // The halves take turns, which saves a barrier in each step. TEAM is a power of 4, so the first half comes last.
+  // The halves take turns, which saves a barrier in each step.
   int half_start = 0;
   team_parts[gh_local] = value;
   team_barrier();
-  for (int distance = 1; distance < TEAM; distance *= 2) {
+  for (int distance = 1; distance < present; distance *= 2) {
     team_type earlier = team_parts[half_start + max(gh_local - distance, 0)];
     if (gh_local < present && gh_local >= distance) value = team_combine(earlier, value);
     half_start = TEAM - half_start;
     team_parts[half_start + gh_local] = value;
     team_barrier();
   }
-  team_before = team_parts[max(gh_local - 1, 0)];
-  team_total = team_parts[clamp(present - 1, 0, TEAM - 1)];
+  team_before = team_parts[half_start + max(gh_local - 1, 0)];
+  team_total = team_parts[half_start + max(present - 1, 0)];
 }
 #endif
 #endif

@@ -43,10 +43,12 @@ shared source_type tile[32][33];
 
 void gh_main() {
   ivec2 corner = tile_corner();
+  // Past an edge the last element is read again, so that no branch keeps one load waiting for another.
   for (int k = 0; k < 8; k++) {
     ivec2 at = ivec2(gh_local & 31, 4 * k + (gh_local >> 5));
-    if (is_inside(corner + at)) tile[at.y][at.x] = source_load(source_index(corner + at));
+    tile[at.y][at.x] = source_load(source_index(min(corner + at, extent - 1)));
   }
+  memoryBarrierShared();
   barrier();
   for (int k = 0; k < 8; k++) {
     ivec2 at = ivec2(4 * k + (gh_local >> 5), gh_local & 31);

@@ -13,7 +13,7 @@ static Buffer *check_data(lua_State *L, int index, const char *what) {
   Buffer *buffer = bind_test_buffer(L, index);
   if (buffer) return buffer;
   if (!list_test(L, index)) bind_error(L, "%s must be a buffer or a list, got %s", what, bind_type_name(L, index));
-  return bind_push_buffer_from(L, index, TYPE_FLOAT, what);
+  return bind_push_buffer_from(L, index, NULL, what);
 }
 
 static bool is_list_of_lists(lua_State *L, int index) {

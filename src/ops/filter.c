@@ -3,21 +3,31 @@
 
 #include <sys/param.h>
 
-#include "device/device.h"
 #include "ops/recipe.h"
 #include "ops/scan.h"
+#include "ops/tuning.h"
 
-enum { WORD_BITS = 32, GROUP_SIZE = 128 };
+enum { WORD_BITS = 32, GROUP_SIZE = 128, LIGHT_COST = 375 };
 
 static void bind_words(Program *program, int slot, Buffer *words, int64_t first, int64_t count) {
   program_bind_range(program, slot, words, first / WORD_BITS, divide_rounding_up(count, WORD_BITS));
 }
 
+// On a GPU an invocation has up to 64 bytes of loads under way at once.
+static int team_span(const ElementType *type) {
+  return type->bytes <= 4 ? 16 : type->bytes <= 8 ? 8 : type->bytes <= 16 ? 4 : 2;
+}
+
+static void write_packs(Text *text, const void *count) { define_repeat(text, "EACH_PACK", "k", *(const int *)count); }
+
 static bool run_test(Buffer *source, const UserCode *test, Buffer *masks, Buffer *counts) {
   enum { SOURCE, MASKS, COUNTS, COUNT, FIRST_INDEX };
   // A test with loops gets an invocation, and so llvmpipe's budget of turns, for each element.
   int pack = source->type->glsl_quad && !test->code.source.loops ? 4 : 1;
-  int span = device_info()->class == CLASS_HARDWARE || test->code.source.loops ? pack : WORD_BITS;
+  int span = test->code.source.loops ? pack : WORD_BITS;
+  // A team's test is compiled once for each element of the span.
+  if (library_tuning()->team > 1)
+    span = span == WORD_BITS && test->code.source.cost <= LIGHT_COST ? team_span(source->type) : pack;
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, source->type, .quads = pack == 4},
       [MASKS] = {"masks", SLOT_WRITE, TYPE_UINT},
@@ -32,6 +42,8 @@ static bool run_test(Buffer *source, const UserCode *test, Buffer *masks, Buffer
                                               .slot_count = COUNT_OF(slots),
                                               .needs_work_groups = span < WORD_BITS,
                                               .defines = {{"PACK", pack}, {"SPAN", span}},
+                                              .write = write_packs,
+                                              .variant = &(int){span / pack},
                                               .user = test});
   if (!program) return false;
   for (int64_t first = 0, window = window_elements(source->type->bytes); first < source->size; first += window) {
@@ -48,21 +60,26 @@ static bool run_test(Buffer *source, const UserCode *test, Buffer *masks, Buffer
 
 static bool run_pack(Buffer *result, Buffer *source, Buffer *masks, Buffer *ends) {
   enum { SOURCE, RESULT, MASKS, ENDS, COUNT, SKIPPED };
-  int span = device_info()->class == CLASS_HARDWARE ? 1 : WORD_BITS;
+  const ElementType *type = raw_type(source->type);
+  int team = library_tuning()->team, span = team > 1 ? team_span(type) : WORD_BITS;
+  int pack = team > 1 && type->glsl_quad ? 4 : 1, group_size = team > 1 ? team : GROUP_SIZE;
   const Slot slots[] = {
-      [SOURCE] = {"source", SLOT_READ, raw_type(source->type)},
-      [RESULT] = {"result", SLOT_WRITE, raw_type(source->type)},
+      [SOURCE] = {"source", SLOT_READ, type, .quads = pack == 4},
+      [RESULT] = {"result", SLOT_WRITE, type},
       [MASKS] = {"masks", SLOT_READ, TYPE_UINT},
       [ENDS] = {"ends", SLOT_READ, TYPE_INT},
       [COUNT] = {"count", .glsl_type = "int"},
       [SKIPPED] = {"skipped", .glsl_type = "int"},
   };
   Program *program = recipe_program(&(Recipe){.label = "gpu.filter",
-                                              .group_size = GROUP_SIZE,
+                                              .group_size = group_size,
+                                              .team = team,
                                               .files = {"shaders/filter_pack.glsl"},
                                               .slots = slots,
                                               .slot_count = COUNT_OF(slots),
-                                              .defines = {{"SPAN", span}}});
+                                              .defines = {{"PACK", pack}, {"SPAN", span}},
+                                              .write = write_packs,
+                                              .variant = &(int){span / pack}});
   if (!program) return false;
   // Half a window leaves room for the results' to start early.
   int64_t window = window_elements(source->type->bytes) / 2;
@@ -76,7 +93,7 @@ static bool run_pack(Buffer *result, Buffer *source, Buffer *masks, Buffer *ends
     bind_words(program, ENDS, ends, first, count);
     program_set_int(program, SKIPPED, start - window_bind(program, RESULT, result, start, end - start));
     program_set_int(program, COUNT, (int32_t)count);
-    if (end > start && !program_run_groups(program, divide_rounding_up(count, (int64_t)span * GROUP_SIZE)))
+    if (end > start && !program_run_groups(program, divide_rounding_up(count, (int64_t)span * group_size)))
       return false;
     start = end;
   }

@@ -262,7 +262,10 @@ static bool may_read_out(const Product *product) {
 static bool multiply_to_out(const Product *product) {
   Buffer *out = product->out;
   Plan plan = make_plan(product);
-  if (!may_read_out(product)) return multiply(&plan, out);
+  if (!may_read_out(product)) {
+    buffer_clear_taint(out);
+    return multiply(&plan, out);
+  }
   Buffer *fresh = buffer_create(out->type, out->shape);
   bool ok = fresh && multiply(&plan, fresh);
   if (ok) buffer_swap(out, fresh);

@@ -174,8 +174,8 @@ static void write_fit_check(Text *text, const ElementType *sum, const ElementTyp
   if (sum->whole) {
     text_printf(text, "x <= %s", extreme(result, true, sum).text);
   } else {
-    // One past the highest is a power of two, which a float holds exactly.
-    text_printf(text, "x < %s(%.0f.0lf) && x == floor(x)", sum->glsl, (double)result->highest + 1);
+    // One past the highest is a power of two, which a float holds exactly. NVIDIA lets NaN pass a negated comparison.
+    text_printf(text, "x < %s(%.0f.0lf) && x == floor(x) && !isnan(x)", sum->glsl, (double)result->highest + 1);
   }
   text_printf(text, ", -1, ivec4(%s, 0, 0));\n", sum == TYPE_LONG ? "unpackInt2x32(x)" : "unpackDouble2x32(double(x))");
 }

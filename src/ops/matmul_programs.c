@@ -76,14 +76,6 @@ static const ElementType *stored_type(const Arithmetic *arithmetic, bool finishe
   return finishes ? arithmetic->result : held_type(arithmetic->sum);
 }
 
-// Defines NAME(body), which repeats `body` with the constant `index` from 0 to count - 1. Drivers differ in what they
-// unroll, and an array stays in registers only if its every subscript is a constant.
-static void define_repeat(Text *text, const char *name, const char *index, int64_t count) {
-  text_printf(text, "#define %s(body)", name);
-  for (int i = 0; i < count; i++) text_printf(text, " { const int %s = %d; body }", index, i);
-  text_append(text, "\n");
-}
-
 static void write_tile(Text *text, const void *variant) {
   const Variant *self = variant;
   const Tile *tile = &self->tile;

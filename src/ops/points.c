@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "device/draw.h"
+#include "ops/convert.h"
 #include "ops/recipe.h"
 #include "ops/tuning.h"
 
@@ -44,7 +45,8 @@ static bool see_vectors(Vectors *vectors, Buffer *buffer, int fewest, const char
                 fewest == 2 ? "float2, " : "", buffer->type->name, shape_text(buffer->shape).text);
   }
   int stride = by_rows ? (int)row : 1;
-  *vectors = (Vectors){buffer, by_rows ? TYPE_FLOAT + row - 1 : buffer->type, buffer->size / stride, stride};
+  *vectors =
+      (Vectors){buffer, by_rows ? element_type_of(TYPE_FLOAT, stride) : buffer->type, buffer->size / stride, stride};
   return true;
 }
 
@@ -139,7 +141,7 @@ static bool draw_in_windows(const Cloud *cloud) {
   return true;
 }
 
-bool points_draw(Canvas *canvas, const Points *points) {
+static bool draw_floats(Canvas *canvas, const Points *points) {
   Cloud cloud = {canvas, points};
   if (!see_vectors(&cloud.positions, points->positions, 2, "positions")) return false;
   if (points->colors && !see_vectors(&cloud.colors, points->colors, 3, "color")) return false;
@@ -169,5 +171,22 @@ bool points_draw(Canvas *canvas, const Points *points) {
             draw_in_windows(&cloud);
   buffer_release(cloud.cells);
   buffer_release(cloud.depths);
+  return ok;
+}
+
+// Replaces a buffer of doubles by a copy in floats, which `copy` then owns.
+static bool narrow(Buffer **buffer, Buffer **copy) {
+  Buffer *given = *buffer;
+  if (!given || given->type->component != TYPE_DOUBLE) return true;
+  *buffer = *copy = buffer_create(element_type_of(TYPE_FLOAT, given->type->components), given->shape);
+  return *copy && convert_buffer(*copy, given);
+}
+
+bool points_draw(Canvas *canvas, const Points *points) {
+  Points floats = *points;
+  Buffer *positions = NULL, *colors = NULL;
+  bool ok = narrow(&floats.positions, &positions) && narrow(&floats.colors, &colors) && draw_floats(canvas, &floats);
+  buffer_release(positions);
+  buffer_release(colors);
   return ok;
 }

@@ -50,6 +50,12 @@ void team_write_type(Text *text, const ElementType *type) {
   text_printf(text, "#define team_type %s\n%s", type->glsl, type == TYPE_LONG ? "#define TEAM_OF_LONGS\n" : "");
 }
 
+void define_repeat(Text *text, const char *name, const char *index, int64_t count) {
+  text_printf(text, "#define %s(body)", name);
+  for (int i = 0; i < count; i++) text_printf(text, " { const int %s = %d; body }", index, i);
+  text_append(text, "\n");
+}
+
 void fault_append_literal(Text *message, const char *words) {
   for (const char *brace; (brace = strchr(words, '{')); words = brace + 1) {
     text_printf(message, "%.*s{{", (int)(brace - words), words);

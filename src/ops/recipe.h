@@ -33,7 +33,7 @@ typedef struct {
   const Slot *slots;
   int slot_count;
   Define defines[RECIPE_MAX_DEFINES];
-  // For text that is generated: `write` may depend on nothing but the bytes of `variant`, and on the device.
+  // For text that is generated. `variant_bytes` may be 0 if the rest of the recipe settles what `write` adds.
   void (*write)(Text *text, const void *variant);
   const void *variant;
   size_t variant_bytes;
@@ -50,6 +50,10 @@ Program *recipe_build(const Recipe *recipe);
 bool team_has_subgroups(void);
 // Appends the type that shaders/team.glsl is to combine.
 void team_write_type(Text *text, const ElementType *type);
+
+// Defines NAME(body), which repeats `body` with the constant `index` from 0 to count - 1. Drivers differ in what they
+// unroll, and an array stays in registers only if its every subscript is a constant.
+void define_repeat(Text *text, const char *name, const char *index, int64_t count);
 
 // Appends words, such as a file's name, that a fault's message is to show as they are.
 void fault_append_literal(Text *message, const char *words);

@@ -7,7 +7,6 @@
 #include "ops/associative.h"
 #include "ops/recipe.h"
 #include "ops/reduce_lanes.h"
-#include "ops/tuning.h"
 
 enum { SLOT_PLAN, SLOT_TOTALS, SLOT_PARTIALS };
 enum { RANGES_PER_WAIT = 256 };
@@ -25,23 +24,23 @@ typedef struct {
 
 static bool is_ordered(const Reducer *reducer) { return reducer->signature.kind == REDUCE_ORDERED; }
 
-static bool has_teams(void) { return library_tuning()->team > 1; }
+static bool has_teams(const Reducer *reducer) { return reducer->tuning->folds_on_device; }
 
 static Program *build(const Reducer *reducer, const ProgramDesc *desc, const char *directives, const char *fault) {
   const ElementType *lane = is_ordered(reducer) ? reducer->signature.results[0] : TYPE_UINT;
-  bool quads = !is_ordered(reducer), checks = is_ordered(reducer) && has_teams();
+  bool quads = !is_ordered(reducer), checks = is_ordered(reducer) && has_teams(reducer);
   const Slot slots[REDUCE_SLOT_COUNT] = {
       [SLOT_PLAN] = {"gh_plan", .glsl_type = "ivec4"},
       [SLOT_TOTALS] = {"gh_totals", SLOT_WRITE, lane, .quads = quads},
-      [SLOT_PARTIALS] = has_teams() ? (Slot){"gh_partials", SLOT_WRITE, lane, .quads = quads}
-                                    : (Slot){"gh_no_partials", .glsl_type = "int"},
+      [SLOT_PARTIALS] = has_teams(reducer) ? (Slot){"gh_partials", SLOT_WRITE, lane, .quads = quads}
+                                           : (Slot){"gh_no_partials", .glsl_type = "int"},
   };
   return recipe_build(&(Recipe){
       .label = desc->label,
       .files = {"shaders/team.glsl", checks ? "shaders/associative.glsl" : NULL, "shaders/reduce.glsl"},
-      .group_size = library_tuning()->reduce->group_size,
+      .group_size = reducer->tuning->group_size,
       .cell_width = reducer->cell_width,
-      .team = library_tuning()->team,
+      .team = has_teams(reducer) ? reducer->tuning->group_size : 1,
       .version = desc->version,
       .slots = slots,
       .slot_count = COUNT_OF(slots),
@@ -56,10 +55,18 @@ bool reducer_create(Reducer *reducer, ReduceKind kind, const ElementType *const 
                     const ProgramDesc *desc) {
   *reducer = (Reducer){.signature = {kind, result_count},
                        .cell_width = source_suits_wide_steps(&desc->user.source) ? 4 : 1,
-                       .most_steps = library_tuning()->reduce->most_steps,
+                       .tuning = library_tuning()->reduce,
                        .is_light = !desc->user.source.loops,
                        .may_be_cut = desc->user.source.loops && device_info()->caps_loops};
-  for (int i = 0; i < result_count; i++) reducer->signature.results[i] = results[i];
+  for (int i = 0; i < result_count; i++) {
+    reducer->signature.results[i] = results[i];
+    // Each emulated addition is hundreds of instructions, so the text gets as few as can be.
+    if (kind == REDUCE_SUM && results[i]->scalar == SCALAR_DOUBLE && device_info()->emulated_doubles) {
+      reducer->cell_width = 1;
+      reducer->tuning = library_tuning()->reduce_emulated;
+    }
+  }
+  reducer->most_steps = reducer->tuning->most_steps;
   Text directives = {0}, fault = {0};
   text_append(&directives, desc->directives);
   lanes_declare(&directives, &reducer->signature);
@@ -75,7 +82,7 @@ bool reducer_create(Reducer *reducer, ReduceKind kind, const ElementType *const 
 
 // A power of two, so that ranges never straddle the next smaller limit.
 static int64_t range_limit(const Reducer *reducer) {
-  const ReduceTuning *tuning = library_tuning()->reduce;
+  const ReduceTuning *tuning = reducer->tuning;
   int64_t limit = program_range_limit(reducer->program);
   int64_t most = (int64_t)tuning->most_groups * tuning->group_size * reducer->most_steps;
   while (limit > most * reducer->cell_width) limit /= 2;
@@ -84,7 +91,7 @@ static int64_t range_limit(const Reducer *reducer) {
 
 static Range plan_range(const Reducer *reducer, int64_t first, int64_t count) {
   int64_t cells = MIN(count - first, range_limit(reducer));
-  const ReduceTuning *tuning = library_tuning()->reduce;
+  const ReduceTuning *tuning = reducer->tuning;
   int64_t all_steps = divide_rounding_up(cells, reducer->cell_width), group_size = tuning->group_size;
   bool is_quick = all_steps <= tuning->few_steps && reducer->is_light;
   int64_t steps = divide_rounding_up(all_steps, (is_quick ? 1 : tuning->busy_groups) * group_size);
@@ -112,7 +119,7 @@ static bool fold_range(const Reducer *reducer, const Range *range, int set) {
   program_bind(reducer->program, SLOT_PARTIALS, partials);
   bool ok = run_pass(reducer, range, (Pass){range->steps, 0, set, range->groups == 1});
   if (ok && range->groups > 1) {
-    int steps = (int)divide_rounding_up(range->groups, library_tuning()->team);
+    int steps = (int)divide_rounding_up(range->groups, reducer->tuning->group_size);
     ok = run_pass(reducer, &(Range){.groups = 1}, (Pass){steps, (int32_t)range->groups, set, true});
   }
   buffer_release(partials);
@@ -124,12 +131,13 @@ static int64_t run_ranges(const Reducer *reducer, int64_t first, int64_t count, 
   int64_t limit = range_limit(reducer);
   int lead = is_ordered(reducer) ? REDUCE_SAMPLES : 0;
   Range range = plan_range(reducer, first, count);
-  totals->sets = has_teams() ? MIN(divide_rounding_up(count - first, limit), RANGES_PER_WAIT) : range.sets;
-  int64_t stored = has_teams() ? totals->sets : range.groups * library_tuning()->reduce->group_size;
+  totals->sets = has_teams(reducer) ? MIN(divide_rounding_up(count - first, limit), RANGES_PER_WAIT) : range.sets;
+  int64_t stored = has_teams(reducer) ? totals->sets : range.groups * reducer->tuning->group_size;
   totals->buffer = create_lanes(reducer, lead + stored);
   if (!totals->buffer) return -1;
   program_bind(reducer->program, SLOT_TOTALS, totals->buffer);
-  if (!has_teams()) return run_pass(reducer, &range, (Pass){range.steps, 0, lead, true}) ? first + range.cells : -1;
+  if (!has_teams(reducer))
+    return run_pass(reducer, &range, (Pass){range.steps, 0, lead, true}) ? first + range.cells : -1;
   for (int set = 0; set < totals->sets; set++, first += range.cells) {
     range = plan_range(reducer, first, count);
     if (!fold_range(reducer, &range, lead + set)) return -1;

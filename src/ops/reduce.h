@@ -11,6 +11,7 @@
 #pragma once
 
 #include "device/program.h"
+#include "ops/tuning.h"
 
 typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_ORDERED } ReduceKind;
 
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
   ReduceSignature signature;
+  const ReduceTuning *tuning;
   Program *program;
   int cell_width;
   int most_steps; // for one invocation; it falls if the driver cuts the kernel's loops

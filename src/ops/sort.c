@@ -4,11 +4,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "device/device.h"
 #include "ops/recipe.h"
 #include "ops/scan.h"
+#include "ops/tuning.h"
 
 enum { FEW_KEYS = 512, MANY_KEYS = 1 << 21, TILES_PER_CORE = 32 };
+// A team has an invocation for each digit. Its tiles are whole batches, and grow so that the table stays small.
+enum { TEAM = 256, TILE_GRAIN = 4096, WANTED_TILES = 2048 };
 
 typedef struct {
   const char *file;
@@ -20,7 +22,7 @@ typedef struct {
 } Method;
 
 static const Method few = {"shaders/sort_few.glsl", 64, 1, 1, 1, 8, true};
-static const Method teams = {"shaders/sort_teams.glsl", 256, 256, 4096, 4096, 8, false};
+static const Method teams = {"shaders/sort_teams.glsl", TEAM, TEAM, TILE_GRAIN, 64 * TILE_GRAIN, 8, false};
 // The longest tile takes half of llvmpipe's loop turns.
 static const Method runs = {"shaders/sort_runs.glsl", 8, 1, 2048, 131072, 8, true};
 // Three passes for each 32 bits in place of four. Only many keys repay its counters, and its slower compile.
@@ -35,9 +37,25 @@ typedef struct {
 
 enum { KEYS, VALUES, SORTED_KEYS, SORTED_VALUES, TABLE, COUNT, SHIFT, TILE, TILES, FIRST_TILE, WINDOW };
 
+static void write_items(Text *text, const void *variant) {
+  int items = *(const int *)variant;
+  text_printf(text, "#define ITEMS %d\n", items);
+  define_repeat(text, "EACH_ITEM", "k", items);
+}
+
+// llvmpipe, which the tests ask for subgroups, has them 8 wide but reports no width.
+static const char *ranking_file(void) {
+  int width = device_info()->subgroup_width;
+  bool votes = team_has_subgroups() && (width == 0 || (width >= 8 && width <= 64));
+  return votes ? "shaders/sort_rank_ballots.glsl" : "shaders/sort_rank_splits.glsl";
+}
+
+// Bytes are written afresh from the table.
+static bool moves_keys(const Pass *pass) { return pass->from.keys->type->bytes > 1 || pass->method == &few; }
+
 static Program *pass_program(const Pass *pass, bool counts) {
   const ElementType *key = pass->from.keys->type;
-  bool has_values = !counts && pass->from.values;
+  bool has_values = !counts && pass->from.values, in_teams = pass->method == &teams;
   const ElementType *value = has_values ? raw_type(pass->from.values->type) : TYPE_UINT;
   const Slot slots[] = {
       [KEYS] = {"keys", SLOT_READ, raw_type(key), .quads = pass->method->quads},
@@ -55,11 +73,16 @@ static Program *pass_program(const Pass *pass, bool counts) {
   return recipe_program(&(Recipe){
       .label = "gpu.sort",
       .group_size = pass->method->group_size,
-      .files = {"shaders/sort_order.glsl", "shaders/team.glsl", pass->method->file},
+      .files = {"shaders/sort_order.glsl", "shaders/team.glsl", in_teams ? "shaders/sort_batch.glsl" : NULL,
+                in_teams && !counts ? ranking_file() : NULL, pass->method->file},
+      .write = in_teams ? write_items : NULL,
+      .variant = &library_tuning()->sort_items,
       .slots = slots,
       .slot_count = COUNT_OF(slots),
       .defines = {{"COUNTS", counts},
-                  {"HAS_VALUES", has_values},
+                  {"MOVES_KEYS", moves_keys(pass)},
+                  {"VALUE_BYTES", has_values ? value->bytes : 0},
+                  {"WIDE_SUBGROUPS", device_info()->subgroup_width > 32},
                   {"KEY_BYTES", key->bytes},
                   {"IS_REAL", !key->whole},
                   {"IS_SIGNED", key->lowest < 0},
@@ -98,17 +121,53 @@ static bool run_tiles(const Pass *pass, Buffer *table, bool counts) {
   return true;
 }
 
+static bool write_bytes(const Pass *pass, Buffer *starts) {
+  enum { RESULT, STARTS, RESULT_COUNT, FIRST_INDEX, TILE_COUNT };
+  enum { GROUP_SIZE = 64, QUADS_EACH = 64 };
+  const Slot slots[] = {
+      [RESULT] = {"sorted_keys", SLOT_WRITE, TYPE_BYTE, .quads = true},
+      [STARTS] = {"table", SLOT_READ, TYPE_INT},
+      [RESULT_COUNT] = {"count", .glsl_type = "int"},
+      [FIRST_INDEX] = {"first_index", .glsl_type = "int"},
+      [TILE_COUNT] = {"tiles", .glsl_type = "int"},
+  };
+  Program *program = recipe_program(&(Recipe){.label = "gpu.sort",
+                                              .files = {"shaders/sort_bytes.glsl"},
+                                              .group_size = GROUP_SIZE,
+                                              .slots = slots,
+                                              .slot_count = COUNT_OF(slots),
+                                              .defines = {{"QUADS_EACH", QUADS_EACH}}});
+  if (!program) return false;
+  program_bind(program, STARTS, starts);
+  program_set_int(program, TILE_COUNT, (int32_t)pass->tiles);
+  Buffer *keys = pass->to.keys;
+  for (int64_t first = 0, window = window_elements(1); first < keys->size; first += window) {
+    int64_t count = MIN(window, keys->size - first);
+    program_bind_range(program, RESULT, keys, first, count);
+    program_set_int(program, RESULT_COUNT, (int32_t)count);
+    program_set_int(program, FIRST_INDEX, (int32_t)first);
+    if (!program_run_groups(program, divide_rounding_up(count, (int64_t)4 * QUADS_EACH * GROUP_SIZE))) return false;
+  }
+  return true;
+}
+
+static bool scatter(const Pass *pass, Buffer *starts) {
+  if (moves_keys(pass)) return run_tiles(pass, starts, false);
+  return write_bytes(pass, starts) && (!pass->from.values || run_tiles(pass, starts, false));
+}
+
 // Long tiles write long runs, so a CPU gets just enough to keep its cores busy.
 // An odd multiple of 256 keys spreads the lanes over more cache sets.
 static int64_t choose_tile(const Method *method, int64_t keys) {
   static int64_t cores;
+  if (method == &teams) return MIN(method->longest_tile, roundup(divide_rounding_up(keys, WANTED_TILES), TILE_GRAIN));
   if (!cores) cores = sysconf(_SC_NPROCESSORS_ONLN);
   int64_t wanted = (divide_rounding_up(keys, cores * TILES_PER_CORE * 256) | 1) * 256;
   return MAX(method->shortest_tile, MIN(method->longest_tile, wanted));
 }
 
 static const Method *choose_method(const Buffer *keys) {
-  if (device_info()->class == CLASS_HARDWARE) return &teams;
+  if (library_tuning()->team > 1) return &teams;
   return keys->size >= MANY_KEYS && keys->type->bytes > 1 ? &long_runs : &runs;
 }
 
@@ -126,7 +185,7 @@ static bool sort_by_digits(SortColumns sorted, SortColumns source, SortColumns s
     pass.shift = 32 * (done / per_word) + bits * (done % per_word);
     pass.to = (passes - done) % 2 ? sorted : spare;
     ok = run_tiles(&pass, counts, true) && scan_buffer(starts, counts, &(ScanOptions){.exclusive = true}) &&
-         run_tiles(&pass, starts, false);
+         scatter(&pass, starts);
     pass.from = pass.to;
   }
   buffer_release(counts);

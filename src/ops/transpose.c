@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "device/device.h"
 #include "ops/recipe.h"
+#include "ops/tuning.h"
 
 // As in shaders/transpose.glsl.
 typedef enum { BY_LINES, BY_QUADS, BY_CACHED_TILES, BY_SHARED_TILES } Method;
@@ -17,10 +17,11 @@ enum { THIN_SIDE = 16 };
 
 static Method choose_method(const ElementType *type, int64_t short_side, bool in_fours) {
   if (short_side <= THIN_SIDE) return BY_LINES;
-  bool on_gpu = device_info()->class == CLASS_HARDWARE;
+  bool on_gpu = library_tuning()->team > 1;
   // Single bytes are stored by atomics, which a GPU does well to avoid too.
   if (type->glsl_quad && in_fours && (!on_gpu || type->bytes == 1)) return BY_QUADS;
-  return on_gpu ? BY_SHARED_TILES : BY_CACHED_TILES;
+  // A wide element is a whole transfer by itself, and a tile of them would not fit in shared memory.
+  return on_gpu && type->bytes <= 16 ? BY_SHARED_TILES : BY_CACHED_TILES;
 }
 
 // A matrix past the device's reach goes in parts. How many of its `count` lines of `length` does a part take?
@@ -50,6 +51,7 @@ bool transpose_buffer(Buffer *result, Buffer *source) {
   Program *program = recipe_program(&(Recipe){.label = "gpu.transpose",
                                               .group_size = group_size,
                                               .files = {"shaders/transpose.glsl"},
+                                              .needs_work_groups = method == BY_SHARED_TILES,
                                               .slots = slots,
                                               .slot_count = COUNT_OF(slots),
                                               .defines = {{"METHOD", method}, {"TILE", tile}}});

@@ -38,8 +38,14 @@ static const TileChoices intel_heavy = {{TILE(2, 4, .depth = 4, LANES(4, 8), WAR
 
 static const ReduceTuning software_reduce = {
     .group_size = 32, .busy_groups = 16, .most_groups = 2048, .most_steps = 4096, .few_steps = 4096};
-static const ReduceTuning gpu_reduce = {
-    .group_size = 256, .busy_groups = 2048, .most_groups = 16384, .most_steps = 256, .few_steps = 1024};
+static const ReduceTuning gpu_reduce = {.group_size = 256,
+                                        .busy_groups = 2048,
+                                        .most_groups = 16384,
+                                        .most_steps = 256,
+                                        .few_steps = 1024,
+                                        .folds_on_device = true};
+static const ReduceTuning emulated_reduce = {
+    .group_size = 64, .busy_groups = 64, .most_groups = 2048, .most_steps = 4096, .few_steps = 64};
 
 static const MatmulTuning software_matmul = {.load_cost = 12,
                                              .cell_cost = 50,
@@ -52,17 +58,18 @@ static const MatmulTuning gpu_matmul = {
 
 #define TILES(light, doubles, heavy)                                                                                   \
   .tiles = {[TILES_LIGHT] = &(light), [TILES_DOUBLE] = &(doubles), [TILES_HEAVY] = &(heavy)}
-#define ANY_GPU .team = 256, .reduce = &gpu_reduce, .matmul = &gpu_matmul, .points_peek = true
+#define ANY_GPU                                                                                                        \
+  .team = 256, .reduce = &gpu_reduce, .reduce_emulated = &emulated_reduce, .matmul = &gpu_matmul, .points_peek = true
 
 static const LibraryTuning tunings[DEVICE_KIND_COUNT] = {
     [DEVICE_SOFTWARE] = {.team = 1,
                          .reduce = &software_reduce,
                          .matmul = &software_matmul,
                          TILES(software_light, software_heavy, software_heavy)},
-    [DEVICE_NVIDIA] = {ANY_GPU, TILES(nvidia_light, nvidia_double, gpu_heavy)},
-    [DEVICE_AMD] = {ANY_GPU, TILES(gpu_light, gpu_heavy, gpu_heavy)},
-    [DEVICE_INTEL] = {ANY_GPU, TILES(intel_light, intel_heavy, intel_heavy)},
-    [DEVICE_OTHER_GPU] = {ANY_GPU, TILES(gpu_light, gpu_heavy, gpu_heavy)},
+    [DEVICE_NVIDIA] = {ANY_GPU, .sort_items = 16, TILES(nvidia_light, nvidia_double, gpu_heavy)},
+    [DEVICE_AMD] = {ANY_GPU, .sort_items = 16, TILES(gpu_light, gpu_heavy, gpu_heavy)},
+    [DEVICE_INTEL] = {ANY_GPU, .sort_items = 8, TILES(intel_light, intel_heavy, intel_heavy)},
+    [DEVICE_OTHER_GPU] = {ANY_GPU, .sort_items = 16, TILES(gpu_light, gpu_heavy, gpu_heavy)},
 };
 
 const LibraryTuning *library_tuning_for(DeviceKind kind) { return &tunings[kind]; }

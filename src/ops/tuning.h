@@ -9,6 +9,7 @@ typedef struct {
   int busy_groups, most_groups; // enough to keep the device busy; the most in one dispatch
   int most_steps;               // for one invocation
   int few_steps;                // up to this many go to a single group, which saves waking threads or a second pass
+  bool folds_on_device;         // each group is a team; else the host folds what each invocation leaves
 } ReduceTuning;
 
 enum { MAX_TILE_CHOICES = 4 };
@@ -31,12 +32,13 @@ typedef struct {
 } MatmulTuning;
 
 typedef struct {
-  // Invocations that work together through shared memory, a power of 4. It is 1 where barriers are slow.
+  // Invocations that work together through shared memory. It is 1 where barriers are slow.
   int team;
 
-  const ReduceTuning *reduce;
+  const ReduceTuning *reduce, *reduce_emulated; // the second for sums of doubles, where those are emulated
   const MatmulTuning *matmul;
   const TileChoices *tiles[TILE_FAMILY_COUNT];
+  int sort_items;   // keys that each of a team holds in registers: a power of two up to 16
   bool points_peek; // reading a cell costs less than an atomic that would change nothing
 } LibraryTuning;
 

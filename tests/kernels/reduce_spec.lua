@@ -11,7 +11,9 @@ describe("gpu.sum", function()
       end
       assert.equal(size, gpu.sum(gpu.full(size, true, "bool")))
     end
-    assert.equal(gpu.vec3(4, 8, 12), gpu.sum(gpu.full({ 2, 2 }, { 1, 2, 3 }, "float3")))
+    for _, type in ipairs({ "float3", "double3" }) do
+      assert.equal(gpu.vec3(4, 8, 12), gpu.sum(gpu.full({ 2, 2 }, { 1, 2, 3 }, type)))
+    end
   end)
 
   it("is exact for integers, and does not drift for floats", function()
@@ -70,6 +72,29 @@ describe("gpu.sum", function()
   end)
 end)
 
+describe("a reduction on a GPU", function()
+  it("waits once, for a few bytes, however many ranges it takes", function()
+    local script = [[
+      local b = gpu.full(300000, 1)
+      for _, run in ipairs({
+        function() assert(gpu.sum(#b, function(i) return b[i] // (i % 1 + 1) end) == #b) end,
+        function() assert(gpu.max(b) == 1) end,
+        function() assert(gpu.reduce(math.max, 0, b) == 1) end,
+      }) do
+        run()
+        local before = gpu.stats()
+        run()
+        local after = gpu.stats()
+        print(after.waits - before.waits, after.bytesDown - before.bytesDown < 1000, after.allocations - before.allocations)
+      end
+    ]]
+    for _, setting in ipairs({ "", "GPUHOST_BLOCK_BYTES=262144" }) do
+      local command = ("GPUHOST_CLASS=hardware %s %s -e %s"):format(setting, support.command(), support.quote(script))
+      assert.equal(("1\ttrue\t0\n"):rep(3), (support.shell(command)))
+    end
+  end)
+end)
+
 describe("gpu.min and gpu.max", function()
   it("give the first position, skip NaN, and give nil for nothing", function()
     assert.same({ -2, 3 }, { gpu.min(gpu.buffer({ 0 / 0, 5, -2, 0 / 0, -2 })) })
@@ -119,6 +144,15 @@ describe("gpu.reduce", function()
     assert.near(gpu.sum(wild), gpu.reduce(add, 0, wild), 1e6)
     assert.is_number(gpu.reduce(function(a, b) return a * b end, 1, gpu.buffer({ 1e-30, 1e30, 1e30, 1e-30, 1e-30 })))
     assert.is_number(gpu.reduce(math.max, 0, gpu.buffer({ 1, 0 / 0, 3, 2, 0 / 0, 0 / 0, 5, 0 / 0, 7 })))
+  end)
+
+  it("folds vectors of doubles", function()
+    local sum = gpu.reduce(
+      function(a, b) return a + b end,
+      gpu.vec4(0),
+      gpu.full(5000, { 1, 2, 3, 1 + 2 ^ -30 }, "double4")
+    )
+    assert.equal(gpu.vec4(5000, 10000, 15000, 5000 + 5000 * 2 ^ -30), sum)
   end)
 
   it("takes built-ins, booleans, and results wider than the elements", function()

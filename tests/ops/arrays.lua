@@ -4,7 +4,21 @@ local gpu = require("gpuhost")
 
 local arrays = {}
 
-arrays.types = { "float", "float2", "float3", "float4", "double", "int", "uint", "long", "byte", "bool" }
+arrays.types = {
+  "float",
+  "float2",
+  "float3",
+  "float4",
+  "double",
+  "double2",
+  "double3",
+  "double4",
+  "int",
+  "uint",
+  "long",
+  "byte",
+  "bool",
+}
 
 -- Around every run, tile and switch of method, in both device classes.
 arrays.lengths = {
@@ -36,14 +50,25 @@ arrays.lengths = {
   12289,
 }
 
-local widths = { float2 = 8, float3 = 12, float4 = 16, double = 8, long = 8, byte = 1, bool = 1 }
+local widths = {
+  float2 = 8,
+  float3 = 12,
+  float4 = 16,
+  double = 8,
+  double2 = 16,
+  double3 = 24,
+  double4 = 32,
+  long = 8,
+  byte = 1,
+  bool = 1,
+}
 
 -- A buffer of random bits, so with NaNs and denormals among floats, and each element's bytes.
 function arrays.noise(shape, type)
   local width, items = widths[type] or 4, {}
   for i = 1, gpu.zeros(shape, "byte").size do
     items[i] = type == "bool" and string.char(math.random(0, 1))
-      or ("<jj"):pack(math.random(0), math.random(0)):sub(1, width)
+      or ("<jjjj"):pack(math.random(0), math.random(0), math.random(0), math.random(0)):sub(1, width)
   end
   return gpu.buffer(table.concat(items), type):reshape(shape), items
 end

@@ -145,6 +145,18 @@ describe("canvas:points", function()
     end
   end)
 
+  it("takes doubles", function()
+    local function drawn(places, colors)
+      local canvas = gpu.canvas({ width = 16, height = 16 })
+      canvas:points(places, { color = colors, size = gpu.full(2, 3, "double") })
+      return levels(canvas)
+    end
+    local places, colors = { { -0.5, 0.5, 0 }, { 0.5, 0, 0 } }, { { 1, 0, 0 }, { 0, 1, 0.5 } }
+    for _, type in ipairs({ "double", "double3" }) do
+      assert.same(drawn(places, colors), drawn(gpu.buffer(places, type), gpu.buffer(colors, type)))
+    end
+  end)
+
   it("goes past the storage-block limit", function()
     local count, canvas = (1 << 23) + 3, gpu.canvas({ width = 2, height = 1 })
     local places <close>, colors = gpu.full(count, { 9, 9, 0, 0 }), gpu.zeros(count, "float3")

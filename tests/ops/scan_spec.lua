@@ -43,14 +43,15 @@ describe("gpu.scan", function()
     assert.equal(70001, gpu.scan(gpu.full(70001, true))[70001])
   end)
 
-  for width = 2, 4 do
-    it("sums float" .. width .. " by component", function()
+  for _, type in ipairs({ "float2", "float3", "float4", "double2", "double3", "double4" }) do
+    it("sums " .. type .. " by component", function()
+      local width = tonumber(type:sub(-1))
       for _, length in ipairs({ 1, 69, 1025, 9001 }) do
         local values, expected = list(length * width, function() return math.random(-9, 9) end), {}
         for i, value in ipairs(values) do
           expected[i] = (expected[i - width] or 0) + value
         end
-        arrays.same(expected, gpu.scan(gpu.buffer(values, "float" .. width)):flat(), length)
+        arrays.same(expected, gpu.scan(gpu.buffer(values, type)):flat(), length)
       end
     end)
   end

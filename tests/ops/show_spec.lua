@@ -206,3 +206,20 @@ describe("canvas:show", function()
     refuses(function() shown(2, 2, { 1 }, { rang = { 0, 1 } }) end, "range")
   end)
 end)
+
+describe("canvas:show of doubles", function()
+  it("draws their vectors as it does floats'", function()
+    for width = 2, 4 do
+      local cells = list(4, function(i) return { table.unpack({ i / 5, 0, i % 2, 1 }, 1, width) } end)
+      for _, shape in ipairs({ { 4 }, { 2, 2 } }) do
+        local function as(type) return shown(80, 60, gpu.buffer(cells, type .. width):reshape(shape)) end
+        assert.same(as("float"), as("double"))
+      end
+    end
+  end)
+
+  it(
+    "keeps the digits of a list that floats would lose",
+    function() assert.same(shown(2, 1, { { 0, 1 } }), shown(2, 1, { { 1e15, 1e15 + 1 } })) end
+  )
+end)

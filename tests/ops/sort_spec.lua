@@ -54,6 +54,15 @@ describe("gpu.sort", function()
     end)
   end
 
+  it("sorts bytes of which most values are missing", function()
+    for _, choices in ipairs({ { 0 }, { 255 }, { 0, 255 }, { 3, 4, 200 } }) do
+      local keys = list(40001, function() return choices[math.random(#choices)] end)
+      local sorted = gpu.sort(gpu.buffer(keys, "byte")):read()
+      table.sort(keys)
+      arrays.same(keys, sorted, choices[1])
+    end
+  end)
+
   it("puts false before true", function()
     local sorted, moved = gpu.sort(gpu.buffer({ true, false, true, false }, "bool"), indices(4))
     assert.same({ { false, false, true, true }, { 2, 4, 1, 3 } }, { sorted:read(), moved:read() })
@@ -106,7 +115,11 @@ describe("gpu.sort", function()
 
   it("reuses its programs and scratch, and reads nothing back", function()
     local b = arrays.noise(20000, "float")
-    local function run() gpu.sort(b):release() end
+    local function run()
+      for _, result in ipairs({ gpu.sort(b), gpu.sort(b, b) }) do
+        result:release()
+      end
+    end
     local first = counted(run)
     local again = counted(run)
     assert.same({ 0, 0, 0, 0 }, { first.readbacks, again.compiles, again.allocations, again.liveBytes })

@@ -85,14 +85,15 @@ end
 function reductions.reduce(ctx, produce)
   local hint, request = ctx.resultHints[1], ctx.request
   local where, before = "gpu.reduce's running value", hint.element
-  local type = elements.inferred(ctx, hint)
+  local function running() return ctx.types[(elements.inferred(ctx, hint).name:gsub("^float", ctx.real))] end
+  local type = running()
   produce(function(value, _, node)
     if request.floatZero and value.type == "int" then
       ctx:learn(ctx.kernelHint, "double", true)
       value = values.float(values.asFloat(ctx, values.number(ctx, value, node)))
     end
     elements.widen(ctx, hint, value, true, node, where)
-    fold(ctx, 1, elements.convert(ctx, value, elements.inferred(ctx, hint), node, where))
+    fold(ctx, 1, elements.convert(ctx, value, running(), node, where))
   end, 1)
   if hint.element ~= before then
     ctx.stale = true
@@ -109,7 +110,7 @@ function reductions.reduce(ctx, produce)
         ctx:refuse(node, "gpu.reduce's function must return a value, and '%s' gives none", syntax.text(node))
       end
       elements.widen(ctx, hint, value, true, node, where)
-      return elements.convert(ctx, value, elements.inferred(ctx, hint), node, where)
+      return elements.convert(ctx, value, running(), node, where)
     end
   )
   ctx.results[1] = type.name

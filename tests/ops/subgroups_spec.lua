@@ -1,0 +1,39 @@
+-- llvmpipe runs subgroup operations, though its OpenGL does not offer them. From Mesa 25 on it can be told to.
+local shaders = require("ops.shaders")
+
+local SCRIPT = [[
+  for _, n in ipairs({ 3, 130, 1024, 4097, 70001 }) do
+    local keys = gpu.map(n, function(i) return (i * 7919) % 100003 - 50000 end, { type = "int" })
+    local list, order, running, total, most = keys:read(), {}, {}, 0, 1
+    for i, key in ipairs(list) do
+      total, order[i], most = total + key, i, key > list[most] and i or most
+      running[i] = total
+    end
+    table.sort(order, function(i, j) return list[i] < list[j] end)
+    local exactly = { rtol = 0, atol = 0 }
+    assert(gpu.sum(keys) == total and gpu.sum(gpu.buffer(keys, "float")) == total)
+    assert(select(2, gpu.max(keys)) == most)
+    assert(gpu.reduce(function(_, later) return later end, 0, keys) == list[n])
+    gpu.assertClose(gpu.scan(gpu.buffer(keys, "long")), running, exactly)
+    gpu.assertClose(gpu.scan(gpu.buffer(keys, "float")), running, { rtol = 1e-7 })
+    gpu.assertClose(select(2, gpu.sort(keys, gpu.map(n, function(i) return i end))), order, exactly)
+  end
+]]
+
+local mesa = tonumber(gpu.info().version:match("Mesa (%d+)")) or 0
+
+describe("subgroups #needs_llvmpipe", function()
+  for _, bits in ipairs({ 256, 512 }) do
+    local test = mesa >= 25 and it or pending
+    test(("%d wide serve reductions, scans and sorts"):format(bits // 32), function()
+      local settings = "GPUHOST_CLASS=hardware MESA_EXTENSION_OVERRIDE=+GL_KHR_shader_subgroup LP_NATIVE_VECTOR_WIDTH="
+      local users, texts = {}, {}
+      for i, program in ipairs(shaders.of(settings .. bits, SCRIPT)) do
+        users[program.label], texts[i] = program.text:find("#define HAS_SUBGROUPS") and true, program.text
+        if users[program.label] then shaders.throughGlslang(program.text, "") end
+      end
+      assert.is_true(users["gpu.sum"] and users["gpu.scan"] and users["gpu.sort"])
+      assert.matches("subgroupBallot", table.concat(texts))
+    end)
+  end
+end)
