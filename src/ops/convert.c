@@ -21,8 +21,9 @@ bool convert_buffer(Buffer *to, Buffer *from) {
   const ElementType *target = to->type->component, *source = from->type->component;
   bool checks = needs_check(target, source);
   char fault[128];
-  snprintf(fault, sizeof fault, "item [{2}] is {0:%s}, which does not fit %s", source == TYPE_LONG ? "long" : "double",
-           target->name);
+  if (checks)
+    snprintf(fault, sizeof fault, "item [{2}] is {0:%s}, which does not fit %s",
+             source == TYPE_LONG ? "long" : "double", target->name);
   const Slot slots[] = {[SOURCE] = {"source", SLOT_CELL_IN, source}, [RESULT] = {"result", SLOT_CELL_OUT, target}};
   Program *program = recipe_program(
       &(Recipe){.label = "gpu.buffer",

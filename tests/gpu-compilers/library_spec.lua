@@ -3,7 +3,7 @@ local judge = require("gpu-compilers.judge")
 local support = require("support")
 
 -- No GPU is given these.
-local FOR_SOFTWARE = {}
+local FOR_SOFTWARE = { ["shaders/footprint.glsl"] = true, ["shaders/sort_runs.glsl"] = true }
 
 describe("the library #needs_checkout", function()
   local compiledLines = {}

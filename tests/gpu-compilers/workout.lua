@@ -21,6 +21,7 @@ for _, type in ipairs({ "float", "float3", "float4", "double", "int", "uint", "l
     end
     if isScalar and isNumber then
       gpu.max(x)
+      gpu.reduce(math.max, 0, x)
       gpu.min(x)
       gpu.scan(x, { op = math.max })
       gpu.buffer(x, type == "float" and "long" or "float")
@@ -71,7 +72,7 @@ for _, type in ipairs({ "float", "double" }) do
 end
 local bins, camera = gpu.zeros(256, "int"), gpu.mat4.identity()
 gpu.each(LARGE, function(i) bins[i % 256 + 1] = bins[i % 256 + 1] + 1 end)
-gpu.map(#places, function(i) return (camera * camera):transpose() * places[i] end)
+gpu.map(#places, function(i) return camera * gpu.mat4.rotate(places[i].w, places[i].xyz) * places[i] end)
 gpu.gpufor({ ["int* a"] = bins, ["int n"] = 3 }, "i", "return float(a[i] % n + a[i / n]);")
 gpu
   .gpufor(canvas, { ["float4* p"] = places, ["long* k"] = { 0 } }, {

@@ -45,6 +45,13 @@ describe("gpu.sum", function()
     assert.same({ -count * 2000000000, count // 2, count * 0.5, -count << 40 }, {
       gpu.sum(count, function(i) return -2000000000, i % 2 == 0, 0.5, -1 << 40 end),
     })
+    assert.equal(
+      (1 << 40) - 2,
+      gpu.sum(3, function(i)
+        if i < 3 then return -1 end
+        return 1 << 40
+      end)
+    )
     local sum = gpu.sum(3, function(i) return gpu.vec2(i + 2 ^ -40, 1e300) end, { precision = "double" })
     assert.equal(gpu.vec2(6 + 3 * 2 ^ -40, 3e300), sum)
   end)

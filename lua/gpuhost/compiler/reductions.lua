@@ -12,27 +12,25 @@ local call = glsl.call
 
 local function fold(ctx, position, code) ctx:emit("gh_fold_%d(%s);", position - 1, glsl.bare(code)) end
 
--- A whole number goes as it is: GLSL widens an int where the result is a long.
-local function term(ctx, value)
-  if value.type == "int" then return values.as(ctx, value, value) end
+local function term(ctx, value, hint)
+  if value.type == "int" then return values.as(ctx, value, { type = "int", wide = hint.isWide }) end
   return value.type == "float" and values.asArgument(ctx, value) or value.code
 end
 
 -- `produce` runs the kernel, and returns each result's hint.
 ---@param produce fun(take: fun(value: Value, position: integer, node: Node), most?: integer): table[]
 function reductions.sum(ctx, produce)
-  local isWide = {}
   local results = produce(function(value, position, node)
     local hint = ctx.resultHints[position]
     elements.widen(ctx, hint, value, false, node, "a sum")
     value = values.present(ctx, value, node)
     if value.type == "int" and hint.element == "float" then value = values.float(values.asFloat(ctx, value)) end
-    isWide[position] = isWide[position] or value.wide
-    fold(ctx, position, term(ctx, value))
+    if value.wide then ctx:learn(hint, "isWide", true) end
+    fold(ctx, position, term(ctx, value, hint))
   end)
   for position, hint in ipairs(results) do
     local type = elements.inferred(ctx, hint)
-    ctx.results[position] = type.name == "int" and isWide[position] and "long" or type.name:gsub("^float", ctx.real)
+    ctx.results[position] = type.name == "int" and hint.isWide and "long" or type.name:gsub("^float", ctx.real)
   end
 end
 
