@@ -127,6 +127,28 @@ describe("the updates that a GPU gets #needs_llvmpipe #needs_glslangValidator", 
     assert.same({ 7, 6 }, { combined, paged })
     support.validateGlsl(folder.path)
   end)
+
+  -- The driver is made to claim the extensions. It cannot compile such a text, but the log has it first.
+  it("use NVIDIA's 64-bit atomics, with no loop for a sum", function()
+    local command = "MESA_EXTENSION_OVERRIDE='+GL_NV_shader_atomic_int64 +GL_NV_shader_atomic_float64' "
+      .. "GPUHOST_CLASS=nvidia GPUHOST_LOG_SHADERS=1 %s -e %s"
+    local script = "local b = gpu.zeros(3, '%s') gpu.source(100, function(i) b[i %% 3 + 1] = %s end)"
+    local folder <close> = support.folder()
+    for position, case in ipairs({
+      { "long", "b[i % 3 + 1] + i", "atomic_int64", "atomicAdd" },
+      { "long", "math.min(b[i % 3 + 1], i)", "atomic_int64", "atomicMin" },
+      { "double", "b[i % 3 + 1] + i", "atomic_float64", "atomicAdd" },
+      { "double", "math.max(b[i % 3 + 1], i)", "atomic_int64", "atomicCompSwap" },
+    }) do
+      local log = support.shell(command:format(support.command(), support.quote(script:format(case[1], case[2]))))
+      local text = log:match("(#version 450.-)==== gpuhost compiling")
+      assert.matches("#extension GL_NV_shader_" .. case[3], text, 1, true)
+      assert.matches(case[4] .. "%(b_%d+%[i%]", text)
+      assert.equal(case[4] == "atomicCompSwap", text:find("while", 1, true) ~= nil)
+      support.write(("%s/%d.comp"):format(folder.path, position), text)
+    end
+    support.validateGlsl(folder.path)
+  end)
 end)
 
 describe("combined updates", function()
