@@ -16,21 +16,19 @@
     .bytes = sizeof(C_TYPE), .scalar = SCALAR_##KIND, .whole = true, .lowest = (LOWEST), .highest = (HIGHEST)          \
   }
 
-const ElementType element_types[ELEMENT_TYPE_COUNT] = {
-    REAL("float", "float", "vec4", FLOAT, float, 1),
-    REAL("float2", "vec2", NULL, FLOAT, float, 2),
-    REAL("float3", "vec3", NULL, FLOAT, float, 3),
-    REAL("float4", "vec4", NULL, FLOAT, float, 4),
-    REAL("double", "double", "dvec4", DOUBLE, double, 1),
-    WHOLE("int", "int", "ivec4", INT, int32_t, INT32_MIN, INT32_MAX),
-    WHOLE("uint", "uint", "uvec4", UINT, uint32_t, 0, UINT32_MAX),
-    WHOLE("long", "int64_t", "i64vec4", LONG, int64_t, INT64_MIN, INT64_MAX),
-    WHOLE("byte", "int", "ivec4", BYTE, uint8_t, 0, UINT8_MAX),
-    WHOLE("bool", "bool", "bvec4", BOOL, uint8_t, 0, 1),
-    REAL("double2", "dvec2", NULL, DOUBLE, double, 2),
-    REAL("double3", "dvec3", NULL, DOUBLE, double, 3),
-    REAL("double4", "dvec4", NULL, DOUBLE, double, 4),
-};
+const ElementType element_float = REAL("float", "float", "vec4", FLOAT, float, 1);
+const ElementType element_float2 = REAL("float2", "vec2", NULL, FLOAT, float, 2);
+const ElementType element_float3 = REAL("float3", "vec3", NULL, FLOAT, float, 3);
+const ElementType element_float4 = REAL("float4", "vec4", NULL, FLOAT, float, 4);
+const ElementType element_double = REAL("double", "double", "dvec4", DOUBLE, double, 1);
+const ElementType element_double2 = REAL("double2", "dvec2", NULL, DOUBLE, double, 2);
+const ElementType element_double3 = REAL("double3", "dvec3", NULL, DOUBLE, double, 3);
+const ElementType element_double4 = REAL("double4", "dvec4", NULL, DOUBLE, double, 4);
+const ElementType element_int = WHOLE("int", "int", "ivec4", INT, int32_t, INT32_MIN, INT32_MAX);
+const ElementType element_uint = WHOLE("uint", "uint", "uvec4", UINT, uint32_t, 0, UINT32_MAX);
+const ElementType element_long = WHOLE("long", "int64_t", "i64vec4", LONG, int64_t, INT64_MIN, INT64_MAX);
+const ElementType element_byte = WHOLE("byte", "int", "ivec4", BYTE, uint8_t, 0, UINT8_MAX);
+const ElementType element_bool = WHOLE("bool", "bool", "bvec4", BOOL, uint8_t, 0, 1);
 
 const ElementType *const named_element_types[] = {TYPE_FLOAT,   TYPE_FLOAT2,  TYPE_FLOAT3,  TYPE_FLOAT4, TYPE_DOUBLE,
                                                   TYPE_DOUBLE2, TYPE_DOUBLE3, TYPE_DOUBLE4, TYPE_INT,    TYPE_UINT,

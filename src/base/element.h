@@ -23,22 +23,23 @@ typedef struct ElementType {
   int64_t lowest, highest; // of whole types
 } ElementType;
 
-enum { ELEMENT_TYPE_COUNT = 13, ELEMENT_MAX_BYTES = 32 };
-extern const ElementType element_types[ELEMENT_TYPE_COUNT];
+enum { ELEMENT_MAX_BYTES = 32 };
 
-#define TYPE_FLOAT (&element_types[0])
-#define TYPE_FLOAT2 (&element_types[1])
-#define TYPE_FLOAT3 (&element_types[2])
-#define TYPE_FLOAT4 (&element_types[3])
-#define TYPE_DOUBLE (&element_types[4])
-#define TYPE_INT (&element_types[5])
-#define TYPE_UINT (&element_types[6])
-#define TYPE_LONG (&element_types[7])
-#define TYPE_BYTE (&element_types[8])
-#define TYPE_BOOL (&element_types[9])
-#define TYPE_DOUBLE2 (&element_types[10])
-#define TYPE_DOUBLE3 (&element_types[11])
-#define TYPE_DOUBLE4 (&element_types[12])
+extern const ElementType element_float, element_float2, element_float3, element_float4, element_double, element_double2,
+    element_double3, element_double4, element_int, element_uint, element_long, element_byte, element_bool;
+#define TYPE_FLOAT (&element_float)
+#define TYPE_FLOAT2 (&element_float2)
+#define TYPE_FLOAT3 (&element_float3)
+#define TYPE_FLOAT4 (&element_float4)
+#define TYPE_DOUBLE (&element_double)
+#define TYPE_DOUBLE2 (&element_double2)
+#define TYPE_DOUBLE3 (&element_double3)
+#define TYPE_DOUBLE4 (&element_double4)
+#define TYPE_INT (&element_int)
+#define TYPE_UINT (&element_uint)
+#define TYPE_LONG (&element_long)
+#define TYPE_BYTE (&element_byte)
+#define TYPE_BOOL (&element_bool)
 
 // Every type that has a name, in no order that matters, then NULL.
 extern const ElementType *const named_element_types[];

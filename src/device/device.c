@@ -135,7 +135,6 @@ static bool read_info(void) {
   info.threads = is_software ? (int)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) : 0;
   // Linux grants more memory than it has, and ends the process when it is used.
   info.memory_bytes = info.software ? (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8 * 7 : INT64_MAX;
-  info.class = info.kind == DEVICE_SOFTWARE ? CLASS_SOFTWARE : CLASS_HARDWARE;
   return true;
 }
 

@@ -8,15 +8,11 @@
 #include "device/tuning.h"
 #include "platform/context.h"
 
-// Which family of tuning a device gets. GPUHOST_CLASS=hardware runs a GPU's code paths on a software renderer.
-typedef enum { CLASS_SOFTWARE, CLASS_HARDWARE } DeviceClass;
-
 typedef struct {
   const char *renderer, *vendor, *version;
   bool software; // the renderer runs on the CPU, whatever the kind
   // Whose tuning it gets. GPUHOST_CLASS names another kind, which is how a GPU's code paths are tested without one.
   DeviceKind kind;
-  DeviceClass class;
 
   // What the driver offers, whatever the kind.
   bool mesa;                // the driver is Mesa's
