@@ -53,6 +53,7 @@ local function extremePower(real)
   return x, exponent(real) / math.log(x)
 end
 
+-- luacheck: read globals math.sinh math.cosh math.tanh
 -- Each is a call, what Lua gives, what draws its arguments, and the most units in the last place by which they differ.
 -- stylua: ignore
 local FUNCTIONS = {
