@@ -1,9 +1,5 @@
 // Lua's operators and conversions. lua/gpuhost/compiler/library.lua says how these paragraphs are read.
 
-shared uint lua_lock;
-
-ivec2 lua_cell;
-
 // Nothing sets it, and the driver cannot know that.
 uniform int lua_zero;
 
@@ -36,12 +32,6 @@ int64_t lua_to_integer(real x) { return int64_t(double(x)); }
 // 0 for a float that is no subscript of any array.
 int lua_subscript(real x) { return x >= 1.0 && x < 2147483648.0 && floor(x) == x ? int(x) : 0; }
 
-// Has the sign of i - x, exactly.
-double lua_difference(int64_t i, double x) {
-  precise double rough = double(i);
-  return rough != x ? rough - x : x >= 9223372036854775808.0 ? -1.0lf : double(i - int64_t(x));
-}
-
 // n >= 0 and d > 0
 int lua_quotient(int n, int d) { return int(uint(n) / uint(d)); }
 
@@ -67,17 +57,9 @@ int64_t lua_shift_left(int64_t a, int64_t count) {
   return count <= -64L || count >= 64L ? 0L : int64_t(shifted);
 }
 
-int64_t lua_loop_limit(real x, bool rises) {
-  real whole = rises ? floor(x) : ceil(x);
-  return lua_fits_integer(whole) ? lua_to_integer(whole) : int64_t(whole > 0.0 ? 0x7FFFFFFFFFFFFFFFUL : 0x8000000000000000UL);
-}
-
-int64_t lua_loop_begins(int64_t first, int64_t last, int64_t stride) {
-  return int64_t(stride > 0L ? first <= last : stride < 0L && first >= last);
-}
-
-int64_t lua_loop_goes_on(int64_t at, int64_t last, int64_t stride) {
-  return int64_t(stride > 0L ? uint64_t(last - at) >= uint64_t(stride) : uint64_t(at - last) >= 0UL - uint64_t(stride));
+// A whole float as the nearest integer. NaN is the lowest, as it is for the limit of Lua's `for`.
+int64_t lua_clipped(real x) {
+  return lua_fits_integer(x) ? lua_to_integer(x) : int64_t(x > 0.0 ? 0x7FFFFFFFFFFFFFFFUL : 0x8000000000000000UL);
 }
 
 // A NaN on the left stays, and one on the right is passed over.

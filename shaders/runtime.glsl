@@ -9,3 +9,4 @@ uint gh_pack_bytes(uvec4 bytes) {
   bytes = (bytes & 255u) << uvec4(0, 8, 16, 24);
   return bytes.x | bytes.y | bytes.z | bytes.w;
 }
+#define GH_CLAIM(cell, value) atomicCompSwap(cell, 0u, value)

@@ -33,9 +33,20 @@ typedef enum {
 // In `updates`, the ADD of an int, a uint or a byte is checked, and needs 64-bit integers:
 //   void NAME_add(int i, int64_t value, int site)    a sum that does not fit is a fault, with the sum as {0:long}
 // SET is a store that keeps one whole value where two meet, which NAME_store does not promise of a byte.
+// CLAIM, for a uint, is a store that only a cell of 0 takes.
 // MIN and MAX leave a cell as it is if either value is NaN.
-typedef enum { UPDATE_ADD, UPDATE_MIN, UPDATE_MAX, UPDATE_AND, UPDATE_OR, UPDATE_XOR, UPDATE_SET, UPDATE_COUNT } Update;
-extern const char *const update_names[]; // "add", "min", "max", "and", "or", "xor", "set", NULL
+typedef enum {
+  UPDATE_ADD,
+  UPDATE_MIN,
+  UPDATE_MAX,
+  UPDATE_AND,
+  UPDATE_OR,
+  UPDATE_XOR,
+  UPDATE_SET,
+  UPDATE_CLAIM,
+  UPDATE_COUNT
+} Update;
+extern const char *const update_names[]; // "add", "min", "max", "and", "or", "xor", "set", "claim", NULL
 
 typedef struct {
   const char *name;

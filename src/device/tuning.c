@@ -24,14 +24,14 @@ static const Tuning tunings[DEVICE_KIND_COUNT] = {
                          .bin_group_size = 16,
                          .most_bin_turns = 8192,
                          .checks_without_branches = true,
-                         .tests_loops_last = true,
                          .pairs_light_turns = true,
                          .exact_division = true,
                          .cpu_arithmetic = true},
-    [DEVICE_NVIDIA] = {.busy_invocations = 1 << 18, GPU_BINS, .defers_frames = true},
-    [DEVICE_AMD] = {.busy_invocations = 1 << 17, GPU_BINS, .defers_frames = true},
-    [DEVICE_INTEL] = {.busy_invocations = 1 << 16, GPU_BINS, .defers_frames = true},
-    [DEVICE_OTHER_GPU] = {.busy_invocations = 1 << 16, GPU_BINS, .defers_frames = true},
+    [DEVICE_NVIDIA] =
+        {.busy_invocations = 1 << 18, GPU_BINS, .defers_frames = true, .fuses_products = true, .stages_loops = true},
+    [DEVICE_AMD] = {.busy_invocations = 1 << 17, GPU_BINS, .defers_frames = true, .fuses_products = true},
+    [DEVICE_INTEL] = {.busy_invocations = 1 << 16, GPU_BINS, .defers_frames = true, .fuses_products = true},
+    [DEVICE_OTHER_GPU] = {.busy_invocations = 1 << 16, GPU_BINS, .defers_frames = true, .fuses_products = true},
 };
 
 const Tuning *tuning_for(DeviceKind kind) { return &tunings[kind]; }

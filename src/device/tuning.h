@@ -40,8 +40,9 @@ typedef struct {
 
   // Generated code
   bool checks_without_branches; // a memory access costs even in a branch that is not taken
-  bool tests_loops_last;        // the turn in which a loop's test fails is run to its end, loads and all
   bool pairs_light_turns;       // much of a turn goes on the loop itself, so two short turns share one
+  bool fuses_products;          // a * b + c in floats is one operation
+  bool stages_loops;            // cells that a whole group reads in the same order go through shared memory
   bool exact_division;          // `/` and sqrt round correctly, and need no refining
   bool cpu_arithmetic;          // doubles divide, and floats convert to 32 bits, faster than integers do
 } Tuning;

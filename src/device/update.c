@@ -7,7 +7,7 @@
 #include "device/device.h"
 #include "device/linked.h"
 
-const char *const update_names[] = {"add", "min", "max", "and", "or", "xor", "set", NULL};
+const char *const update_names[] = {"add", "min", "max", "and", "or", "xor", "set", "claim", NULL};
 
 static const struct {
   const char *atomic, *result;
@@ -19,6 +19,7 @@ static const struct {
     [UPDATE_OR] = {"atomicOr", "old | value"},
     [UPDATE_XOR] = {"atomicXor", "old ^ value"},
     [UPDATE_SET] = {"atomicExchange", "value"},
+    [UPDATE_CLAIM] = {"GH_CLAIM", "old == 0u ? value : old"},
 };
 
 UpdateMethod update_method(const Slot *slot, Route route) {

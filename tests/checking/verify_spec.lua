@@ -131,4 +131,15 @@ describe("gpu.verify", function()
     assert.same({ "double2", 1 / 3 }, { thirds.type, thirds[1].x })
     assert.equal(gpu.vec3(), gpu.array("double3", 1)[1])
   end)
+
+  it("takes any winner where races are allowed", function()
+    local last, rows = gpu.zeros(2, "int"), { { 0.5, 0.5 } }
+    local function kernel(i)
+      last[i % 2 + 1], rows[1][2] = i, i / 4
+    end
+    refuses(function() gpu.verify(2000, kernel) end, "collide", 'races = "allow"')
+    gpu.verify(2000, kernel, { races = "allow" })
+    assert.same({ 0, 1, 0.5 }, { last[1] % 2, last[2] % 2, rows[1][1] })
+    refuses(function() gpu.verify(2, kernel, { races = true }) end, "races", '"allow"')
+  end)
 end)

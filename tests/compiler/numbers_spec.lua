@@ -179,13 +179,13 @@ describe("floats", function()
   end)
 
   it("are written as the shortest literals that read back the same", function()
-    local glsl = require("gpuhost.compiler.glsl")
-    assert.same({ "0.5", "0.1", "16777216.0", "(-1e-30)", "0.30000000000000004lf" }, {
-      glsl.real(0.5, "float"),
-      glsl.real(0.1, "float"),
-      glsl.real(2 ^ 24, "float"),
-      glsl.real(-1e-30, "float"),
-      glsl.real(0.1 + 0.2, "double"),
+    local literals = require("gpuhost.compiler.render.literals")
+    assert.same({ "0.5", "0.1", "16777216.0", "-1e-30", "0.30000000000000004lf" }, {
+      literals.real(0.5, "float"),
+      literals.real(0.1, "float"),
+      literals.real(2 ^ 24, "float"),
+      literals.real(-1e-30, "float"),
+      literals.real(0.1 + 0.2, "double"),
     })
   end)
 end)

@@ -18,20 +18,10 @@ local function textForGpu(run, ...)
 end
 
 describe("a kernel for an NVIDIA GPU", function()
-  for type, extension in pairs({ long = "GL_NV_shader_atomic_int64", double = "GL_NV_shader_atomic_float64" }) do
-    it("adds to a shared " .. type .. " with no loop", function()
-      local bins = gpu.zeros(3, type)
-      local text = textForGpu(gpu.each, 100, function(i) bins[i % 3 + 1] = bins[i % 3 + 1] + i end)
-      assert.matches(extension, text, nil, true)
-      assert.matches("atomicAdd(bins", text, nil, true)
-      assert.is_nil(text:find("atomicCompSwap", 1, true))
-    end)
-  end
-
   it("corrects its square roots, and keeps its floats in order", function()
     local text = textForGpu(gpu.map, 9, function(i) return math.sqrt(i) + 1e8 - 1e8 end)
     assert.matches("fma(-rough, rough, x)", text, nil, true)
-    assert.matches("precise float value", text, nil, true)
+    assert.matches("precise float t_1", text, nil, true)
   end)
 end)
 

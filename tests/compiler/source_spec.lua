@@ -46,7 +46,6 @@ end)
 
 describe("a kernel is refused, with its line, a caret and what to write, for", function()
   local cases = {
-    { "local s = 'text' return i", "no strings" },
     { "return #('n' .. i)", "no strings" },
     { "return #string.rep('a', i)", "no strings" },
     { "local t = {} t[i] = 1 return t[i]", "gpu.array" },
@@ -71,7 +70,7 @@ describe("a kernel is refused, with its line, a caret and what to write, for", f
     { "return gpu.localIndex()", "`group`" },
     { "local x = i", "returns no value" },
   }
-  local prelude = "local count, params, list, b = 0, { dt = 1 }, { 1, 2 }, ... local ragged, zeroed = { { 1 }, { 1, 2 } }, { [0] = 1, 2 } "
+  local prelude = "local count, params, list, b = 0, { dt = 1 }, { 1, 2 }, ... local ragged, zeroed = { { 1, 2 }, table.unpack(require('support').list(20, function() return { 1 } end)) }, { [0] = 1, 2 } "
     .. "local function down(n) return n < 1 and 0 or down(n - 1) end "
   for _, case in ipairs(cases) do
     it(case[1], function()

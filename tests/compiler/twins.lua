@@ -40,7 +40,7 @@ function twins.agree(count, fn, options)
   twins.keepSource(count, fn, mapOptions)
   assert.equal(#expected, #actual)
   for position, buffer in ipairs(actual) do
-    if buffer.type:find("float") or buffer.type == "double" then
+    if buffer.type:find("float") or buffer.type:find("double") then
       gpu.assertClose(buffer, expected[position], tolerance)
     else
       assert.same(expected[position], buffer:read(), "result " .. position)

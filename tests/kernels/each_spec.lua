@@ -9,6 +9,13 @@ local function verify(shape, fn, options)
   gpu.verify(shape, fn, options)
 end
 
+local function races(shape, fn, ...)
+  refuses(function()
+    gpu.each(shape, fn)
+    gpu.sync()
+  end, "race", ...)
+end
+
 local function ramp(count, type)
   return gpu.buffer(support.list(count, function(i) return i end), type)
 end
@@ -78,22 +85,19 @@ describe("gpu.each", function()
     end
   end)
 
-  it("refuses a read that could race, under any name and for any call", function()
-    local a, p = ramp(8), ramp(8, "int")
-    refuses(function()
-      gpu.each(7, function(i) a[i] = a[i + 1] end)
-    end, "each_spec.lua", "'a'", "gpu.map with `out`")
-    refuses(function()
-      gpu.each(8, function(i) a[p[i]] = a[p[i]] * 2 end)
-    end, "race")
+  it("reports a read that races, under any name and for any call", function()
+    local a = ramp(8)
+    races(7, function(i) a[i] = a[i + 1] end, "each_spec.lua", "'a'", "gpu.map with `out`")
+    a = ramp(8)
     local from, stride = ramp(8), 1
     local function shift(i) a[i] = from[i + 1] end
     local function double(i) a[i * stride + 1] = a[i * stride + 1] * 2 end
     gpu.each(7, shift)
     gpu.each(7, double)
     from, stride = a, 0
-    refuses(function() gpu.each(7, shift) end, "race")
-    refuses(function() gpu.each(7, double) end, "race")
+    races(7, shift)
+    a = ramp(8)
+    races(7, double, "the cell [1] of 'a'")
   end)
 
   for _, type in ipairs({ "int", "uint", "long", "byte", "float", "double" }) do
@@ -137,9 +141,9 @@ describe("gpu.each", function()
     assert.same({ 1, 2 }, a:read({ faulty = true }))
   end)
 
-  it("keeps one of the values when plain stores meet", function()
+  it("keeps one of the values when plain stores are allowed to meet", function()
     local bytes = gpu.zeros(2, "byte")
-    gpu.each(4000, function(i) bytes[i % 2 + 1] = 1 << i // 2 % 8 end)
+    gpu.each(4000, function(i) bytes[i % 2 + 1] = 1 << i // 2 % 8 end, { races = "allow" })
     assert.same({ 0, 0 }, { bytes[1] & bytes[1] - 1, bytes[2] & bytes[2] - 1 })
     assert.is_true(bytes[1] > 0 and bytes[2] > 0)
   end)
@@ -149,9 +153,7 @@ describe("gpu.each", function()
     local same = gpufor({ ["float* a"] = a }):getArg("a")
     gpu.each(4, function(i) a[i] = same[i] * 2 end)
     assert.same({ 2, 4, 6, 8 }, a:read())
-    refuses(function()
-      gpu.each(3, function(i) a[i] = same[i + 1] end)
-    end, "race")
+    races(3, function(i) a[i] = same[i + 1] end)
   end)
 
   it("copies a written list back, and leaves its other items as they were", function()

@@ -118,7 +118,7 @@ describe("a fault names its line and its numbers, and work goes on after", funct
     { function(i) return depth[i + 1] end, "index 4" },
     { function(i) return depth[i > 2 and 1 << 32 | 1 or 1] + 1 end, "index 4294967297" },
     { function(i) return depth[i == 1 and 1.5 or 1] + 1 end, "index 1.5" },
-    { function(i) return depth[i * 2 ^ 24] or 0 end, "math.tointeger" },
+    { function(i) return depth[depth[i] * 2 ^ 24] or 0 end, "math.tointeger" },
     { function(i) return grid[i][1] or 0 end, "index 3", "dimension 1" },
     { function(i) return ({ 1, 2 })[i] + 1 end, "index 3", "1 to 2" },
     { function(i) return i // zero[1] end, "division by zero" },

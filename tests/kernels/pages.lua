@@ -12,7 +12,7 @@ for type, bytes in pairs({ byte = 1, int = 4, float = 4, long = 8, double = 8, f
     function(i) return type:find("3") and gpu.vec3(i, -i, bytes == 24 and 1 << 40 | 1 or 1) or i % 101 end
   )
   local from, to = gpu.buffer(values, type), gpu.zeros(n, type)
-  gpu.each(n, function(i) to[i * 7 % n + 1] = from[n + 1 - i] end)
+  gpu.each(n, function(i) to[i * 7 % n + 1] = from[n + 1 - i] end, { races = "allow" })
   gpu.each(2 * n, function(i) to[i % n + 1] = to[i % n + 1] + 1 end)
   for i = 1, n do
     assert(to[i * 7 % n + 1] == values[n + 1 - i] + 2, type)

@@ -31,6 +31,6 @@ describe("size", function()
     ring[1] = ring
     support.refuses(function()
       gpu.map(1, function(i) return ring[i] end)
-    end, "nests")
+    end, "gives a table")
   end)
 end)

@@ -38,6 +38,16 @@ function Expressions:literal()
   return (value < 0 and "(%d)" or "%d"):format(value)
 end
 
+-- An integer that a float may not hold, and that a double does.
+function Expressions:large(depth)
+  local forms =
+    { "ints[{cell}]", "uints[{cell}]", "(16777210 + i)", "(i * 123456789)", "(i * 100000 + 3000000000)", "m" }
+  return self:fill(self:pick(forms), depth)
+end
+
+-- A float constant that is whole.
+function Expressions:round() return self:pick({ "10.0", "1e3", "1e5", "1e9", "7.0", "2 ^ 10", "10 ^ 4", "16777217.0" }) end
+
 function Expressions:divisor(depth)
   if self:chance(self.risk) then return self:int(depth) end
   return self:fill(

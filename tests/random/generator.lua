@@ -2,6 +2,7 @@
 local Expressions = require("random.expressions")
 local gpu = require("gpuhost")
 local list = require("support").list
+local themes = require("random.themes")
 
 local Writer = setmetatable({}, { __index = Expressions })
 Writer.__index = Writer
@@ -251,6 +252,23 @@ function Writer:body(returns, budget)
   self:statements(budget)
 end
 
+-- The theme's statements, after few others, so that the kernel is quick to compile and they are reached.
+function Writer:themedBody(returns, theme)
+  self.returns, self.budget = returns, 0
+  self:line("local digest = 0")
+  self:newLocal()
+  for _ = 1, math.random(theme.most) do
+    local form, isRepeated = self:pick(theme.forms), theme.most > 1 and self:chance(0.2)
+    self:line(isRepeated and "for _ = 1, i % 2 + 1 do" or "do")
+    self:nested(function()
+      if type(form) == "string" then return self:say(form) end
+      form(self)
+    end)
+    self:line("end")
+  end
+  if self:chance(0.3) then self:observe() end
+end
+
 function Writer:helper()
   local function kinds(most)
     return list(math.random(most), function() return self:pick(KINDS) end)
@@ -342,13 +360,18 @@ local function namesOf(values)
   return names
 end
 
-function Writer:kernel(case, rank)
+function Writer:kernel(case, rank, theme)
   self:line(rank == 1 and "return function(i)" or "return function(y, x)")
   self:nested(function()
     self.cellIndex, self.writes = true, case.mode == "each"
     if rank == 2 then self:line("local i = (y - 1) * 4 + x") end
     self:declare("int", { name = "i" })
-    if self.writes then
+    if theme then
+      self:themedBody({}, theme)
+      self:line(self.writes and "digests[i] = digest" or "return digest")
+      case.options.type = not self.writes and "long" or nil
+      return
+    elseif self.writes then
       self:body({}, 6)
       self:store()
       self:store()
@@ -366,19 +389,34 @@ function Writer:kernel(case, rank)
   self:line("end")
 end
 
--- Returns { source, mode = "map" | "each" | "sum", options, runs = { { shape, inputs, outputs }, ... } }.
+local function withMore(values, more)
+  for name, value in pairs(more and more() or {}) do
+    values[name] = value
+  end
+  return values
+end
+
+-- A general kernel has some of everything but what the other themes have.
+local generator = { THEMES = { "general", table.unpack(namesOf(themes)) } }
+
+-- Returns { source, mode = "map" | "each" | "sum", options, runs = { { shape, inputs, outputs }, ... }, watched }.
 -- The source is a chunk that takes a table of values and returns the kernel.
-return function(seed)
+function generator.case(seed, themeName)
   math.randomseed(seed)
+  local theme = themes[themeName]
+  assert(theme or themeName == "general", "the themes are " .. table.concat(generator.THEMES, ", "))
+  local extras = theme or {}
   local writer = setmetatable({ lines = {}, scope = {}, level = 0, serial = 0 }, Writer)
-  writer.risk = writer:chance(0.15) and 0.1 or 0
-  local case = { mode = writer:pick({ "map", "map", "map", "map", "each", "each", "sum" }), runs = {} }
+  writer.risk = not theme and writer:chance(0.15) and 0.1 or 0
+  local case = { runs = {}, watched = extras.watched }
+  case.mode = theme and (theme.mode or "map") or writer:pick({ "map", "map", "map", "map", "each", "each", "sum" })
   case.options = { seed = seed, precision = writer:chance(0.15) and "double" or nil }
   local rank, realType = writer:chance(0.2) and 2 or 1, writer:chance(0.2) and "double" or "float"
   for run = 1, 2 do
     local shape = rank == 1 and { math.random(LENGTH) } or { math.random(LENGTH // 4), 4 }
-    case.runs[run] =
-      { shape = shape, inputs = makeInputs(realType), outputs = case.mode == "each" and makeOutputs() or {} }
+    local inputs = withMore(makeInputs(realType), extras.inputs)
+    local outputs = withMore(case.mode == "each" and makeOutputs() or {}, extras.outputs)
+    case.runs[run] = { shape = shape, inputs = inputs, outputs = outputs }
   end
   writer:line("local given = ...")
   for _, values in ipairs({ case.runs[1].inputs, case.runs[1].outputs, { gpu = true, random = true } }) do
@@ -388,10 +426,15 @@ return function(seed)
     end
   end
   writer:line("local LIMIT <const> = " .. writer:literal())
-  for _ = 1, math.random(0, 2) do
+  for _, line in ipairs(extras.prologue or {}) do
+    writer:line(line)
+  end
+  for _ = 1, theme and 0 or math.random(0, 2) do
     writer:helper()
   end
-  writer:kernel(case, rank)
+  writer:kernel(case, rank, theme)
   case.source = table.concat(writer.lines, "\n") .. "\n"
   return case
 end
+
+return generator

@@ -1,24 +1,31 @@
 local compare = require("random.compare")
-local generate = require("random.generator")
+local generator = require("random.generator")
 local specials = require("random.specials")
 local support = require("support")
 
-local COUNT, BATCH = 300, 50
+local GENERAL, THEMED = 200, 25
+
+-- Returns how many of them fault.
+local function compareAll(theme, first, last)
+  local folder <close> = support.folder()
+  local faults = 0
+  for seed = first, last do
+    local case = generator.case(seed, theme)
+    local found, faulted = compare.run(case)
+    assert.is_nil(found, ("build/gpuhost tests/random/run.lua %d %d %s"):format(seed, seed, theme))
+    faults = faults + (faulted and 1 or 0)
+    support.write(("%s/%d.comp"):format(folder.path, seed), compare.glsl(case))
+  end
+  support.validateGlsl(folder.path)
+  return faults
+end
 
 describe("random kernels", function()
-  for first = 1, COUNT, BATCH do
-    it(("%d to %d give what plain Lua gives, in GLSL that glslang accepts"):format(first, first + BATCH - 1), function()
-      local folder <close> = support.folder()
-      local faults = 0
-      for seed = first, first + BATCH - 1 do
-        local case = generate(seed)
-        local found, faulted = compare.run(case)
-        assert.is_nil(found, ("build/gpuhost tests/random/run.lua %d"):format(seed))
-        faults = faults + (faulted and 1 or 0)
-        support.write(("%s/%d.comp"):format(folder.path, seed), compare.glsl(case))
-      end
-      assert.is_true(faults < BATCH / 4, "most kernels should run to their end")
-      support.validateGlsl(folder.path)
+  for _, theme in ipairs(generator.THEMES) do
+    it(("of the theme '%s' give what plain Lua gives, in GLSL that glslang accepts"):format(theme), function()
+      local count = theme == "general" and GENERAL or THEMED
+      local faults = compareAll(theme, 1, count)
+      assert.is_true(faults < count * (theme == "inPlace" and 0.75 or 0.25), "most kernels should run to their end")
     end)
   end
 

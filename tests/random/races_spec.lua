@@ -55,7 +55,7 @@ local function bruteForce(chunk, shape, p, q)
 end
 
 describe("a kernel that reads the buffer it writes", function()
-  it("is refused, or gives what plain Lua gives", function()
+  it("gives what plain Lua gives, or meets a fault where two indices share a cell", function()
     local accepted, refused = 0, 0
     for seed = 1, COUNT do
       math.randomseed(seed)
@@ -66,15 +66,18 @@ describe("a kernel that reads the buffer it writes", function()
         local shape, p, q = { math.random(4), math.random(3) }, math.random(-1, 5), math.random(0, 4)
         local expected, races, collides = bruteForce(chunk, shape, p, q)
         local b <close> = gpu.buffer(list(LENGTH, function(i) return i end), "int")
-        local ok, problem = pcall(gpu.each, shape, chunk(b, p, q))
+        local ok, problem = pcall(function()
+          gpu.each(shape, chunk(b, p, q))
+          gpu.sync()
+        end)
         local where = ("%dx%d, p = %d, q = %d: %s"):format(shape[1], shape[2], p, q, text)
         if ok then
           accepted = accepted + 1
           assert.is_falsy(races, where)
-          if not collides then assert.are.same(expected, b:read(), where) end
+          assert.are.same(expected, b:read(), where)
         else
           refused = refused + 1
-          assert.is_truthy(problem:find("could race", 1, true), problem)
+          assert.is_truthy(collides and problem:find("race at the cell", 1, true), where .. "\n" .. problem)
         end
       end
     end

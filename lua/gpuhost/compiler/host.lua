@@ -1,4 +1,4 @@
--- Whole numbers that the host knows at each call: sizes, captured integers, and what follows from them.
+-- Numbers that the host knows at each call: sizes, captured numbers, and what follows from them.
 -- Each has its value in the call being translated and the formula that gave it. A proof that rests on such values
 -- leaves a guard, and a later call reuses the translation exactly when every guard holds (src/bind/kernel/host.c).
 
@@ -10,7 +10,9 @@
 ---@field b? Known
 ---@field input? integer
 ---@field axis? integer
----@field pinned? boolean of a leaf: its value is compiled in
+---@field fn? function of a call
+---@field label? string
+---@field isPinned? boolean of a leaf
 
 ---@class Host
 ---@field guards table[]
@@ -19,7 +21,7 @@
 local Host = {}
 Host.__index = Host
 
-local HUGE = math.huge
+local HUGE, EXACT = math.huge, 2.0 ^ 52
 
 local operations = {
   add = function(a, b) return a + b end,
@@ -28,6 +30,11 @@ local operations = {
   min = math.min,
   max = math.max,
   power = function(a, b) return a ^ b end,
+  -- 1 if a float would make infinity or zero of it.
+  overflows = function(a)
+    local size = math.abs(a)
+    return (size > 0 and size < 0x1p-126 or size >= 0x1.ffffffp127 and size < HUGE) and 1.0 or 0.0
+  end,
   -- The least 2^k - 1 that is at least both.
   mask = function(a, b)
     local mask = 0.0
@@ -39,11 +46,7 @@ local operations = {
 }
 
 ---@return Host
-function Host.new() return setmetatable({ constants = {}, formulas = {}, count = 0 }, Host) end
-
-function Host:forgetGuards()
-  self.guards, self.guardOf = {}, {}
-end
+function Host.new() return setmetatable({ constants = {}, formulas = {}, guards = {}, count = 0 }, Host) end
 
 function Host:node(node)
   self.count = self.count + 1
@@ -54,34 +57,50 @@ end
 ---@param value number
 ---@return Known
 function Host:constant(value)
-  local node = self.constants[value]
-  if not node then
-    node = self:node({ op = "constant", value = value + 0.0 })
-    self.constants[value] = node
-  end
+  local isKey = value == value and (value ~= 0 or 1 / value > 0)
+  local node = isKey and self.constants[value] or self:node({ op = "constant", value = value * 1.0 })
+  if isKey then self.constants[value] = node end
   return node
 end
 
 ---@param op "number"|"size"|"extent" a captured number, one axis of a captured array, or one axis of the loop
 ---@return Known
-function Host:leaf(op, input, axis, value)
+function Host:leaf(op, input, axis, value, label)
   local key = op .. input .. " " .. axis
-  local node = self.formulas[key] or self:node({ op = op, input = input, axis = axis, value = value + 0.0 })
-  self.formulas[key] = node
-  if node.pinned and self:equal(node, self:constant(value)) then return self:constant(value) end
-  return node
+  self.formulas[key] = self.formulas[key]
+    or self:node({ op = op, input = input, axis = axis, value = value * 1.0, label = label })
+  return self.formulas[key]
 end
 
--- Makes every leaf under `node` a constant from the next pass on.
----@return boolean changed
+-- Compiles in every leaf of a formula: another value of one gets another translation.
 function Host:pin(node)
   if node.a then
-    local changed = self:pin(node.a)
-    return self:pin(node.b) or changed
+    self:pin(node.a)
+    self:pin(node.b)
+  elseif node.op ~= "constant" then
+    node.isPinned, self.hasPins = self:equal(node, self:constant(node.value)), true
   end
-  local changed = node.op ~= "constant" and not node.pinned
-  node.pinned = true
-  return changed
+end
+
+---@return boolean
+function Host:isPinned(node)
+  return node.a and self:isPinned(node.a) and self:isPinned(node.b) or node.isPinned or node.op == "constant"
+end
+
+-- fn(a, b), as Lua works it out at each call. A boolean is 1 or 0.
+---@param fn function
+---@param b? Known
+---@return Known
+function Host:call(fn, a, b)
+  b = b or a
+  local calls, key = self.formulas[fn] or {}, a.id << 24 | b.id
+  self.formulas[fn] = calls
+  if not calls[key] then
+    local value = fn(a.value, b.value)
+    value = value == true and 1.0 or (value or 0) * 1.0
+    calls[key] = self:node({ op = "call", fn = fn, a = a, b = b, value = value })
+  end
+  return calls[key]
 end
 
 ---@return Known
@@ -171,17 +190,53 @@ function Host:atMost(a, b)
   local right, rightOffset = split(b)
   local slack = rightOffset - leftOffset
   if left ~= right and slack ~= HUGE then
-    left, right = left or self:constant(0), right or self:constant(0)
-    local key = left.id << 24 | right.id
-    local guard = self.guardOf[key]
-    if not guard then
-      guard = { left = left, right = right, slack = slack }
-      self.guardOf[key], self.guards[#self.guards + 1] = guard, guard
-    end
-    guard.slack = math.min(guard.slack, slack)
+    self.guards[#self.guards + 1] =
+      { left = left or self:constant(0), right = right or self:constant(0), slack = slack }
   end
   return true
 end
+
+-- Whether a <= b in every call, which needs no guard.
+---@return boolean
+function Host.alwaysAtMost(_, a, b)
+  return a.value <= b.value
+    and (
+      split(a) == split(b)
+      or a == b
+      or a.op == "constant" and a.value == -HUGE
+      or b.op == "constant" and b.value == HUGE
+    )
+end
+
+-- Takes back the guards since `mark`, which was #host.guards, as nothing rests on them.
+function Host:retract(mark)
+  for position = #self.guards, mark + 1, -1 do
+    self.guards[position] = nil
+  end
+end
+
+-- Whether a double holds every whole number up to its size.
+---@return boolean
+function Host:isExact(known)
+  return math.abs(known.value) <= EXACT and self:atMost(-EXACT, known) and self:atMost(known, EXACT)
+end
+
+-- A test of a number that is guarded either way, since each answer has its own right code.
+---@param test string|fun(value: number): boolean
+---@return boolean
+function Host:decide(test, known)
+  local outcome = operations[test] and self:apply(test, known, known) or self:call(test, known)
+  if known.op ~= "constant" then
+    self:atMost(outcome.value == 1 and 1 or outcome, outcome.value == 1 and outcome or 0)
+  end
+  return outcome.value == 1
+end
+
+---@return boolean
+function Host.isWholeNumber(value) return value % 1 == 0 or math.abs(value) == HUGE end
+
+---@return boolean
+function Host:isWhole(known) return self:decide(Host.isWholeNumber, known) end
 
 ---@return boolean
 function Host:equal(a, b) return a.value == b.value and self:atMost(a, b) and self:atMost(b, a) end
@@ -196,13 +251,18 @@ function Host:program(wanted)
     if not positions[node] then
       local a, b = node.a and place(node.a) or node.input, node.b and place(node.b) or node.axis
       positions[node] = #steps
-      steps[#steps + 1] = { op = node.op, a = a, b = b, value = node.value }
+      steps[#steps + 1] = { op = node.op, a = a, b = b, value = node.value, fn = node.fn }
     end
     return positions[node]
   end
+  local stepOf = {}
   for _, guard in ipairs(self.guards) do
-    local step = { op = "guard", a = place(guard.left), b = place(guard.right), value = guard.slack }
-    steps[#steps + 1] = step
+    local key = guard.left.id << 24 | guard.right.id
+    if not stepOf[key] then
+      stepOf[key] = { op = "guard", a = place(guard.left), b = place(guard.right), value = guard.slack }
+      steps[#steps + 1] = stepOf[key]
+    end
+    stepOf[key].value = math.min(stepOf[key].value, guard.slack)
   end
   for _, node in ipairs(wanted) do
     place(node)

@@ -142,15 +142,4 @@ function library.cost(name, real, device, read)
   return cost
 end
 
--- The helpers that a text in one precision calls.
----@param real Precision
----@return string
-function library.neededBy(text, real, request)
-  local names = {}
-  for name in text:gmatch("lua_[%w_]+") do
-    names[#names + 1] = name
-  end
-  return library.text({ [real] = names }, request.device, request.embedded)
-end
-
 return library

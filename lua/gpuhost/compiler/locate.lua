@@ -66,7 +66,7 @@ local function pick(chunk, wanted, info)
 end
 
 ---@param fn function
----@return Node? node
+---@return Syntax? node
 ---@return string? problem
 return function(fn)
   local info = debug.getinfo(fn, "Su")

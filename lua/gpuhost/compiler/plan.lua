@@ -1,124 +1,153 @@
--- Turns a finished pass into the plan that src/bind/kernel/plan.c reads: the text, its slots and faults, the inputs to
--- capture at each call, and the guards under which all that is right.
-local arrays = require("gpuhost.compiler.arrays")
-local glsl = require("gpuhost.compiler.glsl")
+-- Makes the plan that src/bind/kernel/plan.c reads: the text, its slots and faults, the inputs to capture at each call,
+-- and the guards under which all that is right. The plan outlives the call, so it holds none of the captured values.
+local costOf = require("gpuhost.compiler.ir.cost")
 local library = require("gpuhost.compiler.library")
-local messages = require("gpuhost.compiler.messages")
+local nodes = require("gpuhost.compiler.ir.nodes")
+local problems = require("gpuhost.compiler.problems")
+local sharing = require("gpuhost.compiler.specialise.sharing")
 local syntax = require("gpuhost.compiler.syntax")
 
 -- llvmpipe's cap, less room for the runtime's own loops.
 local SAFE_TURNS = 60000
 local FEW_TURNS = 40 -- a kernel with no more gains from running several cells in an invocation
 local LONG_GROUP_SIZE = 64 -- so that a few hundred long-running cells still spread over the cores
+local TOKENS_FOR_OPERATION = 4
 
-local function append(list, more) table.move(more, 1, #more, #list + 1, list) end
-
-local function startDraws(ctx, cell)
-  local key = ctx:slot({ kind = "uniform", glslType = "uvec2", source = "seed" }, "seed")
-  return ("gh_random_start(%s, %s);"):format(key, cell)
-end
-
--- A library program has no cells of the compiler's making, so it starts each element's draws itself.
-local function libraryHooks(ctx)
-  return { ctx.draws and "#define GH_START_DRAWS(index) " .. startDraws(ctx, "uvec2(index, 0)") or nil }
-end
-
-local function entryPoint(ctx, plan)
-  local body, hint = ctx.preamble, ctx.kernelHint
-  body[#body + 1] = ctx.draws and startDraws(ctx, ctx.cell) or nil
-  body[#body + 1] = ctx.log and ("lua_cell = ivec2(%s);"):format(ctx.cell) or nil
-  append(body, arrays.prologue(ctx))
-  append(body, ctx.lines)
-  if hint.groups then
-    plan.groupSize = 1
-    for _, size in ipairs(ctx.request.group) do
-      plan.groupSize = plan.groupSize * size
-    end
-    for _, array in ipairs(ctx.arrays) do
-      -- The device layer clears it in a loop.
-      if array.storage == "shared" then ctx:countTurns(ctx.host:constant(array.count // plan.groupSize + 1)) end
-    end
-    return { "void gh_main() {", body, "}" }
+-- How often a node turns a loop of its own, or one that is behind it.
+local function turnsOf(program, node, groupSize)
+  local op, host = node.op, program.host
+  if op == "loop" then
+    return node.info.turns or host:constant(math.huge)
+  elseif op == "clear" and node.info.isClearedInLoop then
+    return host:constant(node.info.count)
+  elseif op == "forget" then
+    return host:constant(node[2].info // groupSize + 1)
+  elseif op == "call" and (node.info == "lua_fmod" or node.info == "lua_modulo") then
+    return host:constant(library.REMAINDER_TURNS[node.type.glsl])
   end
-  return { "void gh_cell(int cell) {", body, "}" }
 end
 
-local function textOf(ctx, plan)
-  local entry = plan.mode ~= "functions" and entryPoint(ctx, plan) or libraryHooks(ctx)
-  local own =
-    table.concat({ glsl.render(ctx.globals), table.concat(ctx.functions, "\n\n"), glsl.render(entry) }, "\n\n")
-  local random = ctx.draws and ctx.request.embedded("shaders/random.glsl") or ""
-  return random .. library.neededBy(own, ctx.real, ctx.request) .. own
-end
-
-local function usedSlots(ctx, text)
-  local mentioned, slots = {}, {}
-  for name in text:gmatch("[%a_][%w_]*") do
-    mentioned[name:match("^(.*)_load$") or name:match("^(.*)_store$") or name] = true
+-- A bound on the turns of all loops in a block, for drivers that cap the total; nil if there is no loop.
+local function countTurns(program, block, repeats, groupSize)
+  local host, total = program.host, nil
+  for _, node in ipairs(block) do
+    local turns = turnsOf(program, node, groupSize)
+    if turns and turns.value == math.huge then return turns end
+    local own = turns and host:multiply(repeats, host:plus(host:max(turns, host:constant(0)), 1))
+    local within = node.body and countTurns(program, node.body, own or repeats, groupSize)
+    own = own and within and host:add(own, within) or own or within
+    total = total and own and host:add(total, own) or total or own
   end
-  for _, slot in ipairs(ctx.slots) do
-    local isUpdated = slot.updates or slot.fetches
-    slot.onlyUpdated = isUpdated and not mentioned[slot.name]
-    slots[#slots + 1] = (slot.keep or isUpdated or mentioned[slot.name]) and slot or nil
-  end
-  return slots
+  return total
 end
 
-local function inputsOf(ctx)
+local function describeLoops(program, plan, surface)
+  -- Emulated doubles take a time to compile that grows as the square of their number.
+  local host, turns, isNarrow = program.host, nil, program.device.emulatedDoubles and #surface.helpers.double > 0
+  for _, routine in ipairs(program.routines) do
+    turns = countTurns(program, routine.body, host:constant(1), plan.groupSize) or turns
+  end
+  for _, slot in ipairs(surface.slots) do
+    -- The device layer clears a shared array in a loop.
+    turns = slot.kind == "shared" and host:plus(turns or host:constant(0), slot.count // plan.groupSize + 1) or turns
+  end
+  for _, array in ipairs(surface.locals) do
+    isNarrow = isNarrow or array.isInMemory and array.isClearedInLoop
+  end
+  for _, array in pairs(program.arrayOf) do
+    isNarrow = isNarrow or array.isOwn and not host:equal(program.cellCount, array.cellCount)
+  end
+  -- A library program may run the text any number of times.
+  local runsOnce = program.mode == "map" or program.mode == "each"
+  plan.hasBoundedLoops, plan.loops = turns ~= nil, turns and not (runsOnce and host:atMost(turns, SAFE_TURNS))
+  local isLong = turns and (plan.loops or turns.op ~= "constant" or turns.value > FEW_TURNS)
+  plan.cellWidth = not plan.groupSize and (isLong or isNarrow) and 1 or nil
+  plan.groupSize = plan.groupSize or isLong and LONG_GROUP_SIZE or nil
+end
+
+local function inputsOf(program)
   local inputs = {}
-  for position, input in ipairs(ctx.translation.inputs) do
-    local array = ctx.arrayOf[input]
+  for position, input in ipairs(program.inputs) do
+    local array = input.array
     inputs[position] = {
       step = input.step,
       parent = input.parent and input.parent.position,
       key = input.key,
       label = input.label,
       array = array and array.input.position,
-      written = array and array.hint.written,
-      type = array and array.storage == "list" and array.input == input and arrays.element(ctx, array).name or nil,
+      written = array and array.isWritten,
+      type = array and array.storage == "list" and array.input == input and (array.stored or array.element).name or nil,
     }
   end
   return inputs
 end
 
--- The plan outlives the pass, so it must hold none of the values that were captured.
-local function readerOf(prints)
-  return function(log) return messages.lines(prints, log) end
+local function checkLimits(program, surface)
+  local device, bytes = program.device, 0
+  if surface.needsInt64 and not device.int64 then
+    problems.refuse(program.at, "this kernel needs 64-bit integers (GL_ARB_gpu_shader_int64), and the device has none")
+  end
+  nodes.each(program, function(node)
+    local array = (node.op == "load" or node.op == "store" or node.op == "update") and (node.info.array or node.info)
+    if array and array.storage == "shared" and not array.isCounted then
+      local element = array.stored
+      bytes, array.isCounted =
+        bytes
+          + 1.0
+            * array.count
+            * math.max(element.bytes // element.components, 4)
+            * ({ 1, 2, 4, 4 })[element.components],
+        true
+      if bytes > device.sharedBytes then
+        problems.refuse(
+          array.at,
+          "the shared arrays take %.0f bytes, and this device's limit is %d",
+          bytes,
+          device.sharedBytes
+        )
+      end
+    end
+  end)
 end
 
----@param ctx Context
+local function readerOf(prints)
+  return function(log) return require("gpuhost.compiler.printed")(prints, log) end
+end
+
+local function testOfSharing(uses)
+  return function(...) return not sharing.find(uses, { ... }) end
+end
+
+---@param program Program
+---@param text string
+---@param surface Surface
 ---@return table plan
-return function(ctx)
-  local plan = {
-    mode = ctx.request.mode,
-    label = syntax.where(ctx.definition or ctx.origin),
-    faults = ctx.faults,
-    results = ctx.results,
-  }
-  plan.text, plan.directives, plan.inputs = textOf(ctx, plan), "", inputsOf(ctx)
-  local function mentions(word) return plan.text:find(word, 1, true) ~= nil end
-  plan.checks, plan.usesOpaque, plan.needsInt64 = mentions("gh_check"), mentions("gh_opaque"), mentions("int64_t")
-  plan.hasBoundedLoops, plan.cost = mentions("for ("), #plan.text // 4
-  if not ctx.device.int64 and plan.needsInt64 then
-    ctx:refuse(
-      ctx.definition or ctx.origin,
-      "this kernel needs 64-bit integers (GL_ARB_gpu_shader_int64), and the device has none"
-    )
+return function(program, text, surface)
+  checkLimits(program, surface)
+  local operations = 0
+  for _, routine in ipairs(program.routines) do
+    operations = operations + costOf(program, routine.body)
   end
-  -- A library program may run the text any number of times.
-  local runsOnce = plan.mode == "map" or plan.mode == "each"
-  plan.loops = ctx.hasLoops and (ctx.unbounded or not runsOnce or not ctx.host:atMost(ctx.turns, SAFE_TURNS))
-  local isLong = ctx.hasLoops and (plan.loops or ctx.turns.op ~= "constant" or ctx.turns.value > FEW_TURNS)
-  plan.cellWidth = not plan.groupSize and (isLong or ctx.coversPart or ctx.hasLongArray) and 1 or nil
-  plan.inGroups = plan.groupSize ~= nil
-  plan.groupSize = plan.groupSize or isLong and LONG_GROUP_SIZE or nil
-  plan.readLog = ctx.log and readerOf(ctx.prints)
-  plan.slots = usedSlots(ctx, plan.text)
-  local wanted = {}
+  local plan =
+    { mode = program.mode, label = syntax.where(program.at.syntax), text = text, directives = "", results = {} }
+  plan.faults, plan.slots, plan.inputs, plan.cost =
+    surface.faults, surface.slots, inputsOf(program), TOKENS_FOR_OPERATION * operations
+  plan.checks, plan.usesOpaque, plan.needsInt64 = #surface.faults > 0, surface.called.gh_opaque, surface.needsInt64
+  for position, holder in ipairs(program.results) do
+    plan.results[position] = holder.stored.name
+  end
+  for _, size in ipairs(program.hasGroups and program.request.group or {}) do
+    plan.groupSize = (plan.groupSize or 1) * size
+  end
+  plan.inGroups, plan.groupsAtOnce = program.hasGroups, program.groupsAtOnce
+  describeLoops(program, plan, surface)
+  plan.readLog = #surface.prints > 0 and readerOf(surface.prints) or nil
+  local uses, wanted = sharing.uses(program.inputs), {}
+  plan.listsAreApart = uses and testOfSharing(uses)
   for _, slot in ipairs(plan.slots) do
     wanted[#wanted + 1] = slot.known
   end
-  local steps, positions = ctx.host:program(wanted)
+  local steps, positions = program.host:program(wanted)
   for _, slot in ipairs(plan.slots) do
     slot.index, slot.known = slot.known and positions[slot.known] or slot.index, nil
   end

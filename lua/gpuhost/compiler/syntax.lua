@@ -6,26 +6,27 @@ local syntax = {}
 ---@class Chunk
 ---@field name string as in Lua's own messages
 ---@field text string
----@field functions Node[] outer ones first
+---@field functions Syntax[] outer ones first
 ---@field dump? string its bytecode
----@field found? table<string, Node> functions by their bytecode
+---@field found? table<string, Syntax> functions by their bytecode
 
----@class Node
+---@class Syntax
 ---@field tag string
 ---@field chunk? Chunk absent for work that has no source, such as a buffer operator
 ---@field title? string what such work is called
 ---@field line integer
 ---@field offset integer
 ---@field end_offset integer
----@field declaration? Node of a name that is not global
----@field environment? Node of a global: the name `_ENV` as seen from there
+---@field declaration? Syntax of a name that is not global
+---@field environment? Syntax of a global: the name `_ENV` as seen from there
 ---@field assigned? boolean of a declaration: it changes after its first value
----@field initial? Node of a declaration
----@field hasClosures? boolean of a function
----@field returnCount? integer of a function
+---@field initial? Syntax of a declaration
+---@field isCaptured? boolean of a declaration: a function within its own uses it
+---@field owner? Syntax of a declaration: its function
 ---@field returnsValues? boolean of a function
----@field label? Node of a goto that jumps forward
----@field jumps? boolean of a loop: it holds a break, goto or return
+---@field label? Syntax of a goto that jumps forward
+---@field firstGoto? Syntax of a label
+---@field assigns? Syntax[] of a loop: the declarations that it assigns to by name
 ---@field [integer] any
 
 -- The lexer's view of the text. Offsets count bytes, whatever the encoding.
@@ -57,7 +58,7 @@ local function nested(scope) return setmetatable({}, { __index = scope }) end
 
 -- Names are kept apart from a scope's own fields by a leading space.
 local function declare(name, scope)
-  name.chunk = scope.chunk
+  name.chunk, name.owner = scope.chunk, scope.owner
   if name.tag == "Id" then scope[" " .. name[1]] = name end
 end
 
@@ -74,30 +75,23 @@ end
 
 local function loopScope(node, outer)
   local scope = nested(outer)
-  scope.loops = { loop = node, outer = outer.loops }
+  scope.loops, node.assigns = { loop = node, outer = outer.loops }, {}
   return scope
-end
-
-local function markJump(scope)
-  local link = scope.loops
-  while link do
-    link.loop.jumps = true
-    link = link.outer
-  end
 end
 
 function binders.Id(node, scope)
   node.declaration = scope[" " .. node[1]]
-  if not node.declaration and node[1] ~= "_ENV" then
+  if node.declaration then
+    node.declaration.isCaptured = node.declaration.isCaptured or node.declaration.owner ~= scope.owner
+  elseif node[1] ~= "_ENV" then
     node.environment = setmetatable({ "_ENV", declaration = scope[" _ENV"], environment = false }, { __index = node })
   end
 end
 
 function binders.Function(node, outer)
   table.insert(outer.chunk.functions, node)
-  outer.owner.hasClosures = true
   local scope = nested(outer)
-  scope.owner, scope.loops, node.returnCount = node, false, 0
+  scope.owner, scope.loops = node, false
   for _, parameter in ipairs(node[1]) do
     declare(parameter, scope)
   end
@@ -121,7 +115,12 @@ function binders.Set(node, scope)
   visit(node[1], scope)
   visit(node[2], scope)
   for _, target in ipairs(node[1]) do
+    local link = target.declaration and scope.loops
     if target.declaration then target.declaration.assigned = true end
+    while link do
+      table.insert(link.loop.assigns, target.declaration)
+      link = link.outer
+    end
   end
 end
 
@@ -132,8 +131,9 @@ function binders.If(node, scope)
 end
 
 function binders.While(node, scope)
+  scope = loopScope(node, scope)
   visit(node[1], scope)
-  visitBlock(node[2], loopScope(node, scope))
+  visitBlock(node[2], scope)
 end
 
 function binders.Repeat(node, scope) visit(node[2], visitBlock(node[1], loopScope(node, scope))) end
@@ -157,9 +157,7 @@ function binders.Forin(node, outer)
 end
 
 function binders.Return(node, scope)
-  scope.owner.returnCount = scope.owner.returnCount + 1
   scope.owner.returnsValues = scope.owner.returnsValues or #node > 0
-  markJump(scope)
   for _, child in ipairs(node) do
     visit(child, scope)
   end
@@ -168,10 +166,8 @@ end
 function binders.Goto(node, scope)
   local label = scope[":" .. node[1]]
   node.label = label.offset > node.offset and label or nil
-  markJump(scope)
+  label.firstGoto = label.firstGoto or node.label and node
 end
-
-function binders.Break(_, scope) markJump(scope) end
 
 binders.Do = visitBlock
 
@@ -181,9 +177,7 @@ binders.Do = visitBlock
 function syntax.parse(text, name)
   local chunk = { name = name, text = text, functions = {} }
   local ok, problem = pcall(
-    function()
-      visitBlock(parser.parse(setmetatable({ text = text }, Bytes)), { chunk = chunk, owner = { returnCount = 0 } })
-    end
+    function() visitBlock(parser.parse(setmetatable({ text = text }, Bytes)), { chunk = chunk, owner = {} }) end
   )
   if not ok then
     local cause = type(problem) == "table" and problem.msg or "its expressions nest too deeply"
@@ -192,13 +186,13 @@ function syntax.parse(text, name)
   return chunk
 end
 
----@param node Node
+---@param node Syntax
 ---@return string place "script.lua:12"
 function syntax.where(node)
   return node.chunk and ("%s:%d"):format(node.chunk.name, node.line) or node.title --[[@as string]]
 end
 
----@param node Node
+---@param node Syntax
 ---@return string text the node's source, on one short line
 function syntax.text(node)
   if not (node and node.chunk) then return "the value" end
@@ -207,7 +201,7 @@ function syntax.text(node)
 end
 
 -- The node's line, with a caret under its start.
----@param node Node
+---@param node Syntax
 ---@return string
 function syntax.quote(node)
   if not node.chunk then return "" end
@@ -218,8 +212,8 @@ function syntax.quote(node)
   return ("\n  %s%s\n  %s^"):format(before, rest, margin)
 end
 
----@param node Node
----@return Node
+---@param node Syntax
+---@return Syntax
 function syntax.unwrapped(node) return node.tag == "Paren" and syntax.unwrapped(node[1]) or node end
 
 -- Whether two expressions are written alike.

@@ -23,6 +23,12 @@ static void describe_device(lua_State *L) {
   lua_newtable(L);
   field_set_boolean(L, "software", device_tuning()->cpu_arithmetic);
   field_set_boolean(L, "exactDivision", device_tuning()->exact_division);
+  field_set_boolean(L, "pairsLightTurns", device_tuning()->pairs_light_turns);
+  field_set_boolean(L, "fusesProducts", device_tuning()->fuses_products);
+  field_set_boolean(L, "stagesLoops", device_tuning()->stages_loops);
+  field_set_boolean(L, "nvidia", device->kind == DEVICE_NVIDIA);
+  field_set_boolean(L, "llvmpipe", device->software);
+  field_set_boolean(L, "capsLoops", device->caps_loops);
   field_set_boolean(L, "mesa", device->mesa);
   field_set_boolean(L, "int64", device->int64);
   field_set_boolean(L, "emulatedDoubles", device->emulated_doubles);
@@ -36,6 +42,7 @@ static void describe_device(lua_State *L) {
     lua_newtable(L);
     field_set_string(L, "name", type->name);
     field_set_string(L, "glsl", type->glsl);
+    field_set_string(L, "component", type->component->name);
     field_set_integer(L, "components", type->components);
     field_set_integer(L, "bytes", type->bytes);
     field_set_boolean(L, "whole", type->whole);
@@ -50,6 +57,7 @@ static void describe_options(lua_State *L, const KernelCall *call) {
   const KernelKey *key = &call->key;
   field_set_boolean(L, "double", key->is_double);
   field_set_boolean(L, "floatZero", key->has_float_zero);
+  field_set_boolean(L, "allowsRaces", key->allows_races);
   field_set_string(L, "operator", key->operation);
   bind_push_shape(L, call->shape);
   lua_setfield(L, -2, "shape");

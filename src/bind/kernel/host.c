@@ -1,3 +1,4 @@
+#include <float.h>
 #include <math.h>
 
 #include "bind/kernel/kernel.h"
@@ -6,6 +7,23 @@ static double all_ones_over(double most) {
   int exponent = 0;
   frexp(most, &exponent);
   return most < 1 ? 0 : ldexp(1, exponent) - 1;
+}
+
+static bool overflows_float(double value) {
+  double size = fabs(value);
+  return (size > 0 && size < FLT_MIN) || (size >= 0x1.ffffffp127 && size < INFINITY);
+}
+
+// The plan keeps each step's function at minus its position, from 1.
+static double call_step(lua_State *L, const KernelCall *call, int position, double a, double b) {
+  lua_getiuservalue(L, call->anchor, 1);
+  lua_rawgeti(L, -1, -1 - position);
+  lua_pushnumber(L, a);
+  lua_pushnumber(L, b);
+  lua_call(L, 2, 1);
+  double result = lua_isboolean(L, -1) ? lua_toboolean(L, -1) : lua_tonumber(L, -1);
+  lua_pop(L, 2);
+  return result;
 }
 
 bool kernel_evaluate(lua_State *L, const KernelCall *call) {
@@ -28,6 +46,8 @@ bool kernel_evaluate(lua_State *L, const KernelCall *call) {
     case HOST_MAX: known[i] = a < b ? b : a; break;
     case HOST_POWER: known[i] = pow(a, b); break;
     case HOST_MASK: known[i] = all_ones_over(fmax(a, b)); break;
+    case HOST_OVERFLOWS: known[i] = overflows_float(a); break;
+    case HOST_CALL: known[i] = call_step(L, call, i, a, b); break;
     case HOST_GUARD:
       if (!(a <= b + step->value)) return false;
     }

@@ -3,6 +3,7 @@
 
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
+#include "bind/list.h"
 #include "bind/mat4.h"
 #include "bind/table_items.h"
 #include "bind/vector.h"
@@ -49,7 +50,7 @@ static uint64_t function_signature(lua_State *L, int index) {
 }
 
 static uint64_t array_signature(Kind kind, const ElementType *type, Shape shape) {
-  // Past the storage-block limit, a translation that merely works will not do: it must use cell slots.
+  // Past the storage-block limit, a translation that merely works will not do: cell slots take fewer blocks.
   bool is_vast = shape_size(shape) > device_info()->storage_block_bytes / type->bytes;
   return kind | (uint64_t)shape.rank << 8 | (uint64_t)is_vast << 12 | (uint64_t)(uintptr_t)type << 16;
 }
@@ -83,6 +84,7 @@ uint64_t kernel_signature(lua_State *L, int index, Captured *captured) {
 typedef struct {
   const ElementType *type; // NULL until an item has been seen
   Shape shape;
+  bool inherits; // its metatable may give items beyond its own
 } ListKind;
 
 static bool note_item(lua_State *L, ListKind *list) {
@@ -119,12 +121,39 @@ static int64_t note_numbers(lua_State *L, ListKind *list, int64_t length) {
   return i;
 }
 
+static bool has_number_key(lua_State *L) {
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+    if (lua_type(L, -2) == LUA_TNUMBER) return true;
+  }
+  return false;
+}
+
+// Whether a table's __index may answer for a number. That of a class, which holds only methods, does not.
+static bool inherits_items(lua_State *L, int index) {
+  enum { MOST_ANCESTORS = 16 };
+  int top = lua_gettop(L), type = LUA_TTABLE;
+  bool inherits = false;
+  luaL_checkstack(L, MOST_ANCESTORS + LUA_MINSTACK, NULL);
+  for (int depth = 0; !inherits && type == LUA_TTABLE; depth++) {
+    type = luaL_getmetafield(L, depth ? -1 : index, "__index");
+    inherits = type != LUA_TNIL && (type != LUA_TTABLE || depth == MOST_ANCESTORS || has_number_key(L));
+  }
+  lua_settop(L, top);
+  return inherits;
+}
+
 // The list is on top of the stack. A number among its other keys would be a cell that the device does not get.
 static bool scan_list(lua_State *L, ListKind *list, int depth) {
   int at = lua_gettop(L);
   int64_t length = list->shape.extent[depth], seen = 0;
   if (!lua_istable(L, at) || (int64_t)lua_rawlen(L, at) != length) return fail("its rows differ in length");
-  if (luaL_getmetafield(L, at, "__index") != LUA_TNIL && length == 0) return fail("its items come from a metatable");
+  if (lua_getmetatable(L, at)) {
+    bool inherits = inherits_items(L, at);
+    if (inherits && length == 0) return fail("its items come from its metatable's __index");
+    if (depth > 0 && inherits) return fail("a row of it has an __index");
+    if (depth > 0 && luaL_getmetafield(L, at, "__len") != LUA_TNIL) return fail("a row of it has a __len");
+    list->inherits |= inherits;
+  }
   lua_settop(L, at);
   if (depth + 1 == list->shape.rank) seen = note_numbers(L, list, length);
   for (seen ? lua_pushinteger(L, seen) : lua_pushnil(L); lua_next(L, at); lua_pop(L, 1)) {
@@ -157,6 +186,11 @@ static bool classify_list(lua_State *L, int index, ListKind *list) {
   return ok;
 }
 
+// Integers matter only if the kernel writes floats among them.
+static bool needs_doubles(lua_State *L, int index, const ListKind *list, bool may_be_written) {
+  return (list->type->whole ? may_be_written && list->type != TYPE_BOOL : true) && list_needs_doubles(L, index);
+}
+
 static uint64_t capture(lua_State *L, KernelCall *call, int position) {
   const Input *input = &call->kernel->inputs[position];
   Captured *captured = &call->captured[position];
@@ -175,11 +209,19 @@ static uint64_t capture(lua_State *L, KernelCall *call, int position) {
     lua_gettable(L, parent);
     lua_remove(L, -2);
     break;
+  case STEP_METAFIELD:
+    lua_getiuservalue(L, call->anchor, 1);
+    lua_rawgeti(L, -1, position + 1);
+    if (luaL_getmetafield(L, parent, lua_tostring(L, -1)) == LUA_TNIL) lua_pushnil(L);
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+    break;
   case STEP_LIST:
     lua_pushvalue(L, parent);
     if (!classify_list(L, parent, &list)) return LUA_TNIL;
     *captured = (Captured){NULL, list.shape};
-    return array_signature(KIND_LIST, list.type, list.shape);
+    return mix(array_signature(KIND_LIST, list.type, list.shape),
+               list.inherits * 2U + needs_doubles(L, parent, &list, input->written));
   }
   return kernel_signature(L, lua_gettop(L), captured);
 }
@@ -202,6 +244,18 @@ static bool aliases_match(lua_State *L, const KernelCall *call) {
   return true;
 }
 
+// The plan's own test that no row of a written list has a second name.
+static bool lists_are_apart(lua_State *L, const KernelCall *call) {
+  lua_getiuservalue(L, call->anchor, 1);
+  lua_getfield(L, -1, "listsAreApart");
+  for (int position = 0; position < call->kernel->input_count; position++)
+    lua_pushvalue(L, call->anchor + 1 + position);
+  lua_call(L, call->kernel->input_count, 1);
+  bool are_apart = lua_toboolean(L, -1);
+  lua_pop(L, 2);
+  return are_apart;
+}
+
 bool kernel_capture(lua_State *L, KernelCall *call, bool learn) {
   Kernel *kernel = call->kernel;
   luaL_checkstack(L, 2 * kernel->input_count + LUA_MINSTACK, "too many captured values");
@@ -211,7 +265,7 @@ bool kernel_capture(lua_State *L, KernelCall *call, bool learn) {
     if (learn) input->signature = signature;
     if (input->signature != signature) return false;
   }
-  return aliases_match(L, call);
+  return aliases_match(L, call) && (!kernel->writes_lists || lists_are_apart(L, call));
 }
 
 int kernel_describe(lua_State *L) {
@@ -241,9 +295,11 @@ int kernel_describe_list(lua_State *L) {
   if (classify_list(L, 1, &list)) {
     lua_pushstring(L, list.type->name);
     bind_push_shape(L, list.shape);
-  } else {
-    lua_pushnil(L);
-    lua_pushstring(L, error_message());
+    lua_pushboolean(L, needs_doubles(L, 1, &list, true));
+    lua_pushboolean(L, list.inherits);
+    return 4;
   }
+  lua_pushnil(L);
+  lua_pushstring(L, error_message());
   return 2;
 }

@@ -13,7 +13,7 @@ enum { KERNEL_MAX_RESULTS = 8, KERNEL_MAX_INPUTS = 1024, KERNEL_LOG_WORDS = 1 <<
 typedef enum { MODE_SUM, MODE_MIN, MODE_MAX, MODE_REDUCE, MODE_MAP, MODE_EACH, MODE_EITHER, MODE_FUNCTIONS } Mode;
 extern const char *const mode_names[];
 
-typedef enum { STEP_ARGUMENT, STEP_UPVALUE, STEP_FIELD, STEP_LENGTH, STEP_LIST } InputStep;
+typedef enum { STEP_ARGUMENT, STEP_UPVALUE, STEP_FIELD, STEP_METAFIELD, STEP_LENGTH, STEP_LIST } InputStep;
 
 // A value from outside the kernel: one step from an earlier input, or from the call.
 typedef struct {
@@ -39,7 +39,9 @@ typedef enum {
   HOST_MAX,
   HOST_POWER,
   HOST_MASK,
-  HOST_GUARD, // a <= b + value
+  HOST_OVERFLOWS, // whether a float would make infinity or zero of a
+  HOST_CALL,      // of a Lua function in the plan, on a and b
+  HOST_GUARD,     // a <= b + value
 } HostOp;
 
 typedef struct {
@@ -55,6 +57,7 @@ typedef enum {
   SOURCE_DIVISOR,
   SOURCE_SEED,
   SOURCE_LOG,
+  SOURCE_TAGS, // zeros, for checks of races: as many words as the host step says
   SOURCE_NONE
 } SourceKind;
 
@@ -80,7 +83,8 @@ typedef struct {
   int input_count, step_count, result_count;
   const ElementType *results[KERNEL_MAX_RESULTS];
   int group_size, cell_width;
-  bool in_groups, draws, prints, writes;
+  int groups_at_once; // the most in one dispatch, as they share their tags with the next; 0 for any number
+  bool in_groups, draws, prints, writes, writes_lists;
   uint64_t known_for; // the call that `known` belongs to
   Program *program;
   Reducer reducer;
@@ -89,7 +93,7 @@ typedef struct {
 // What decides a translation, besides the values. It is hashed whole, so it has no padding.
 typedef struct {
   int64_t mode, rank, group[SHAPE_MAX_RANK];
-  int64_t is_double, has_float_zero, result_count, types_are_outs;
+  int64_t is_double, has_float_zero, allows_races, result_count, types_are_outs;
   const char *operation;
   const ElementType *every_result, *results[KERNEL_MAX_RESULTS];
   uint64_t functions, line; // hashes
@@ -113,7 +117,7 @@ typedef struct {
   int anchor; // the kernel's stack index; its inputs follow
   uint64_t serial, argument_signatures[FUNCTION_MAX_COUNT];
   Captured *captured;
-  Buffer *outputs[KERNEL_MAX_RESULTS], *log;
+  Buffer *outputs[KERNEL_MAX_RESULTS], *log, *tags;
   uint32_t seed[2];
 } KernelCall;
 
@@ -140,7 +144,7 @@ int kernel_describe_list(lua_State *L);
 bool kernel_evaluate(lua_State *L, const KernelCall *call);
 
 // slots.c
-// Uploads lists, and takes a seed and a log if they are needed. The buffers go when the binding returns.
+// Uploads lists, and takes a seed, a log and tags if they are needed. The buffers go when the binding returns.
 void kernel_prepare(lua_State *L, KernelCall *call);
 void kernel_apply(lua_State *L, const KernelCall *call, Program *program, int first_slot);
 // After a run, which went well or has left a message: prints the log, raises any failure, and copies lists back.

@@ -64,7 +64,7 @@ static int push_list(lua_State *L, int plan, const char *name) {
 }
 
 static void read_inputs(lua_State *L, Kernel *kernel, int plan) {
-  static const char *const steps[] = {"argument", "upvalue", "field", "length", "list", NULL};
+  static const char *const steps[] = {"argument", "upvalue", "field", "metafield", "length", "list", NULL};
   kernel->input_count = push_list(L, plan, "inputs");
   if (kernel->input_count > KERNEL_MAX_INPUTS) {
     bind_error(L, "%s: the kernel captures more than %d values: put them in a buffer", kernel->label,
@@ -79,28 +79,31 @@ static void read_inputs(lua_State *L, Kernel *kernel, int plan) {
                      .written = flag_field(L, "written"),
                      .type = type_field(L),
                      .label = string_field(L, "label")};
-    if (input->step != STEP_FIELD) input->key = int_field(L, "key");
+    if (input->step != STEP_FIELD && input->step != STEP_METAFIELD) input->key = int_field(L, "key");
     kernel->writes |= input->written;
+    kernel->writes_lists |= input->written && input->type;
     lua_getfield(L, -1, "key");
     lua_rawseti(L, plan, i + 1);
   }
 }
 
 static void read_steps(lua_State *L, Kernel *kernel, int plan) {
-  static const char *const ops[] = {"constant", "number", "size",  "extent", "add",   "multiply", "divide",
-                                    "min",      "max",    "power", "mask",   "guard", NULL};
+  static const char *const ops[] = {"constant", "number", "size", "extent",    "add",  "multiply", "divide", "min",
+                                    "max",      "power",  "mask", "overflows", "call", "guard",    NULL};
   kernel->step_count = push_list(L, plan, "steps");
   kernel->steps = allocate(L, kernel, kernel->step_count, sizeof(HostStep));
   kernel->known = allocate(L, kernel, kernel->step_count, sizeof(double));
   for (int i = 0; lua_rawgeti(L, -1, i + 1) == LUA_TTABLE; i++, lua_pop(L, 1)) {
     kernel->steps[i] =
         (HostStep){choice_field(L, "op", ops), int_field(L, "a"), int_field(L, "b"), number_field(L, "value", 0)};
+    lua_getfield(L, -1, "fn");
+    lua_rawseti(L, plan, -1 - i);
   }
 }
 
 static void read_slots(lua_State *L, Kernel *kernel, int plan) {
   static const char *const kinds[] = {"uniform", "read", "write", "cellIn", "cellOut", "shared", NULL};
-  static const char *const sources[] = {"input", "output", "known", "divisor", "seed", "log", "none", NULL};
+  static const char *const sources[] = {"input", "output", "known", "divisor", "seed", "log", "tags", "none", NULL};
   kernel->code.slot_count = push_list(L, plan, "slots");
   Slot *slots = allocate(L, kernel, kernel->code.slot_count, sizeof(Slot));
   kernel->code.slots = slots;
@@ -172,6 +175,7 @@ Kernel *kernel_from_plan(lua_State *L) {
                                  .cost = int_field(L, "cost")};
   kernel->group_size = int_field(L, "groupSize");
   kernel->cell_width = int_field(L, "cellWidth");
+  kernel->groups_at_once = int_field(L, "groupsAtOnce");
   kernel->in_groups = flag_field(L, "inGroups");
   read_inputs(L, kernel, plan);
   read_steps(L, kernel, plan);

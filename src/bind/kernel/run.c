@@ -1,6 +1,7 @@
 // gpu.map, gpu.each, gpu.source, and the buffer operators.
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "bind/buffer.h"
@@ -98,6 +99,12 @@ static void read_group(lua_State *L, KernelCall *call) {
   lua_pop(L, 1);
 }
 
+static void read_races(lua_State *L, KernelCall *call) {
+  if (!option_push(L, OPTIONS, "races")) return;
+  call->key.allows_races = bind_check_choice(L, -1, "races", (const char *const[]){"check", "allow", NULL});
+  lua_pop(L, 1);
+}
+
 static void select_kernel(lua_State *L, KernelCall *call, const char *const *options, Captured *captured) {
   lua_settop(L, OPTIONS);
   call->shape = bind_check_shape(L, SHAPE);
@@ -110,6 +117,7 @@ static void select_kernel(lua_State *L, KernelCall *call, const char *const *opt
     read_outs(L, call);
     read_types(L, &call->key);
     read_group(L, call);
+    read_races(L, call);
     kernel_read_precision(L, call);
   }
   kernel_select(L, call, captured);
@@ -139,16 +147,25 @@ static int map(lua_State *L) {
   return run_map(L, &call);
 }
 
+// Such a kernel takes the range's first cell for the number of its first group.
+static bool run_groups(const Kernel *kernel, int64_t groups) {
+  int64_t together = kernel->groups_at_once ? kernel->groups_at_once : groups;
+  for (int64_t first = 0; first < groups; first += together) {
+    if (!program_run_range(kernel->program, first, 0, MIN(together, groups - first))) return false;
+  }
+  return true;
+}
+
 static int each(lua_State *L) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.each", .key.mode = MODE_EACH};
-  select_kernel(L, &call, (const char *const[]){"group", "precision", "seed", "viewSource", NULL}, captured);
+  select_kernel(L, &call, (const char *const[]){"group", "races", "precision", "seed", "viewSource", NULL}, captured);
   const Kernel *kernel = call.kernel;
   int64_t count = shape_size(call.shape);
   kernel_prepare(L, &call);
   kernel_apply(L, &call, kernel->program, 0);
   kernel_finish(L, &call,
-                kernel->in_groups ? program_run_groups(kernel->program, count / kernel->group_size)
+                kernel->in_groups ? run_groups(kernel, count / kernel->group_size)
                                   : program_run_cells(kernel->program, count));
   return 0;
 }
@@ -156,7 +173,8 @@ static int each(lua_State *L) {
 static int source(lua_State *L) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.source", .key.mode = MODE_EITHER};
-  select_kernel(L, &call, (const char *const[]){"out", "type", "group", "precision", "seed", "viewSource", NULL},
+  select_kernel(L, &call,
+                (const char *const[]){"out", "type", "group", "races", "precision", "seed", "viewSource", NULL},
                 captured);
   lua_pushstring(L, program_glsl(call.kernel->program));
   return 1;

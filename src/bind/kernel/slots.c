@@ -16,6 +16,12 @@ static Buffer *push_scratch(lua_State *L, const ElementType *type, Shape shape) 
   return buffer;
 }
 
+static Buffer *push_zeros(lua_State *L, int64_t words) {
+  Buffer *buffer = push_scratch(L, TYPE_INT, shape_flat(words));
+  bind_ensure(L, buffer_fill(buffer, &(int32_t){0}));
+  return buffer;
+}
+
 static void upload_list(lua_State *L, KernelCall *call, int position) {
   const Input *input = &call->kernel->inputs[position];
   Captured *list = &call->captured[position];
@@ -31,16 +37,15 @@ void kernel_prepare(lua_State *L, KernelCall *call) {
     const SlotSource *source = &kernel->sources[slot];
     if (source->kind == SOURCE_INPUT && !source->uniform && !call->captured[source->index].buffer) {
       upload_list(L, call, source->index);
+    } else if (source->kind == SOURCE_TAGS) {
+      call->tags = push_zeros(L, (int64_t)kernel->known[source->index]);
     }
   }
   if (kernel->draws) {
     RandomKey key = bind_random_key(L, call->options ? call->options : (lua_pushnil(L), lua_gettop(L)));
     memcpy(call->seed, key.words, sizeof call->seed);
   }
-  if (kernel->prints) {
-    call->log = push_scratch(L, TYPE_INT, shape_flat(KERNEL_LOG_WORDS));
-    bind_ensure(L, buffer_fill(call->log, &(int32_t){0}));
-  }
+  if (kernel->prints) call->log = push_zeros(L, KERNEL_LOG_WORDS);
 }
 
 static void set_numbers(Program *program, int slot, const ElementType *scalar, const double *numbers, int count) {
@@ -79,6 +84,7 @@ void kernel_apply(lua_State *L, const KernelCall *call, Program *program, int fi
     case SOURCE_SEED: program_set(program, slot, call->seed); break;
     case SOURCE_LOG: program_bind(program, slot, call->log); break;
     case SOURCE_NONE: break;
+    case SOURCE_TAGS: program_bind(program, slot, call->tags); break;
     case SOURCE_INPUT:
       if (source->uniform) {
         set_uniform(L, call->anchor + 1 + source->index, program, slot, source->uniform->scalar);
@@ -136,7 +142,7 @@ static void copy_back(lua_State *L, Buffer *buffer, int depth, size_t *cell) {
 void kernel_finish(lua_State *L, const KernelCall *call, bool ok) {
   const Kernel *kernel = call->kernel;
   bind_ensure(L, kernel->prints ? print_log(L, call, ok) : ok);
-  for (int position = 0; kernel->writes && position < kernel->input_count; position++) {
+  for (int position = 0; kernel->writes_lists && position < kernel->input_count; position++) {
     const Input *input = &kernel->inputs[position];
     if (!input->written || !input->type || !call->captured[position].buffer) continue;
     bind_ensure(L, buffer_read(call->captured[position].buffer));

@@ -1,0 +1,146 @@
+-- What a kernel's text has in common with the device layer: its slots, faults and helpers. src/device/program.h
+-- describes them. Each is noted as it is first written, so nothing has to be looked for in the text afterwards.
+local types = require("gpuhost.compiler.ir.types")
+
+---@class Surface
+---@field program Program
+---@field slots table[]
+---@field faults string[]
+---@field helpers { float: string[], double: string[] }
+---@field called table<string, boolean>
+---@field locals Array[]
+---@field needsInt64? boolean
+---@field [string] any
+local Surface = {}
+Surface.__index = Surface
+
+---@return Surface
+function Surface.new(program)
+  local surface = { program = program, slots = {}, faults = {}, called = {}, counts = {}, noted = {}, locals = {} }
+  surface.helpers = { float = {}, double = {} }
+  return setmetatable(surface, Surface)
+end
+
+-- The numeric suffix keeps users' names clear of GLSL's and the runtime's.
+---@param wanted string
+---@return string
+function Surface:name(wanted)
+  local stem = wanted:sub(1, 40):gsub("[^0-9A-Za-z]+", "_"):gsub("^_", ""):gsub("_$", "")
+  stem = (stem:find("^[A-Za-z]") and not (stem .. "_"):find("^[gG][lLhH]_")) and stem or "v" .. stem
+  self.counts[stem] = (self.counts[stem] or 0) + 1
+  return stem .. "_" .. self.counts[stem]
+end
+
+---@param type Type
+---@return string
+function Surface:typeName(type)
+  self.needsInt64 = self.needsInt64 or type.isWide and type.isInteger
+  return type.glsl
+end
+
+---@param real? Type the precision of a helper's operands
+---@return string
+function Surface:call(name, real, arguments)
+  local precision = real == types.f64 and "double" or "float"
+  if not self.called[precision .. name] then table.insert(self.helpers[precision], name) end
+  self.called[name], self.called[precision .. name] = true, true
+  self.needsInt64 = self.needsInt64 or name == "lua_long" or name == "lua_to_integer"
+  return ("%s(%s)"):format(name, arguments)
+end
+
+-- The slot for `subject` in this role, which `make` describes the first time.
+---@return table slot
+function Surface:slot(subject, role, make)
+  local slots = self.noted[subject] or {}
+  self.noted[subject] = slots
+  if not slots[role] then
+    slots[role] = make()
+    table.insert(self.slots, slots[role])
+  end
+  return slots[role]
+end
+
+---@param message Message
+---@return integer site
+function Surface:site(message)
+  if not self.noted[message] then
+    table.insert(self.faults, message.label)
+    self.noted[message] = #self.faults
+  end
+  return self.noted[message]
+end
+
+local places = { cell = "cell", ["local"] = "gh_local", group = "(gh_first_cell + gh_group)" }
+
+-- A uniform, a parameter or the invocation's place.
+---@return string
+function Surface:floating(node)
+  local op, info, type = node.op, node.info, node.type
+  if op == "place" then
+    return type.isWide and "packInt2x32(ivec2(cell, gh_cell_high))" or places[info.name]
+  elseif op == "parameter" then
+    info.name = info.name or self:name("operand")
+    return info.name
+  end
+  local isMatrix = type.count == 16
+  local name = self:slot(info, op .. type.name, function()
+    local slot = {
+      kind = "uniform",
+      source = op,
+      known = op ~= "input" and info or nil,
+      index = op == "input" and info.position or nil,
+    }
+    slot.glslType, slot.count = self:typeName(isMatrix and types.pack(type.scalar, 4) or type), isMatrix and 4 or nil
+    slot.name = self:name((info.label or "derived") .. (op == "divisor" and "_divisor" or ""))
+    return slot
+  end).name
+  return isMatrix and ("%s(%s[0], %s[1], %s[2], %s[3])"):format(type.glsl, name, name, name, name) or name
+end
+
+local suffixes = { cellIn = "_old", cellOut = "_new" }
+
+-- One of the slots through which an array is reached.
+---@param array Array
+---@param kind? "cellIn"|"cellOut"
+---@return table slot
+function Surface:arraySlot(array, kind)
+  kind = kind or array.storage == "shared" and "shared" or array.isWritten and "write" or "read"
+  return self:slot(array, kind, function()
+    array.name = array.name or self:name(array.label)
+    local slot =
+      { name = array.name .. (suffixes[kind] or ""), kind = kind, type = array.stored.name, label = array.label }
+    slot.source, slot.index, slot.count =
+      array.input and "input" or "none", array.input and array.input.position, array.count
+    slot.onlyUpdated = true
+    return slot
+  end)
+end
+
+-- A local array's variable.
+---@return string
+function Surface:localName(array)
+  if not array.name then
+    array.name = self:name(array.label)
+    table.insert(self.locals, array)
+  end
+  return array.name
+end
+
+-- The variable or element that a load reads or a store sets, if it is one; else the stem of the accessors.
+---@return string? variable
+---@return string? stem
+function Surface:cell(array, position)
+  if array.storage == "local" then return ("%s[%s]"):format(self:localName(array), position) end
+  local slot = self:arraySlot(array, array.isOwn and "cellOut" or nil)
+  slot.onlyUpdated = false
+  return array.isOwn and slot.name or nil, slot.name
+end
+
+---@return string
+function Surface:load(array, position, isOld)
+  if isOld then return self:arraySlot(array, "cellIn").name end
+  local variable, stem = self:cell(array, position)
+  return variable or ("%s_load(%s)"):format(stem, position)
+end
+
+return Surface

@@ -1,0 +1,73 @@
+-- The first pass. It runs the user's function on the types and known values of this call, and leaves typed IR.
+-- Tables, closures, strings, nil and vectors end here, as booleans, numbers and arrays. Every call is written out.
+local Host = require("gpuhost.compiler.host")
+local State = require("gpuhost.compiler.specialise.state")
+local calls = require("gpuhost.compiler.specialise.calls")
+local captures = require("gpuhost.compiler.specialise.captures")
+local expressions = require("gpuhost.compiler.specialise.expressions")
+local indexing = require("gpuhost.compiler.specialise.indexing")
+local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
+local nodes = require("gpuhost.compiler.ir.nodes")
+local sharing = require("gpuhost.compiler.specialise.sharing")
+local statements = require("gpuhost.compiler.specialise.statements")
+local targets = require("gpuhost.compiler.specialise.targets")
+
+-- These close the circle between statements, expressions and calls.
+State.evaluate, State.block, State.call, State.index =
+  expressions.evaluate, statements.block, calls.call, indexing.index
+
+local builtins
+
+local function newProgram(request)
+  local origin = { tag = "Root", title = request.title }
+  return {
+    request = request,
+    device = request.device,
+    mode = request.mode,
+    host = Host.new(),
+    builtins = builtins,
+    origin = origin,
+    at = { syntax = origin },
+    count = 0,
+    routines = {},
+    results = {},
+    inputs = { children = {} },
+    arrayOf = {},
+    places = {},
+    symbols = {},
+    messages = {},
+    floats = {},
+    tags = { count = 0 },
+  }
+end
+
+local function run(state)
+  local program, request = state.program, state.request
+  local kernel = type(request.arguments[1]) == "function" and captures.argument(state, 1, "function", program.origin)
+  if kernel and kernel.kind == "function" then
+    program.at = { syntax = captures.definition(state, kernel, program.origin) }
+  end
+  if program.mode == "either" then
+    local definition = program.at.syntax
+    program.mode = not request.group and (definition.returnsValues or not definition.chunk) and "map" or "each"
+  end
+  targets[program.mode](state)
+end
+
+---@param request Request
+---@return Program
+return function(request)
+  builtins = builtins or makeBuiltins(request.gpu)
+  local lessons = {}
+  local state
+  repeat
+    state = State.new(newProgram(request), lessons)
+    state:attempt(run, state)
+    sharing.learn(state)
+  until not state.isStale
+  if state.refusal then error({ refusal = state.refusal }, 0) end
+  nodes.each(state.program, function(node)
+    if node.op == "load" then node.info.isConstant = not node.info.isWritten and node.info.input ~= nil end
+  end)
+  return state.program
+end

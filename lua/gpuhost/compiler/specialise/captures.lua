@@ -1,0 +1,208 @@
+-- Values from outside the kernel. Each is an input: a step from another input that src/bind/kernel/inputs.c takes again
+-- at every call. What is compiled in is only its kind; the value goes to a uniform or a buffer slot.
+local State = require("gpuhost.compiler.specialise.state")
+local locate = require("gpuhost.compiler.locate")
+local types = require("gpuhost.compiler.ir.types")
+local values = require("gpuhost.compiler.specialise.values")
+
+local captures = {}
+
+---@class Input
+---@field position integer from 0
+---@field step "argument"|"upvalue"|"field"|"metafield"|"length"|"list"
+---@field parent? Input
+---@field key? any
+---@field value any
+---@field label string
+---@field children table<string, Input>
+---@field captured? Value
+---@field array? Array of a buffer or a list
+---@field definition? Syntax of a function
+
+---@param state State
+---@param parent? Input
+---@return Input
+function captures.input(state, parent, step, key, label, value)
+  local inputs = state.program.inputs
+  local siblings, name = (parent or inputs).children, step .. type(key) .. tostring(key)
+  if not siblings[name] then
+    local input =
+      { position = #inputs, parent = parent, step = step, key = key, label = label, value = value, children = {} }
+    siblings[name], inputs[#inputs + 1] = input, input
+  end
+  return siblings[name]
+end
+
+-- What has been learnt of a buffer or a table, whatever its name.
+---@return table
+function captures.lessonOf(state, object) return State.lesson(state.lessons, object) end
+
+-- Two names for one buffer are one array only if it is written: otherwise a + a would need its own translation.
+local function arrayOf(state, input, storage, object, shape)
+  local program, lesson = state.program, captures.lessonOf(state, object)
+  local twin = program.arrayOf[object]
+  if twin and lesson.isWritten then return twin end
+  state:spend()
+  local array =
+    { input = input, label = input.label, storage = storage, lesson = lesson, sizes = {}, id = program.count }
+  for axis, size in ipairs(shape) do
+    local known = program.host:leaf("size", input.position, axis - 1, size, input.label .. "_size")
+    array.sizes[axis] = state.b:known(types.int, known)
+  end
+  lesson.isAssumedUnwritten = lesson.isAssumedUnwritten or twin ~= nil
+  program.arrayOf[object] = array
+  return array
+end
+
+local makers = {}
+
+local function leaf(state, input) return state.program.host:leaf("number", input.position, 0, input.value, input.label) end
+
+local function uniform(state, input, type) return values.unpacked(state, state.b:floating("input", type, input)) end
+
+function makers.int(state, input)
+  local known = leaf(state, input)
+  return state.program.host:isExact(known) and values.of(state.b:known(types.int, known))
+    or uniform(state, input, types.int)
+end
+
+-- An infinity is compiled in, as it may stand for "no integer yet".
+local infinities = {
+  [math.huge] = function(x) return x == math.huge end,
+  [-math.huge] = function(x) return x == -math.huge end,
+}
+
+function makers.float(state, input)
+  local host, known = state.program.host, leaf(state, input)
+  local isThis = infinities[input.value]
+  if isThis and host:decide(isThis, known) then return values.constant(state, input.value) end
+  return values.of(state.b:known(types.float, known))
+end
+
+function makers.bool(state, input) return uniform(state, input, types.bool) end
+
+for kind, count in pairs({ vec2 = 2, vec3 = 3, vec4 = 4, mat4 = 16 }) do
+  makers[kind] = function(state, input) return uniform(state, input, types.pack(types.float, count)) end
+end
+
+function makers.string(state, input) return values.constant(state, input.value) end
+
+function makers.table(_, input) return { kind = "table", input = input } end
+
+function makers.buffer(state, input, element, shape, identity)
+  if not input.array then
+    input.array = arrayOf(state, input, "buffer", identity, shape)
+    input.array.element = state.request.types[element]
+  end
+  return { kind = "array", array = input.array }
+end
+
+makers["function"] = function(state, input)
+  local builtin = state.program.builtins[input.value]
+  return builtin and { kind = "builtin", builtin = builtin } or { kind = "function", input = input }
+end
+
+---@param node Syntax
+---@return Value
+function captures.value(state, input, node)
+  if input.value == nil then return values.none(state, node) end
+  local kind, element, shape, identity = state.request.describe(input.value)
+  if not makers[kind] then
+    local advice = element == "row of a buffer" and "capture the buffer, and subscript it in the kernel"
+      or "pass numbers or buffers"
+    state:refuse(node, "a kernel cannot use '%s', which is a %s: %s", input.label, element, advice)
+  end
+  return makers[kind](state, input, element, shape, identity)
+end
+
+-- The call's own argument number `position`: a kernel, an operand or a zero.
+---@return Value
+function captures.argument(state, position, label, node)
+  local input = captures.input(state, nil, "argument", position - 1, label, state.request.arguments[position])
+  return captures.value(state, input, node)
+end
+
+---@param owner Input a function
+---@return Value? value nil if it has no upvalue of this name
+function captures.upvalue(state, owner, name, node)
+  for position = 1, math.maxinteger do
+    local found, value = debug.getupvalue(owner.value, position)
+    if found == name then
+      return captures.value(state, captures.input(state, owner, "upvalue", position, name, value), node)
+    elseif not found then
+      return nil
+    end
+  end
+end
+
+---@param owner Input a table
+---@param key string|integer
+---@return Value
+function captures.field(state, owner, key, node)
+  local format = owner.label == "_ENV" and "%.0s%s" or type(key) == "string" and "%s.%s" or "%s[%d]"
+  local input = captures.input(state, owner, "field", key, format:format(owner.label, key), owner.value[key])
+  return captures.value(state, input, node)
+end
+
+---@param owner Input a table
+---@param event string such as "__index"
+---@return Value
+function captures.metafield(state, owner, event, node)
+  local metatable = debug.getmetatable(owner.value)
+  local label, value = ("%s's %s"):format(owner.label, event), metatable and rawget(metatable, event)
+  return captures.value(state, captures.input(state, owner, "metafield", event, label, value), node)
+end
+
+---@param owner Input a table
+---@return Value
+function captures.length(state, owner, node)
+  return captures.value(
+    state,
+    captures.input(state, owner, "length", nil, owner.label .. "_length", #owner.value),
+    node
+  )
+end
+
+-- What a table holds, if it is a regular list.
+---@param owner Input
+---@return string? element
+---@return integer[]|string shape or why it is none
+---@return boolean? needsDoubles
+---@return boolean? inherits its metatable may give more items
+function captures.listKind(state, owner)
+  local lesson = captures.lessonOf(state, owner.value)
+  lesson.kind = lesson.kind or { state.request.describeList(owner.value) }
+  if lesson.sharing and lesson.kind[1] and #lesson.kind[2] > 1 then return nil, lesson.sharing end
+  return table.unpack(lesson.kind, 1, 4)
+end
+
+-- A regular list as an array.
+---@param owner Input
+---@return Value
+function captures.list(state, owner)
+  local element, shape, needsDoubles = captures.listKind(state, owner)
+  local input = captures.input(state, owner, "list", nil, owner.label, owner.value)
+  if not input.array then
+    local array = arrayOf(state, input, "list", owner.value, shape)
+    array.lesson.element = array.lesson.element or element
+    array.element, array.isInferred, array.needsDoubles = state.request.types[array.lesson.element], true, needsDoubles
+    input.array = array
+  end
+  return { kind = "array", array = input.array }
+end
+
+-- The syntax tree of a function value.
+---@param callee Value
+---@return Syntax
+function captures.definition(state, callee, node)
+  if callee.closure then return callee.closure.definition end
+  local input = callee.input --[[@as Input]]
+  if not input.definition then
+    local definition, problem = locate(input.value)
+    local name = input.parent and ("'%s'"):format(input.label) or "the function"
+    input.definition = definition or state:refuse(node, "%s %s", name, problem)
+  end
+  return input.definition
+end
+
+return captures

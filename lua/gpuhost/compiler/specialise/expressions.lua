@@ -1,0 +1,215 @@
+-- Expressions, one handler for each kind of syntax.
+local arrays = require("gpuhost.compiler.specialise.arrays")
+local captures = require("gpuhost.compiler.specialise.captures")
+local control = require("gpuhost.compiler.specialise.control")
+local indexing = require("gpuhost.compiler.specialise.indexing")
+local nodes = require("gpuhost.compiler.ir.nodes")
+local operators = require("gpuhost.compiler.specialise.operators")
+local problems = require("gpuhost.compiler.problems")
+local syntax = require("gpuhost.compiler.syntax")
+local values = require("gpuhost.compiler.specialise.values")
+
+local expressions = {}
+
+local MAX_DEPTH = 2000
+
+local standingIn = { assert = assert, print = print }
+
+local handlers = { Nil = values.none }
+
+function handlers.String(state, node) return values.constant(state, node[1]) end
+
+function handlers.Number(state, node) return values.constant(state, tonumber(node[1])) end
+
+function handlers.True(state) return values.constant(state, true) end
+
+function handlers.False(state) return values.constant(state, false) end
+
+function handlers.Dots(state, node) state:refuse(node, "a kernel cannot use '...': name each parameter") end
+
+function handlers.Paren(state, node) return state:evaluate(node[1]) end
+
+function handlers.Function(state, node)
+  state:spend()
+  return { kind = "function", closure = { definition = node, frame = state.frame, id = state.program.count } }
+end
+
+-- The kernel's own local that a name stands for, or else the captured function in which to look for it.
+---@param state State
+---@return Value|Variable|nil binding
+---@return Input? owner
+function expressions.binding(state, node)
+  local frame = state.frame
+  while not frame.bindings[node.declaration or false] do
+    if not frame.callee.closure then return nil, frame.callee.input end
+    frame = frame.callee.closure.frame
+  end
+  return frame.bindings[node.declaration] --[[@as Value]]
+end
+
+function handlers.Id(state, node)
+  if node.environment then
+    return indexing.index(state, handlers.Id(state, node.environment), values.constant(state, node[1]), node)
+  end
+  local binding, owner = expressions.binding(state, node)
+  if binding then
+    local value = binding.kind and binding or state.variables[binding]
+    local format = "the parameter '%s' gets no value: a kernel gets one index for each dimension of the shape"
+    return value.isMissing and state:refuse(node, format, node[1]) or value
+  end
+  -- Lua compiles a <const> local with a constant value away, so it is no upvalue.
+  local initial = node.declaration and node.declaration.initial
+  return owner and captures.upvalue(state, owner, node[1], node)
+    or initial and state:evaluate(initial)
+    or values.none(state, node)
+end
+
+-- Lua reads a function's own local when it comes to use it: in a + f(), after f has run and perhaps changed it.
+---@param node Syntax
+---@return boolean
+function expressions.isReadLate(state, node)
+  local declaration = syntax.unwrapped(node).declaration
+  return declaration and declaration.assigned and declaration.isCaptured and declaration.owner == state.frame.definition
+    or false
+end
+
+local function both(state, first, second)
+  local isLate = expressions.isReadLate(state, first)
+  local p = not isLate and state:evaluate(first)
+  local q = state:evaluate(second)
+  return p or state:evaluate(first), q
+end
+
+-- In b[f(i)] = b[f(i)] + 1, an f with no effects is run once, so that both sides are seen to be one cell.
+function handlers.Index(state, node)
+  local target = state.target
+  local isTarget = target and target.frame == state.frame and (state.oldestChange or math.huge) > target.start
+  if isTarget and syntax.same(node, target.node) then return indexing.index(state, target.object, target.key, node) end
+  local object, key = both(state, node[1], node[2])
+  return indexing.index(state, object, key, node)
+end
+
+local function shortCircuit(state, node)
+  local isAnd, left = node[1] == "and", state:evaluate(node[2])
+  local truth = values.truth(state, left)
+  local function right() return state:evaluate(node[3]) end
+  local function decided()
+    return values.narrowed(state, left, function(case)
+      if case.kind == "boolean" and nodes.constant(case.node) ~= isAnd then
+        return { kind = "boolean", node = state.b:constant(case.node.type, not isAnd), origin = node }
+      end
+      return case.kind ~= "boolean" and (case.kind == "nil") == isAnd and case or nil
+    end) or left
+  end
+  if truth.op == "constant" then return truth.info == isAnd and right() or decided() end
+  return control.choose(state, truth, isAnd and right or decided, isAnd and decided or right)
+end
+
+function handlers.Op(state, node)
+  local op = node[1]
+  if op == "and" or op == "or" then
+    return shortCircuit(state, node)
+  elseif op == "concat" then
+    indexing.refuseString(state, node)
+  elseif op == "not" then
+    return values.of(state.b:negation(values.truth(state, state:evaluate(node[2]))))
+  elseif op == "len" then
+    return indexing.length(state, state:evaluate(node[2]), node[2])
+  elseif not node[3] then
+    return operators.apply(state, op, state:evaluate(node[2]), nil, node)
+  end
+  local p, q = both(state, node[2], node[3])
+  return operators.compare(state, op, p, q, node) or operators.apply(state, op, p, q, node)
+end
+
+-- Adds the items of nested list constructors to `items`, and returns their shape.
+local function flatten(state, node, items)
+  local shape
+  for _, child in ipairs(node) do
+    if child.tag == "Pair" then
+      state:refuse(child, "a table made in a kernel is a list of fixed size: use locals or a vector for named fields")
+    end
+  end
+  if not (node[1] and node[1].tag == "Table") then
+    local own = expressions.list(state, node)
+    table.move(own, 1, #own, #items + 1, items)
+    return { #own }
+  end
+  for _, child in ipairs(node) do
+    local inner = child.tag == "Table" and flatten(state, child, items) or {}
+    if #inner < 1 or #inner > 2 or (shape and table.concat(shape, " ") ~= table.concat(inner, " ")) then
+      state:refuse(child, "the rows of a list must be lists of one size, nested at most three deep")
+    end
+    shape = inner
+  end
+  return { #node, table.unpack(shape) }
+end
+
+function handlers.Table(state, node)
+  local items = {}
+  return arrays.ofItems(state, items, flatten(state, node, items), node)
+end
+
+local function methodOf(state, object, node)
+  local name = node[2][1]
+  if object.kind == "table" then return captures.field(state, object.input, name, node) end
+  local format = "a kernel cannot call the method '%s' of %s: call it before the kernel"
+  local method = object.kind == "matrix" and state.program.builtins["mat4:" .. name]
+  return { kind = "builtin", builtin = method or state:refuse(node, format, name, values.noun(object)) }
+end
+
+-- All the values of a call.
+---@param node Syntax
+---@return Value[]
+function expressions.call(state, node)
+  local first, isMethod = node[1], node.tag == "Invoke"
+  local object = values.present(state, state:evaluate(first), first)
+  -- Test runners put their own in place of these.
+  local builtin = not isMethod
+    and (object.builtin or first.environment and state.program.builtins[standingIn[first[1]]])
+  if builtin and builtin.ofSyntax then return builtin.ofSyntax(state, node) end
+  local arguments = expressions.list(state, { table.unpack(node, isMethod and 3 or 2) })
+  return control.dispatchAll(state, object, node, function(one)
+    if not isMethod then return state:call(one, arguments, node) end
+    return state:call(
+      values.present(state, methodOf(state, one, node), node[2]),
+      { one, table.unpack(arguments) },
+      node
+    )
+  end)
+end
+
+function handlers.Call(state, node) return expressions.call(state, node)[1] or values.none(state, node) end
+
+handlers.Invoke = handlers.Call
+
+---@param state State
+---@param node Syntax
+---@return Value
+function expressions.evaluate(state, node)
+  state.depth = state.depth + 1
+  if state.depth > MAX_DEPTH then
+    problems.refuse(state:site(node), "this expression nests more than %d deep: split it into statements", MAX_DEPTH)
+  end
+  local value = handlers[node.tag](state, node)
+  state.depth = state.depth - 1
+  return value
+end
+
+-- The values of a list of expressions, whose last may give several.
+---@param list Syntax[]
+---@return Value[]
+function expressions.list(state, list)
+  local results = {}
+  for position, node in ipairs(list) do
+    if position == #list and (node.tag == "Call" or node.tag == "Invoke") then
+      local all = expressions.call(state, node)
+      table.move(all, 1, #all, position, results)
+    else
+      results[position] = state:evaluate(node)
+    end
+  end
+  return results
+end
+
+return expressions

@@ -1,0 +1,104 @@
+-- print, assert and error: the only places where a kernel makes text.
+local expressions = require("gpuhost.compiler.specialise.expressions")
+local problems = require("gpuhost.compiler.problems")
+local syntax = require("gpuhost.compiler.syntax")
+local types = require("gpuhost.compiler.ir.types")
+local values = require("gpuhost.compiler.specialise.values")
+
+local messages = {}
+
+local MAX_NUMBERS = 4
+
+-- Adds the values that `node` joins with `..` to `parts`.
+local function gather(state, node, parts)
+  node = syntax.unwrapped(node)
+  if node.tag == "Op" and node[1] == "concat" then
+    gather(state, node[2], parts)
+    gather(state, node[3], parts)
+  elseif node.tag == "Call" and #node == 2 and node[1].environment and node[1][1] == "tostring" then
+    gather(state, node[2], parts)
+  else
+    parts[#parts + 1] = state:evaluate(node)
+  end
+  return parts
+end
+
+local function fixedText(value)
+  local fixed = values.fixed(value)
+  return (fixed ~= nil or value.kind == "nil") and tostring(fixed) or nil
+end
+
+-- What adds the running index to a fault.
+---@param state State
+---@return table|string
+function messages.atIndex(state) return state.indices and { " (at index ", problems.listed(state.indices), ")" } or "" end
+
+local function raise(state, test, node, message, default)
+  local pieces, count = {}, 0
+  for position, part in ipairs(message and gather(state, message, {}) or { values.constant(state, default) }) do
+    pieces[position] = fixedText(part) or values.number(state, part, message).node
+    count = count + (fixedText(part) and 0 or 1)
+  end
+  if count > MAX_NUMBERS then state:refuse(message, "a message can show at most %d numbers that vary", MAX_NUMBERS) end
+  state:check(test, node, "%s%s", pieces, count == 0 and messages.atIndex(state) or "")
+end
+
+---@return Value[]
+function messages.assert(state, node)
+  local value = state:evaluate(node[2] or state:refuse(node, "assert needs a condition"))
+  local truth = values.truth(state, value)
+  if truth.info ~= true then raise(state, truth, node, node[3], "assertion failed: " .. syntax.text(node[2])) end
+  return {
+    values.narrowed(state, value, function(case) return not values.isAbsent(case) and case or nil end)
+      or state:endPath(),
+  }
+end
+
+function messages.error(state, node)
+  raise(state, state.b:constant(types.bool, false), node, node[2], "error")
+  state:endPath()
+end
+
+---@class Field one piece of a printed line
+---@field text? string
+---@field count? integer of the operands that it shows: a number, a boolean, or a vector's components
+---@field isOptional? boolean an operand before those says whether it is shown
+---@field isInteger? boolean
+
+local function encode(state, value, node, fields, operands)
+  local cases = values.cases(state, value)
+  for _, case in ipairs(cases) do
+    local shown = case.value
+    local field = { text = fixedText(shown), isOptional = #cases > 1, isInteger = values.isInteger(shown) }
+    operands[#operands + 1] = field.isOptional and case.when or nil
+    if not field.text and not shown.node and shown.kind ~= "vector" then
+      state:refuse(node, "a kernel can print numbers, booleans, vectors and text, and this is %s", values.noun(shown))
+    elseif not field.text then
+      local parts = shown.node and { shown.node } or shown
+      field.count = #parts
+      table.move(parts, 1, #parts, #operands + 1, operands)
+    end
+    fields[#fields + 1] = field
+  end
+end
+
+---@return Value[]
+function messages.print(state, node)
+  if state.program.mode == "functions" then
+    state:refuse(node, "print cannot be used in this function: try it in gpu.map")
+  end
+  local fields, operands = {}, {}
+  for position = 2, #node do
+    local isLastCall = position == #node and node[position].tag == "Call" and node[position][1][1] ~= "tostring"
+    local parts = isLastCall and expressions.list(state, { node[position] }) or gather(state, node[position], {})
+    for order, part in ipairs(parts) do
+      fields[#fields + 1] = (order == 1 and position > 2 or order > 1 and isLastCall) and { text = "\t" } or nil
+      encode(state, part, node[position], fields, operands)
+    end
+  end
+  state:change(0)
+  state.b:effect("print", nil, fields, table.unpack(operands))
+  return {}
+end
+
+return messages

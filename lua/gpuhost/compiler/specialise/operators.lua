@@ -1,0 +1,193 @@
+-- Lua's arithmetic, bitwise and comparison operators, on every type that has them.
+local control = require("gpuhost.compiler.specialise.control")
+local nodes = require("gpuhost.compiler.ir.nodes")
+local syntax = require("gpuhost.compiler.syntax")
+local types = require("gpuhost.compiler.ir.types")
+local values = require("gpuhost.compiler.specialise.values")
+
+local operators = {}
+
+local bool, float = types.bool, types.float
+
+-- stylua: ignore
+local symbols = {
+  add = "+", sub = "-", mul = "*", div = "/", pow = "^", mod = "%", idiv = "//", unm = "-",
+  min = "math.min", max = "math.max", fmod = "math.fmod",
+  band = "&", bor = "|", bxor = "~", shl = "<<", shr = ">>", bnot = "~",
+}
+local bitwise = nodes.set("band bor bxor shl shr bnot")
+local divisions = { idiv = "//", mod = "%%", fmod = "%%" }
+
+-- The part of `node` that gives an operand.
+local function operandOf(node, position) return node.tag == "Op" and (node[position + 1] or node[2]) or node end
+
+local function onIntegers(state, op, x, y, node)
+  local b = state.b
+  if op == "unm" or op == "bnot" then return b:apply("sub", b:integer(op == "unm" and 0 or -1), x) end
+  if divisions[op] then
+    local format = "integer division by zero: attempt to perform 'n%s0' in '%s'"
+    state:check(b:negation(b:compare("eq", y, b:integer(0))), node, format, divisions[op], syntax.text(node))
+  end
+  return b:apply(op, x, y)
+end
+
+local function onFloats(state, op, x, y) return op == "unm" and state.b:apply("neg", x) or state.b:apply(op, x, y) end
+
+local function onNumbers(state, op, p, q, node)
+  local isExtreme = op == "min" or op == "max"
+  if isExtreme and (values.isHuge(p) and values.isInteger(q) or values.isHuge(q) and values.isInteger(p)) then
+    local huge, other = values.isHuge(p) and p or q, values.isHuge(p) and q or p
+    return (huge.node.info > 0) == (op == "max") and huge or other
+  elseif bitwise[op] or (op ~= "div" and op ~= "pow" and values.isInteger(p) and values.isInteger(q)) then
+    local x = values.integer(state, p, operandOf(node, 1))
+    return values.of(onIntegers(state, op, x, values.integer(state, q, operandOf(node, 2)), node))
+  elseif (op == "add" or op == "sub") and values.isHuge(p) and values.isInteger(q) then
+    return p
+  elseif op == "add" and values.isHuge(q) and values.isInteger(p) then
+    return q
+  end
+  return values.of(onFloats(state, op, values.float(state, p), values.float(state, q)))
+end
+
+-- A float as part of a vector, which is in the kernel's precision whatever it was made of.
+---@param state State
+---@return Node
+function operators.component(state, node)
+  local isRough = nodes.isStatic(node) or node.op == "part" or node.op == "rough"
+  for _, operand in ipairs(node) do
+    isRough = isRough or operand.op == "part" or operand.op == "rough"
+  end
+  return isRough and node or state.b:apply("rough", node)
+end
+
+local function dot(b, count, left, right)
+  local sum = b:apply("mul", left(1), right(1))
+  for k = 2, count do
+    sum = b:apply("add", sum, b:apply("mul", left(k), right(k)))
+  end
+  return sum
+end
+
+---@param p Node[]
+---@param q Node[]
+---@return Node
+function operators.dot(state, p, q)
+  return dot(state.b, #p, function(k) return p[k] end, function(k) return q[k] end)
+end
+
+-- Matrices are held column by column. A vec3 is a point.
+local function matrixProduct(state, p, q)
+  local b, one = state.b, state.b:constant(float, 1.0)
+  local rows, columns = p.kind == "matrix" and 4 or 1, q.kind == "matrix" and 4 or 1
+  local result = { kind = rows == columns and "matrix" or "vector" }
+  for column = 0, columns - 1 do
+    for row = 1, rows do
+      local function left(k) return p[rows * (k - 1) + row] or one end
+      result[#result + 1] = dot(b, 4, left, function(k) return q[4 * column + k] or one end)
+    end
+  end
+  if #p ~= 3 and #q ~= 3 then return result end
+  local w = result[4]
+  return { kind = "vector", b:apply("div", result[1], w), b:apply("div", result[2], w), b:apply("div", result[3], w) }
+end
+
+local function byComponent(state, op, p, q)
+  local result = { kind = p.kind == "number" and q.kind or p.kind }
+  for position = 1, math.max(#p, #q) do
+    local x, y = p[position] or values.float(state, p), q[position] or values.float(state, q)
+    result[position] = operators.component(state, onFloats(state, op, x, y))
+  end
+  return result
+end
+
+local function apply(state, op, p, q, node)
+  local kinds = p.kind .. " " .. q.kind
+  if kinds == "number number" then
+    return onNumbers(state, op, p, q, node)
+  elseif op == "mul" and (kinds == "matrix number" or kinds == "number matrix") then
+    return byComponent(state, op, p, q)
+  elseif op == "mul" and (kinds == "matrix matrix" or kinds == "matrix vector" or kinds == "vector matrix") then
+    if #p > 2 and #q > 2 then return matrixProduct(state, p, q) end
+  elseif kinds == "vector number" or kinds == "number vector" or kinds == "vector vector" and #p == #q then
+    if not bitwise[op] then return byComponent(state, op, p, q) end
+  end
+  local advice = kinds:find("boolean") and ": write (condition and 1 or 0) for a number"
+    or kinds:find("array") and ": subscript it to get at a cell"
+    or ""
+  local operands = p == q and values.noun(p) or values.noun(p) .. " and " .. values.noun(q)
+  return state:refuse(node, "'%s' cannot take %s in '%s'%s", symbols[op], operands, syntax.text(node), advice)
+end
+
+local function onBoth(state, p, q, node, use)
+  if not (p.cases or q.cases) then return use(p, q) end
+  return control.dispatch(state, p, node, function(x)
+    return control.dispatch(state, q, node, function(y) return use(x, y) end)
+  end)
+end
+
+---@param state State
+---@param q? Value absent for a unary operator
+---@param node Syntax
+---@return Value
+function operators.apply(state, op, p, q, node)
+  p = values.present(state, p, operandOf(node, 1))
+  if not q then
+    return control.dispatch(state, p, node, function(x) return apply(state, op, x, x, node) end)
+  end
+  q = values.present(state, q, operandOf(node, 2))
+  return onBoth(state, p, q, node, function(x, y) return apply(state, op, x, y, node) end)
+end
+
+local function same(state, p, q, node)
+  local b, kind = state.b, p.kind
+  if kind ~= q.kind or #p ~= #q then
+    return b:constant(bool, false)
+  elseif p.node then
+    return b:compare("eq", p.node, q.node)
+  elseif kind == "nil" or kind == "string" then
+    return b:constant(bool, p.text == q.text)
+  elseif kind ~= "vector" and kind ~= "matrix" then
+    state:refuse(
+      node,
+      "a kernel cannot compare %s with %s: compare numbers or booleans",
+      values.noun(p),
+      values.noun(q)
+    )
+  end
+  local all = b:constant(bool, true)
+  for position = 1, #p do
+    all = b:both(all, b:compare("eq", p[position], q[position]))
+  end
+  return all
+end
+
+-- Whether test(case, case) holds for what the two values are. A test has no effects, so it needs no branch.
+local function forAny(state, p, q, test)
+  local b, result = state.b, state.b:constant(bool, false)
+  for _, x in ipairs(values.cases(state, p)) do
+    for _, y in ipairs(values.cases(state, q)) do
+      result = b:either(result, b:both(b:both(x.when, y.when), test(x.value, y.value)))
+    end
+  end
+  return result
+end
+
+local orderings = { lt = { "lt", 1 }, le = { "le", 1 }, gt = { "lt", 2 }, ge = { "le", 2 } }
+
+---@param node Syntax
+---@return Value? result nil if `op` is no comparison
+function operators.compare(state, op, p, q, node)
+  local b, ordering = state.b, orderings[op]
+  if op == "eq" or op == "ne" then
+    local isSame = forAny(state, p, q, function(x, y) return same(state, x, y, node) end)
+    return values.of(op == "eq" and isSame or b:negation(isSame))
+  elseif ordering then
+    p, q = values.present(state, p, node[2]), values.present(state, q, node[3])
+    return values.of(forAny(state, p, q, function(x, y)
+      local sides = { values.number(state, x, node[2]).node, values.number(state, y, node[3]).node }
+      return b:compare(ordering[1], sides[ordering[2]], sides[3 - ordering[2]])
+    end))
+  end
+end
+
+return operators

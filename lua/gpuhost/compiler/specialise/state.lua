@@ -1,0 +1,136 @@
+-- The state of the specialiser, which runs a Lua function on what is known of its values and leaves IR for the rest.
+local Builder = require("gpuhost.compiler.ir.builder")
+local problems = require("gpuhost.compiler.problems")
+
+---@class Frame one call of a Lua function
+---@field callee Value
+---@field definition Syntax
+---@field call Site
+---@field caller? Frame
+---@field bindings table<Syntax, Value|Variable|Join> for each local and label
+---@field lessons table for this chain of calls
+---@field returns Join
+---@field breaks? Join
+
+---@class Variable a local whose value is in State.variables, as it changes or a closure uses it
+---@field name string
+---@field id integer
+---@field isCaptured? boolean
+
+---@class State
+---@field b Builder
+---@field program Program
+---@field request Request
+---@field frame Frame
+---@field variables table<Variable, Value> at the point that has been reached
+---@field joins Join[] those that are open
+---@field lessons table what earlier runs have found: see State.learn
+---@field oldestChange? integer since the assignment began
+---@field target? table of the assignment: its `node`, `frame`, `object`, `key`, and the first id of its own, `start`
+---@field isStale? boolean
+---@field refusal? string the first on any path
+---@field depth integer of the expression being evaluated
+---@field evaluate fun(self: State, node: Syntax): Value
+---@field block fun(self: State, block: Syntax)
+---@field call fun(self: State, callee: Value, arguments: Value[], node: Syntax): Value[]
+---@field index fun(self: State, object: Value, key: Value, node: Syntax): Value
+---@field length fun(self: State, object: Value, node: Syntax): Value
+local State = {}
+State.__index = State
+
+local MAX_NODES = 200000
+
+-- Raised to leave a path that ends in a fault or a refusal.
+local PATH_ENDS = {}
+
+---@param program Program
+---@param lessons table
+---@return State
+function State.new(program, lessons)
+  local state = { b = Builder.new(program), program = program, request = program.request, lessons = lessons }
+  state.depth = 0
+  return setmetatable(state, State)
+end
+
+-- Nodes go to a new routine from here on.
+---@return Routine
+function State:startRoutine(name)
+  self.b, self.variables, self.joins = Builder.new(self.program), {}, {}
+  self.b.at = self.program.at
+  table.insert(self.program.routines, { name = name, body = self.b.block })
+  return self.program.routines[#self.program.routines]
+end
+
+---@param node Syntax
+---@return Site
+function State:site(node) return { syntax = node, caller = self.frame and self.frame.call } end
+
+-- No index goes on from here.
+function State:endPath()
+  if self.b.block then self.b:fail() end
+  error(PATH_ENDS, 0)
+end
+
+-- A loop's body is first run on its first turn's values, so a refusal counts only if it is still there at the end.
+---@param node Syntax
+---@return any
+function State:refuse(node, format, ...)
+  self.refusal = self.refusal or problems.refusal(self:site(node), format, ...)
+  self:endPath()
+end
+
+-- Runs `write` to its end, or to the end of its path.
+---@param write function
+function State:attempt(write, ...)
+  local frame, depth, target = self.frame, self.depth, self.target
+  local ok, problem = pcall(write, ...)
+  self.frame, self.depth, self.target = frame, depth, target
+  -- An assignment that was cut short has not passed on the changes from before it.
+  if not ok then self:change(0) end
+  if ok or problem == PATH_ENDS then
+    return
+  elseif type(problem) == "string" and problem:find("stack overflow", 1, true) then
+    problems.refuse(self.program.at, "the kernel's branches and calls nest too deeply: split it into smaller ones")
+  end
+  error(problem, 0)
+end
+
+-- Counts a piece of work that leaves no node.
+function State:spend()
+  self.program.count = self.program.count + 1
+  if self.program.count > MAX_NODES then
+    problems.refuse(
+      self.program.at,
+      "the kernel is too long: with every call written out it passes %d operations",
+      MAX_NODES
+    )
+  end
+end
+
+-- Notes a change to a variable or an array with this id, or with 0 to anything else.
+function State:change(id) self.oldestChange = math.min(self.oldestChange or id, id) end
+
+-- Notes something that code before this point should have known, such as that a list of integers gets a float.
+-- The function is then run again. Lessons only ever widen, so this ends.
+function State:learn(lesson, key, value)
+  if lesson[key] ~= value then
+    lesson[key], self.isStale = value, true
+  end
+end
+
+---@param lessons table
+---@return table lesson
+function State.lesson(lessons, key)
+  lessons[key] = lessons[key] or {}
+  return lessons[key]
+end
+
+-- The index meets a fault unless `test` holds. See problems.fault.
+---@param node Syntax
+function State:check(test, node, format, ...) problems.check(self.b, test, node, format, ...) end
+
+---@param node Syntax
+---@return Fault
+function State:fault(node, format, ...) return problems.fault(self.program, node, format, ...) end
+
+return State

@@ -1,0 +1,171 @@
+-- Statements and blocks, one handler for each kind of syntax.
+local arrays = require("gpuhost.compiler.specialise.arrays")
+local calls = require("gpuhost.compiler.specialise.calls")
+local control = require("gpuhost.compiler.specialise.control")
+local expressions = require("gpuhost.compiler.specialise.expressions")
+local indexing = require("gpuhost.compiler.specialise.indexing")
+local loops = require("gpuhost.compiler.specialise.loops")
+local syntax = require("gpuhost.compiler.syntax")
+local values = require("gpuhost.compiler.specialise.values")
+
+local statements = {}
+
+local handlers = {
+  Call = expressions.call,
+  Invoke = expressions.call,
+  While = loops.While,
+  Repeat = loops.Repeat,
+  Fornum = loops.Fornum,
+}
+
+function handlers.Local(state, node)
+  for _, name in ipairs(node[1]) do
+    if name.initial then name.initial.wantedName = name[1] end
+  end
+  local list = expressions.list(state, node[2] or {})
+  for position, name in ipairs(node[1]) do
+    calls.declare(state, name, list[position] or values.none(state, name))
+  end
+end
+
+function handlers.Localrec(state, node) calls.declare(state, node[1][1], state:evaluate(node[2][1])) end
+
+function handlers.Do(state, node) state:block(node) end
+
+function handlers.Return(state, node) control.leave(state, state.frame.returns, expressions.list(state, node), node) end
+
+function handlers.Break(state) control.leave(state, state.frame.breaks) end
+
+function handlers.Goto(state, node)
+  if not node.label then state:refuse(node, "a kernel can only jump forward, as in 'goto continue': write a loop") end
+  control.leave(state, state.frame.bindings[node.label])
+end
+
+function handlers.Label() end
+
+function handlers.Forin(state, node) state:refuse(node, "a kernel has no generic 'for': write for k = 1, #list do") end
+
+function handlers.If(state, node)
+  local test = values.truth(state, state:evaluate(node[1]))
+  local join = control.open(state)
+  local function run(block)
+    state:block(block)
+    control.leave(state, join)
+  end
+  for position = 1, #node - 1, 2 do
+    if position > 1 and state.b.block then
+      state:attempt(function() test = values.truth(state, state:evaluate(node[position])) end)
+    end
+    if state.b.block then control.branch(state, test, function() run(node[position + 1]) end) end
+  end
+  if state.b.block then state:attempt(run, #node % 2 == 1 and node[#node] or {}) end
+  control.close(state, join)
+end
+
+-- list[#list + 1]
+local function isAppend(node)
+  local key = syntax.unwrapped(node[2])
+  local length = key.tag == "Op" and key[1] == "add" and key[3].tag == "Number" and key[2]
+  return length and length.tag == "Op" and length[1] == "len" and syntax.same(length[2], node[1])
+end
+
+-- Returns a function that gives the variable or the place, to be called once the right side has run.
+local function targetOf(state, node)
+  if node.tag ~= "Index" then
+    local format = "a kernel cannot assign to the %s variable '%s', which every index would share: declare a local, "
+      .. "write to a buffer, or use gpu.sum or gpu.reduce"
+    local variable = not node.environment and expressions.binding(state, node)
+      or state:refuse(node, format, node.environment and "global" or "captured", node[1])
+    return function() return variable end
+  elseif isAppend(node) then
+    state:refuse(node, "a list cannot grow in a kernel: use gpu.array(type, n) or a buffer, and keep a count")
+  end
+  local start = state.program.count
+  local object = not expressions.isReadLate(state, node[1]) and state:evaluate(node[1])
+  local key = not expressions.isReadLate(state, node[2]) and state:evaluate(node[2])
+  -- The subscript is checked first where it can be, so that in b[k] = (b[k] or 0) + 1 the read is known to be in range.
+  local place = object and key and indexing.place(state, object, key, node)
+  state.target = place and { node = node, frame = state.frame, object = object, key = key, start = start } or nil
+  return function()
+    return place or indexing.place(state, object or state:evaluate(node[1]), key or state:evaluate(node[2]), node)
+  end
+end
+
+function handlers.Set(state, node)
+  local names, targets, outer, earlier = node[1], {}, state.target, state.oldestChange
+  state.target, state.oldestChange = nil, nil
+  for position, name in ipairs(names) do
+    targets[position] = targetOf(state, name)
+  end
+  local list = expressions.list(state, node[2])
+  state.target = outer
+  state:change(earlier or math.maxinteger)
+  for position, target in ipairs(targets) do
+    targets[position] = target()
+  end
+  for position = #names, 1, -1 do
+    local target, value = targets[position], list[position] or values.none(state, node)
+    if target.kind then
+      control.dispatchAll(
+        state,
+        target,
+        node,
+        function(place) return { arrays.store(state, place, value, names[position]) } end
+      )
+    else
+      calls.assign(state, target, value)
+    end
+  end
+end
+
+-- For each statement, the labels whose stretch starts there, outermost first. A goto leaves its label's stretch.
+local function stretchesOf(block)
+  local starts, earlier = {}, {}
+  for position, label in ipairs(block) do
+    if label.tag == "Label" and label.firstGoto then
+      local start = 1
+      while block[start + 1].offset <= label.firstGoto.offset do
+        start = start + 1
+      end
+      for order = #earlier, 1, -1 do
+        start = start < earlier[order].position and math.min(start, earlier[order].start) or start
+      end
+      earlier[#earlier + 1], starts[start] = { start = start, position = position }, starts[start] or {}
+      table.insert(starts[start], 1, label)
+    end
+  end
+  return starts
+end
+
+-- Runs statements from `position` up to the label `last`, or to the block's end. Returns where it stopped.
+local function run(state, block, position, last, skipped)
+  while block[position] and block[position] ~= last do
+    local statement = block[position]
+    local label = (block.stretches[position] or {})[(skipped or 0) + 1]
+    if label and state.b.block then
+      local join = control.open(state)
+      state.frame.bindings[label] = join
+      state:attempt(run, state, block, position, label, (skipped or 0) + 1)
+      control.leave(state, join)
+      control.close(state, join)
+      while block[position] ~= label do
+        position = position + 1
+      end
+    elseif state.b.block then
+      state.b.at = state:site(statement)
+      handlers[statement.tag](state, statement)
+    end
+    position, skipped = position + 1, nil
+  end
+end
+
+---@param state State
+---@param block Syntax
+---@param finish? fun() runs at the end, while the block's locals are still there
+function statements.block(state, block, finish)
+  block.stretches = block.stretches or stretchesOf(block)
+  run(state, block, 1)
+  if finish and state.b.block then finish() end
+end
+
+return statements

@@ -1,0 +1,267 @@
+-- What surrounds the user's function in each kind of call: where its arguments come from, and where its results go.
+local State = require("gpuhost.compiler.specialise.state")
+local captures = require("gpuhost.compiler.specialise.captures")
+local holders = require("gpuhost.compiler.specialise.holders")
+local intervals = require("gpuhost.compiler.intervals")
+local messages = require("gpuhost.compiler.specialise.messages")
+local operators = require("gpuhost.compiler.specialise.operators")
+local syntax = require("gpuhost.compiler.syntax")
+local types = require("gpuhost.compiler.ir.types")
+local values = require("gpuhost.compiler.specialise.values")
+
+local targets = {}
+
+local int = types.int
+
+local MAX_RESULTS = 8
+local MAX_CELLS = 2 ^ 52
+
+local function product(host, extents)
+  local count = host:constant(1)
+  for _, extent in ipairs(extents) do
+    count = host:multiply(count, extent)
+  end
+  return count
+end
+
+-- Splits an invocation's place into one digit for each extent, from 0, the last changing fastest.
+---@param name "cell"|"local"|"group"
+local function digitsOf(state, name, extents)
+  local b, host, digits = state.b, state.program.host, {}
+  local rest = b:floating("place", int, { name = name, count = product(host, extents) })
+  state.program.places[name] = rest
+  for axis = #extents, 1, -1 do
+    local digit, symbols = rest, state.program.symbols
+    if axis > 1 then
+      local extent = b:known(int, host:max(extents[axis], host:constant(1)))
+      rest = b:apply("idiv", digit, extent)
+      digit = b:apply("sub", digit, b:apply("mul", rest, extent))
+    end
+    local symbol =
+      { lo = host:constant(0), hi = host:plus(extents[axis], -1), isIndex = true, isGroup = name == "group" }
+    digits[axis] = b:pure("index", int, symbol, digit)
+    symbol.id, symbols[#symbols + 1] = digits[axis].id, symbol
+  end
+  return digits
+end
+
+local function fromOne(b, digits)
+  local list = {}
+  for axis, digit in ipairs(digits) do
+    list[axis] = b:apply("add", digit, b:integer(1))
+  end
+  return list
+end
+
+local function digitsInGroups(state, extents)
+  local b, host, sizes, counts, digits = state.b, state.program.host, {}, {}, {}
+  for axis, size in ipairs(state.request.group) do
+    sizes[axis] = host:constant(size)
+    counts[axis] = host:divide(extents[axis], sizes[axis])
+  end
+  local locals, groups = digitsOf(state, "local", sizes), digitsOf(state, "group", counts)
+  for axis, size in ipairs(state.request.group) do
+    digits[axis] = b:apply("add", b:apply("mul", groups[axis], b:integer(size)), locals[axis])
+  end
+  state.localIndices, state.groupIndices = fromOne(b, locals), fromOne(b, groups)
+  return digits
+end
+
+-- Sets state.indices, and starts the routine with a node `begin`, which names the running index's flat position.
+local function begin(state)
+  local program, b, extents = state.program, state.b, {}
+  local host, hasGroups = program.host, state.lessons.hasGroups
+  for axis, extent in ipairs(state.request.shape) do
+    extents[axis] = host:leaf("extent", 0, axis - 1, extent, "extent")
+  end
+  program.extents, program.cellCount, program.hasGroups = extents, product(host, extents), hasGroups
+  for _, size in ipairs({ program.cellCount, table.unpack(extents) }) do
+    if not host:atMost(size, hasGroups and 0x7FFFFFFF or MAX_CELLS) then
+      local limit = size.value > MAX_CELLS and "2^52" or "2^31 - 1 with work groups"
+      state:refuse(program.origin, "a loop of %.0f indices is too long: the limit is %s", size.value, limit)
+    end
+  end
+  local digits = hasGroups and digitsInGroups(state, extents) or digitsOf(state, "cell", extents)
+  local flat = digits[1]
+  for axis = 2, hasGroups and #digits or 1 do
+    flat = b:apply("add", b:apply("mul", flat, b:known(int, extents[axis])), digits[axis])
+  end
+  state.indices = fromOne(b, digits)
+  b:effect("begin", nil, nil, hasGroups and flat or program.places.cell)
+end
+
+-- A buffer stands for its element at the running index, whatever its shape.
+local function operand(state, position)
+  local value = captures.argument(state, position, position == 1 and "a" or "b", state.program.origin)
+  if value.kind ~= "array" then return value end
+  return values.unpacked(state, state.b:pure("own", types.meaning(value.array.element), value.array))
+end
+
+-- Runs the kernel for one index. It is a function, an operator between two operands, or just a buffer.
+---@return Value[]
+local function produce(state)
+  local request, origin, arguments = state.request, state.program.origin, {}
+  state:startRoutine("gh_cell")
+  begin(state)
+  if request.operator then
+    local p, q = operand(state, 1), request.arguments[2] and operand(state, 2)
+    return { operators.apply(state, request.operator, p, q, origin) }
+  elseif type(request.arguments[1]) ~= "function" then
+    return { operand(state, 1) }
+  end
+  for axis, index in ipairs(state.indices) do
+    arguments[axis] = values.of(index)
+  end
+  return state:call(captures.argument(state, 1, "function", origin), arguments, origin)
+end
+
+-- The syntax that a result is blamed on.
+local function sourceOf(state, position)
+  local definition = state.program.at.syntax
+  local last = definition.tag == "Function" and definition[2][#definition[2]]
+  return last and last.tag == "Return" and (last[position] or last) or definition
+end
+
+local function newResult(state, position, where, element)
+  local holder =
+    { label = "result", where = where, position = position, lesson = State.lesson(state.lessons, position) }
+  holder.element, holder.isInferred = element or state.request.types[holder.lesson.element], not element
+  return holder
+end
+
+local function deliver(state, holder, value, what)
+  local node = sourceOf(state, holder.position)
+  value = values.present(state, value or values.none(state, node), node, function(absent)
+    local origin = absent.kind == "nil" and not absent.fault and absent.origin
+    return origin and state:fault(origin, "%s%s", what, messages.atIndex(state)) or nil
+  end)
+  state.b:effect("yield", nil, holder, holders.take(state, holder, value, node))
+end
+
+-- Hands each of the kernel's first `most` results to the holder that holderOf gives.
+local function deliverAll(state, most, holderOf)
+  local program = state.program
+  local results = produce(state)
+  local count = math.min(#results, most or math.maxinteger)
+  if count > MAX_RESULTS then
+    local format = "a kernel returns at most %d values: use vectors, or write to buffers with gpu.each"
+    state:refuse(sourceOf(state, MAX_RESULTS + 1), format, MAX_RESULTS)
+  elseif count == 0 or results[count].kind == "nil" and not results[count].mayBeThere then
+    state:refuse(
+      program.at.syntax,
+      "the function returns no value: return one, or use gpu.each for a kernel that only writes"
+    )
+  end
+  for position = 1, count do
+    program.results[position] = holderOf(position, results)
+  end
+  for position, holder in ipairs(program.results) do
+    deliver(state, holder, results[position], "the kernel returns nothing or nil for result " .. position)
+  end
+end
+
+function targets.each(state) produce(state) end
+
+-- An operator gives longs if an operand may not fit an int.
+local function hasWideOperand(state)
+  for position = 1, state.request.operator and #state.request.arguments or 0 do
+    local value = captures.argument(state, position, position == 1 and "a" or "b", state.program.origin)
+    local element, node = value.array and value.array.element, value.node
+    if element and element.whole and element.highest > 0x7FFFFFFF then return true end
+    if
+      node
+      and node.type == int
+      and not (node.op == "known" and intervals.fits32(state.program.host, { lo = node.info, hi = node.info }))
+    then
+      return true
+    end
+  end
+  return false
+end
+
+function targets.map(state)
+  local wanted, elements = state.request.resultTypes, state.request.types
+  deliverAll(state, nil, function(position, results)
+    if #wanted > 0 and #wanted ~= #results then
+      local format = "the function returns %d value(s), and the option `%s` lists %d"
+      state:refuse(state.program.at.syntax, format, #results, wanted.option, #wanted)
+    end
+    local where = position == 1 and "the result" or "result " .. position
+    local holder = newResult(state, position, where, elements[wanted[position] or wanted.all])
+    holder.isFixedWidth, holder.lesson.element =
+      true, hasWideOperand(state) and values.isInteger(results[1]) and "long" or nil
+    return holder
+  end)
+end
+
+function targets.sum(state)
+  deliverAll(state, nil, function(position) return newResult(state, position, "a sum") end)
+end
+
+for _, name in ipairs({ "min", "max" }) do
+  targets[name] = function(state)
+    deliverAll(state, 1, function(_, results)
+      local node = sourceOf(state, 1)
+      for _, case in ipairs(values.cases(state, results[1])) do
+        if not values.isAbsent(case.value) then values.number(state, case.value, node) end
+      end
+      return newResult(state, 1, "gpu." .. name)
+    end)
+  end
+end
+
+-- Adds a routine `name` for the function that is the call's `argument`. The library calls it with elements of the
+-- holders in `parameters`.
+local function define(state, name, argument, parameters, result)
+  local routine, arguments = state:startRoutine(name), {}
+  routine.result, routine.parameters, state.indices = result, {}, nil
+  state:attempt(function()
+    for position, holder in ipairs(parameters) do
+      holder.isRead = true
+      local parameter =
+        state.b:floating("parameter", types.meaning(holder.element), { holder = holder, label = "operand" })
+      routine.parameters[position], arguments[position] = parameter, values.unpacked(state, parameter)
+    end
+    local origin = state.program.origin
+    local callee = captures.argument(state, argument, "function", origin)
+    local value = state:call(callee, arguments, origin)[1]
+    state.program.at = { syntax = callee.kind == "function" and captures.definition(state, callee, origin) or origin }
+    if not result.isInferred and result.element.name == "bool" then
+      value = values.of(value and values.truth(state, value) or state.b:constant(types.bool, false))
+    elseif not value or value.kind == "nil" and not value.mayBeThere then
+      local node = state.program.at.syntax
+      state:refuse(node, "the function must return a value, and '%s' gives none", syntax.text(node))
+    end
+    deliver(state, result, value, "the function returns nothing or nil")
+  end)
+end
+
+-- The zero takes no part on the device: the host starts its own fold from it.
+function targets.reduce(state)
+  local program, running = state.program, newResult(state, 1, "gpu.reduce's running value")
+  state:attempt(deliverAll, state, 1, function(_, results)
+    if state.request.floatZero and values.isInteger(values.cases(state, results[1])[1].value) then
+      running.lesson.element, program.hasDoubleResults = "float", true
+    end
+    return running
+  end)
+  if not running.element then return end
+  local at = program.at
+  define(state, "gh_op", 2, { running, running }, running)
+  program.at = at
+end
+
+function targets.functions(state)
+  local elements, at = state.request.types, state.program.at
+  for position, wanted in ipairs(state.request.functions) do
+    local parameters = {}
+    for order, name in ipairs(wanted) do
+      parameters[order] = { label = "operand", element = elements[name] }
+    end
+    local result = { label = "result", where = "the result", position = 1, element = elements[wanted.result] }
+    define(state, wanted.name, position, parameters, result)
+  end
+  state.program.at = at
+end
+
+return targets

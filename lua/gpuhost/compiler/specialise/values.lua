@@ -1,0 +1,256 @@
+-- Lua values as the specialiser holds them. Only booleans and numbers are IR nodes: the rest end here.
+local nodes = require("gpuhost.compiler.ir.nodes")
+local syntax = require("gpuhost.compiler.syntax")
+local types = require("gpuhost.compiler.ir.types")
+
+local values = {}
+
+---@class Value
+---@field kind "nil"|"boolean"|"number"|"string"|"vector"|"matrix"|"table"|"array"|"shape"|"function"|"builtin"|"choice"
+---@field node? Node of a boolean or a number
+---@field rounding? Syntax of an integer that is still held as the float that this call rounded
+---@field text? string
+---@field fault? Fault of nil or false: what to raise if it is used as a number
+---@field cases? Case[] of a choice: exactly one holds
+---@field input? Input of a captured table or function
+---@field array? Array
+---@field [integer] Node the components of a vector or a matrix; the subscripts that a row of an array has had
+---@field [string] any
+
+---@class Case
+---@field when Node
+---@field value Value
+
+local bool, int, float = types.bool, types.int, types.float
+
+---@param node Node
+---@return Value
+function values.of(node) return { kind = node.type == bool and "boolean" or "number", node = node } end
+
+---@param state State
+---@return Value
+function values.constant(state, constant)
+  if type(constant) == "string" then return { kind = "string", text = constant } end
+  local type = type(constant) == "boolean" and bool or math.type(constant) == "float" and float or int
+  return values.of(state.b:constant(type, constant))
+end
+
+-- The value of a node of any type.
+---@return Value
+function values.unpacked(state, node)
+  local count = node.type.count
+  if not count then return values.of(node) end
+  local value = { kind = count == 16 and "matrix" or "vector" }
+  for position = 1, count do
+    value[position] = state.b:pure("part", float, position, node)
+  end
+  return value
+end
+
+---@return Node
+function values.packed(state, value)
+  return value.node or state.b:pure("pack", types.pack(float, #value), nil, table.unpack(value))
+end
+
+---@param node Syntax
+---@return Value
+function values.none(_, node) return { kind = "nil", origin = node } end
+
+-- The boolean, number or string that it always is.
+---@return any
+function values.fixed(value)
+  if value.node and not value.rounding then return nodes.constant(value.node) end
+  return value.text
+end
+
+---@return boolean
+function values.isFalse(value) return value.kind == "boolean" and nodes.constant(value.node) == false end
+
+-- Whether it is nil or false for certain.
+---@return boolean
+function values.isAbsent(value) return value.kind == "nil" or values.isFalse(value) end
+
+---@return boolean
+function values.isInteger(value) return value.kind == "number" and (value.node.type == int or value.rounding ~= nil) end
+
+-- math.huge and its negative, which often stand for "no integer yet".
+---@return boolean
+function values.isHuge(value) return value.kind == "number" and math.abs(nodes.constant(value.node) or 0) == math.huge end
+
+local nouns = {
+  boolean = "a boolean",
+  matrix = "a mat4",
+  ["nil"] = "nil",
+  string = "a string",
+  table = "a table",
+  array = "an array",
+  shape = "a shape",
+  ["function"] = "a function",
+  builtin = "a function",
+}
+
+---@return string
+function values.noun(value)
+  if value.kind == "choice" then
+    return values.noun(value.cases[1].value)
+  elseif value.kind == "number" then
+    return values.isInteger(value) and "an integer" or "a float"
+  end
+  return nouns[value.kind] or "a vec" .. #value
+end
+
+---@param cases Case[]
+---@return Value
+function values.choice(cases) return #cases == 1 and cases[1].value or { kind = "choice", cases = cases } end
+
+-- What a value may be at this point.
+---@return Case[]
+function values.cases(state, value)
+  local b, cases = state.b, {}
+  for _, case in ipairs(value.cases or {}) do
+    local truth = nodes.constant(b:settled(case.when))
+    if truth then return { { when = b:constant(bool, true), value = case.value } } end
+    cases[#cases + 1] = truth == nil and case or nil
+  end
+  if #cases > 1 then return cases end
+  return {
+    { when = b:constant(bool, true), value = (cases[1] or value.cases and value.cases[1] or { value = value }).value },
+  }
+end
+
+-- The value, where it is known to pass a test.
+---@param keep fun(value: Value): Value? what a case becomes; nil to drop it
+---@return Value?
+function values.narrowed(state, value, keep)
+  local kept = {}
+  for _, case in ipairs(values.cases(state, value)) do
+    local narrow = keep(case.value)
+    kept[#kept + 1] = narrow and { when = case.when, value = narrow }
+  end
+  return #kept > 0 and values.choice(kept) or nil
+end
+
+-- `value` if the test holds, else nil.
+---@param fault Fault
+---@return Value
+function values.optional(state, test, value, fault)
+  local truth, absent = nodes.constant(state.b:settled(test)), { kind = "nil", fault = fault, mayBeThere = true }
+  if truth ~= nil then return truth and value or absent end
+  return {
+    kind = "choice",
+    cases = { { when = test, value = value }, { when = state.b:negation(test), value = absent } },
+  }
+end
+
+-- Lua's truth of a value.
+---@return Node
+function values.truth(state, value)
+  local b = state.b
+  local truth = b:constant(bool, false)
+  for _, case in ipairs(values.cases(state, value)) do
+    local kind = case.value.kind
+    if kind ~= "nil" then
+      truth = b:either(truth, kind == "boolean" and b:both(case.when, case.value.node) or case.when)
+    end
+  end
+  return truth
+end
+
+---@param absent Value nil or false
+---@param node Syntax where it is used
+---@return Fault
+function values.faultOf(state, absent, node)
+  local origin = absent.origin or node
+  local format = "a value is needed, and '%s' gave %s"
+  return absent.fault or state:fault(origin, format, syntax.text(origin), absent.kind == "nil" and "nil" or "false")
+end
+
+-- The value, with a fault if it is nil, or false in place of another type.
+---@param node Syntax
+---@param explain? fun(absent: Value): Fault?
+---@return Value
+function values.present(state, value, node, explain)
+  if value.kind ~= "choice" and value.kind ~= "nil" then return value end
+  local b, there, absent, isThere = state.b, {}, {}, state.b:constant(bool, false)
+  local cases, hasOther = values.cases(state, value), false
+  for _, case in ipairs(cases) do
+    hasOther = hasOther or (case.value.kind ~= "nil" and case.value.kind ~= "boolean")
+  end
+  for _, case in ipairs(cases) do
+    local isAbsent = case.value.kind == "nil" or hasOther and values.isFalse(case.value)
+    table.insert(isAbsent and absent or there, case)
+    isThere = isAbsent and isThere or b:either(isThere, case.when)
+  end
+  if value.kind == "nil" and not (value.mayBeThere or explain) then
+    state:refuse(node, "'%s' is nil", syntax.text(node))
+  end
+  for position, case in ipairs(absent) do
+    local fault = explain and explain(case.value) or values.faultOf(state, case.value, node)
+    local test = position == #absent and isThere or b:either(isThere, b:negation(case.when))
+    b:check(test, fault.message, table.unpack(fault))
+  end
+  return #there > 0 and values.choice(there) or state:endPath()
+end
+
+-- A number as a float.
+---@return Node
+function values.float(state, value)
+  if value.kind == "choice" then
+    local cases = value.cases
+    local node = values.float(state, cases[#cases].value)
+    for position = #cases - 1, 1, -1 do
+      node = state.b:select(cases[position].when, values.float(state, cases[position].value), node)
+    end
+    return node
+  end
+  return value.node.type == float and value.node or state.b:pure("toFloat", float, nil, value.node)
+end
+
+-- A number as an integer, with a fault if it has no such form.
+---@param node Syntax
+---@return Node
+function values.integer(state, value, node)
+  local b, real = state.b, value.node
+  if real.type == int then return real end
+  local integer, origin = b:pure("toInteger", int, nil, real), value.rounding or node
+  if integer.op ~= "known" then
+    local fits = b:pure(value.rounding and "fitsInteger" or "isInteger", bool, nil, real)
+    state:check(fits, origin, "'%s' is %s, which has no integer representation", syntax.text(origin), real)
+  end
+  return integer
+end
+
+-- One number, with a fault if it is absent. A choice between integers and math.huge becomes a float.
+---@param node Syntax
+---@return Value
+function values.number(state, value, node)
+  value = values.present(state, value, node)
+  for _, case in ipairs(value.cases or { { value = value } }) do
+    if case.value.kind ~= "number" then
+      state:refuse(node, "a number is needed, and '%s' is %s", syntax.text(node), values.noun(case.value))
+    end
+  end
+  return value.cases and values.of(values.float(state, value)) or value
+end
+
+-- A number's node, in the type that Lua says it has.
+---@return Node
+function values.settled(state, value)
+  return value.rounding and values.integer(state, value, value.rounding) or value.node
+end
+
+-- An integer that must be compiled in, such as an array's size. Another captured value gets another translation.
+---@param node Syntax
+---@param what string
+---@return integer
+function values.pinned(state, value, node, what)
+  local number, host = values.number(state, value, node).node, state.program.host
+  if not nodes.isStatic(number) then
+    state:refuse(node, "%s must be the same for every index: use a constant or a captured integer", what)
+  end
+  local amount = number.op == "known" and number.info.value or number.info
+  if number.op == "known" then host:pin(number.info) end
+  return math.tointeger(amount) or state:refuse(node, "%s must be a whole number, and is %s", what, amount)
+end
+
+return values
