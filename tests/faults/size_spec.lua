@@ -1,5 +1,4 @@
 local support = require("support")
-local refuses = support.refuses
 
 -- Runs a script with 4 GiB of address space and 30 s of processor time. ASan cannot start under such a cap, and
 -- a GPU's driver may reserve more than that for itself, as may llvmpipe's threads on a large machine.
@@ -28,13 +27,11 @@ describe("a buffer past the storage-block limit", function()
     assert.same({ 3 * ((count - 1) % 1000) + 1, 15001 }, b:slice(count - 1, count):read())
   end)
 
-  it("is refused, with the limit, for any other use", function()
+  it("is subscripted anywhere", function()
     local a <close> = gpu.zeros(count)
-    local limit = tostring(gpu.info().limits.storageBlockBytes)
-    refuses(function()
-      gpu.map(count, function(i) return a[count + 1 - i] end)
-    end, limit)
-    refuses(function() gpufor({ ["float* a"] = a, ["int* k"] = { 1 } }, "n", "return a[k[n]];") end, limit)
+    a[count] = 7
+    assert.equal(7, gpu.map(2, function(i) return a[count + 1 - i] end)[1])
+    assert.equal(7, gpufor({ ["float* a"] = a, ["int k"] = count - 1 }, "n", "return a[k];")[1])
   end)
 end)
 

@@ -4,10 +4,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
   if (bytes < 2) return 0;
-  int type = data[0] >> 1 & 15;
+  const ElementType *const *type = named_element_types;
+  for (int skips = data[0] >> 1 & 15; skips > 0 && *type; skips--) type++;
   InputFile input = {fmemopen((void *)(data + 1), bytes - 1, "rb"), bytes - 1};
   if (!input.file) abort();
-  buffer_release(npy_load(&input, type < ELEMENT_TYPE_COUNT ? &element_types[type] : NULL, data[0] & 1));
+  buffer_release(npy_load(&input, *type, data[0] & 1));
   fclose(input.file);
   return 0;
 }
