@@ -10,7 +10,9 @@ void gh_fold_0(gh_number_type value) {
   gh_folded_cell++;
 }
 
-uvec4 gh_lane() { return uvec4(gh_bits_of(gh_best), gh_best_cell < 0 ? ivec2(-1) : ivec2(gh_first_cell + gh_best_cell, gh_cell_high)); }
+uvec4 gh_lane() {
+  return uvec4(gh_bits_of(gh_best), gh_best_cell < 0 ? ivec2(-1) : ivec2(gh_first_cell + gh_best_cell, gh_cell_high));
+}
 
 // Both cells lie in one range, so their high words are equal.
 uvec4 team_combine(uvec4 a, uvec4 b) {

@@ -28,8 +28,8 @@ int count_digit(int digit) {
                      lanes_that_agree(digit & 4) & lanes_that_agree(digit & 8) & lanes_that_agree(digit & 16) &
                      lanes_that_agree(digit & 32) & lanes_that_agree(digit & 64) & lanes_that_agree(digit & 128);
   int before = lane_count(peers & LANES(gl_SubgroupLtMask));
-  uint counted = 0u;
-  if (before == 0) counted = atomicAdd(COUNTER(int(gl_SubgroupID), digit), uint(lane_count(peers)) << HALF_SHIFT(digit));
+  uint counted = 0u, more = uint(lane_count(peers)) << HALF_SHIFT(digit);
+  if (before == 0) counted = atomicAdd(COUNTER(int(gl_SubgroupID), digit), more);
   subgroupBarrier();
   return before + int(subgroupShuffle(counted, uint(first_lane(peers))) >> HALF_SHIFT(digit) & 0xFFFFu);
 }

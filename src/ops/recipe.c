@@ -152,7 +152,8 @@ const ElementType *raw_type(const ElementType *type) {
 
 int64_t window_elements(int element_bytes) {
   const DeviceInfo *device = device_info();
-  int64_t most = device->storage_block_bytes / element_bytes, count = INT64_C(1) << 28;
+  // A window holds many tiles. Only a test sets a limit below the 16 MiB that OpenGL promises.
+  int64_t most = MAX(device->storage_block_bytes, 16 << 20) / element_bytes, count = INT64_C(1) << 28;
   if (device_tuning()->reads_textures) most = MIN(most, device->buffer_texels);
   while (count > most) count /= 2;
   return count;

@@ -17,7 +17,7 @@ typedef struct {
 } Pass;
 
 typedef struct {
-  int64_t first, cells, of_cells;
+  int64_t first, cells, cells_in_run;
   int steps;
   int64_t groups, sets;
 } Range;
@@ -107,7 +107,7 @@ static Buffer *create_lanes(const Reducer *reducer, int64_t sets) {
 }
 
 static bool run_pass(const Reducer *reducer, const Range *range, Pass pass) {
-  program_set_extent(reducer->program, range->of_cells);
+  program_set_extent(reducer->program, range->cells_in_run);
   program_set(reducer->program, SLOT_PLAN, &pass);
   return program_run_range(reducer->program, range->first, range->cells, range->groups);
 }

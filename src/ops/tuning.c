@@ -25,7 +25,7 @@ static const TileChoices gpu_light = {
     {TILE(8, 8, .depth = 8, LANES(4, 8), WARPS(4, 2), .stages = 2), 1e9}, SHARED_4X4(16), FEW_COLUMNS, FEW_ROWS};
 static const TileChoices gpu_heavy = {SHARED_4X4(8)};
 
-// The first of each was the quickest of those timed on an H100 and an H200.
+// The first of each was the quickest of those timed: for floats on an H100, and for doubles on an H200.
 static const TileChoices nvidia_light = {
     {TILE(16, 8, .depth = 8, LANES(4, 8), WARPS(2, 2), .stages = 2), 1e9}, SHARED_4X4(16), FEW_COLUMNS, FEW_ROWS};
 static const TileChoices nvidia_double = {{TILE(8, 8, .depth = 16, LANES(4, 8), WARPS(4, 2), .stages = 1), 1e9},

@@ -48,4 +48,12 @@ describe("gpu.transpose", function()
     support.refuses(function() gpu.transpose(gpu.zeros({ 2, 3, 4 })) end, "2x3x4")
     support.refuses(function() gpu.transpose(gpu.zeros(7)) end, "{rows, columns}", "7")
   end)
+
+  it("reuses its program and its memory", function()
+    local b = gpu.zeros({ 300, 200 })
+    local function run() gpu.transpose(b):release() end
+    run()
+    local again = support.counted(run)
+    assert.same({ 1, 0, 0, 0 }, { again.dispatches, again.compiles, again.allocations, again.waits })
+  end)
 end)
