@@ -1,12 +1,14 @@
 -- Turns the IR's jumps into GLSL's `if`, `else` and `break`, with flags where those do not reach.
 -- llvmpipe goes wrong past 80 nested conditions, and nests what follows a `return` or a `continue`; so neither is
 -- written, and past a small depth conditions follow one another in place of nesting.
+local nodes = require("gpuhost.compiler.ir.nodes")
 local problems = require("gpuhost.compiler.problems")
 
 local statements = {}
 
 local MAX_NESTING = 12
 local MAX_LOOPS = 24
+local MAX_BREAKS = 12 -- Mesa nests a loop's breaks if it finds that there is only one turn
 
 ---@class Lines statements at one level: texts, definitions, and Lines one level further in
 ---@field parent? Lines
@@ -19,7 +21,7 @@ local MAX_LOOPS = 24
 ---@field lines Lines
 ---@field pending Node[] the targets of those jumps
 ---@field guarded? Lines
----@field loop? { node: Node, ends: table<Node, boolean>, left: Node[], depth: integer }
+---@field loop? { node: Node, ends: table<Node, boolean>, left: Node[], depth: integer, breaks: boolean }
 
 ---@return Lines
 function statements.lines(parent)
@@ -75,7 +77,7 @@ end
 
 local function inner(stream, lines) return { lines = statements.lines(lines), pending = {}, loop = stream.loop } end
 
-local function leavesLoop(stream, target) return stream.loop and target.id < stream.loop.node.id end
+local function leavesLoop(stream, target) return stream.loop and stream.loop.breaks and target.id < stream.loop.node.id end
 
 -- `ends` has the targets that are reached by running off the end of the block.
 local function jump(writer, stream, node, ends)
@@ -143,10 +145,19 @@ local function loop(writer, stream, node, ends)
   table.insert(lines, "while (true) {")
   local body = inner(stream, lines)
   body.loop = { node = node, ends = ends, left = {}, depth = outer and outer.depth + 1 or 1 }
+  local exits = 0
+  nodes.walk(node.body, function(inside) exits = exits + (inside.target and inside.target.id < node.id and 1 or 0) end)
+  body.loop.breaks = exits <= MAX_BREAKS
   if body.loop.depth > MAX_LOOPS then
     problems.refuse(node.at, "loops nest more than %d deep here: split the kernel", MAX_LOOPS)
   end
   sequence(writer, body, node.body, 1, { [node] = true })
+  for _, target in ipairs(body.pending) do
+    if target ~= node then
+      table.insert(body.lines, ("if (%s) break;"):format(writer:flag(target, body.lines)))
+      addOnce(body.loop.left, target)
+    end
+  end
   if node.isGuarded then table.insert(body.lines, "if (gh_failed()) break;") end
   table.insert(lines, "}")
   for _, target in ipairs(body.loop.left) do
