@@ -140,8 +140,9 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
 }
 
 static bool scan_level(Buffer *result, Level level) {
-  level.tiling = choose_tiling(level.source, level.options->op);
-  Shape carried = shape_flat((level.source->size - 1) / ((int64_t)level.tiling.run * level.tiling.team));
+  Tiling tiling = choose_tiling(level.source, level.options->op);
+  level.tiling = tiling;
+  Shape carried = shape_flat((level.source->size - 1) / ((int64_t)tiling.run * tiling.team));
   if (carried.extent[0] == 0) return run_pass(&level, result, level.source);
   Buffer *totals = buffer_create(level.sums.type, carried);
   Buffer *carries = totals ? buffer_create(level.sums.type, carried) : NULL;

@@ -92,7 +92,8 @@ describe("a reduction on a GPU", function()
         local before = gpu.stats()
         run()
         local after = gpu.stats()
-        print(after.waits - before.waits, after.bytesDown - before.bytesDown < 1000, after.allocations - before.allocations)
+        local function growth(name) return after[name] - before[name] end
+        print(growth("waits"), growth("bytesDown") < 1000, growth("allocations"))
       end
     ]]
     for _, setting in ipairs({ "", "GPUHOST_BLOCK_BYTES=262144" }) do
