@@ -60,13 +60,14 @@ for _, picture in ipairs({
   canvas:show(picture)
 end
 
--- The helpers of the two front ends.
+-- The helpers of the two front ends. Emulated doubles compile slowly, and a group has one copy of its kernel.
+local ONE_COPY = { group = SMALL }
 for _, type in ipairs({ "float", "double" }) do
   local x = gpu.zeros(SMALL, type)
   for _, f in ipairs({ math.sin, math.tan, math.asin, math.atan, math.exp, math.log, math.sqrt }) do
-    gpu.map(SMALL, function(i) return f(x[i]) end)
+    gpu.each(SMALL, function(i) x[i] = f(x[i]) end, ONE_COPY)
   end
-  gpu.map(SMALL, function(i) return x[i] ^ x[1] + x[i] % x[2] + math.floor(x[i]) // i + math.random() end)
+  gpu.each(SMALL, function(i) x[i] = x[i] ^ i + i % x[i] + math.floor(x[i]) // i + math.random() end, ONE_COPY)
   gpu.sum(LARGE, function(i) return x[1] / i end)
   gpu.each(SMALL, function(i) x[i % 3 + 1] = x[i % 3 + 1] + i end)
 end
