@@ -53,6 +53,7 @@ static Program *build(const Reducer *reducer, const ProgramDesc *desc, const cha
 
 bool reducer_create(Reducer *reducer, ReduceKind kind, const ElementType *const *results, int result_count,
                     const ProgramDesc *desc) {
+  if (result_count == 0) return fail("%s: the function never returns a value", desc->label);
   *reducer = (Reducer){.signature = {kind, result_count},
                        .cell_width = source_suits_wide_steps(&desc->user.source) ? 4 : 1,
                        .tuning = library_tuning()->reduce,
