@@ -199,6 +199,7 @@ local kernels = {
   },
   {
     name = "a Gaussian density estimate",
+    hasRarePaths = true,
     inputs = function() return { xs = filled(N, "float"), samples = filled(TURNS, "float") } end,
     lua = function(inputs)
       local xs, samples = inputs.xs, inputs.samples

@@ -74,7 +74,9 @@ end
 local bins, camera = gpu.zeros(256, "int"), gpu.mat4.identity()
 gpu.each(LARGE, function(i) bins[i % 256 + 1] = bins[i % 256 + 1] + 1 end)
 gpu.map(#places, function(i) return camera * gpu.mat4.rotate(places[i].w, places[i].xyz) * places[i] end)
-gpu.gpufor({ ["int* a"] = bins, ["int n"] = 3 }, "i", "return float(a[i] % n + a[i / n]);")
+gpu.each(#bins, function(i) bins[bins[i] + 1] = i end)
+gpu.each(1, function(i) print(bins[i]) end)
+gpu.gpufor({ ["int* a"] = bins, ["int n"] = 3 }, "i", "return float(a[i] % n + a[i / n]) / float(n - n);")
 gpu
   .gpufor(canvas, { ["float4* p"] = places, ["long* k"] = { 0 } }, {
     type = "GRAPHIC",

@@ -23,7 +23,7 @@ local farthest = { add = math.max, mul = function(x, y) return math.abs(x - y) e
 ---@return Multiplication
 local function multiplication(shape, semiring, inLua, type)
   local m, k, n = table.unpack(shape)
-  local function draw() return math.random(10000) end
+  local function draw() return math.random(semiring and 10000 or 500) end -- an ordinary sum must fit an int
   local a = type and gpu.map({ m, k }, draw, { type = type, seed = 1 }) or gpu.random({ m, k }, { seed = 1 })
   local b = type and gpu.map({ k, n }, draw, { type = type, seed = 2 }) or gpu.random({ k, n }, { seed = 2 })
   local out = gpu.zeros({ m, n }, type)
@@ -101,16 +101,16 @@ local besideFragments = {
 if software then bench.job(besideFragments) end
 
 ---@param name string
----@param target number
+---@param target number?
 ---@param ... any the arguments of `multiplication`
 local function besideSquare(name, target, ...)
-  local arguments = { ... }
+  local arguments = table.pack(...)
   bench.job({
     name = name,
     peer = "as many terms of the square",
     target = target,
     run = function()
-      local product, yardstick = multiplication(table.unpack(arguments)), square()
+      local product, yardstick = multiplication(table.unpack(arguments, 1, arguments.n)), square()
       local seconds, squareSeconds = bench.time(product.run, yardstick.run)
       product.check(product.out)
       yardstick.check(yardstick.out)
@@ -124,6 +124,7 @@ for d = 200, 1700, 500 do
   besideSquare(("shape %d x %d x %d"):format(d, d - 100, d + 100), 0.5, { d, d - 100, d + 100 })
 end
 besideSquare("shape 64 x 65536 x 64", 0.5, { 64, 65536, 64 })
+besideSquare("ordinary, int", nil, { SIZE, SIZE, SIZE }, nil, nil, "int")
 besideSquare("semiring minplus", 0.6, { SIZE, SIZE, SIZE }, "minplus", minplus)
 besideSquare("semiring in Lua: min of x + y", 0.6, { SIZE, SIZE, SIZE }, minplus, minplus)
 besideSquare("semiring in Lua: max of |x - y|", 0.6, { SIZE, SIZE, SIZE }, farthest, farthest)
