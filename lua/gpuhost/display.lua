@@ -63,8 +63,9 @@ function display.buffer(buffer)
   local typeName, shape = native.describeCells(buffer)
   if not typeName then return "released buffer" end
   ---@type any[]
-  local lines =
-    { ("%s %s %s"):format(typeName, native.isBuffer(buffer) and "buffer" or "row", table.concat(shape, "x")) }
+  local lines = {
+    ("%s %s %s"):format(typeName, select(2, native.isBuffer(buffer)) and "row" or "buffer", table.concat(shape, "x")),
+  }
   local hasVectors = typeName:find("%d$")
   local format = hasVectors and #shape > 1 and "%.4g" or typeName:find("^double") and "%.14g" or "%.7g"
   if #shape == 1 then shape = hasVectors and { shape[1], 1 } or { 1, shape[1] } end

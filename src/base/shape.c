@@ -20,6 +20,28 @@ bool shape_equal(Shape a, Shape b) {
   return true;
 }
 
+Shape shape_part(Shape shape, int first, int end) {
+  Shape part = {0};
+  for (int d = first; d < end; d++) part.extent[part.rank++] = shape.extent[d];
+  return part;
+}
+
+bool shape_broadcast(Shape *shape, Shape other) {
+  Shape wide = shape->rank >= other.rank ? *shape : other, narrow = shape->rank >= other.rank ? other : *shape;
+  for (int d = 0; d < narrow.rank; d++) {
+    int64_t *extent = &wide.extent[wide.rank - narrow.rank + d];
+    if (*extent == 1) *extent = narrow.extent[d];
+    if (*extent != narrow.extent[d] && narrow.extent[d] != 1) return false;
+  }
+  *shape = wide;
+  return true;
+}
+
+Lines shape_lines(Shape shape, int axis) {
+  return (Lines){shape_size(shape_part(shape, 0, axis)), shape.extent[axis],
+                 shape_size(shape_part(shape, axis + 1, shape.rank))};
+}
+
 ShapeText shape_text(Shape shape) {
   ShapeText result = {{0}};
   size_t used = 0;

@@ -55,7 +55,7 @@ static inline Number number_at(lua_State *L, int index) {
 // In these, `what` names the value in messages.
 // A whole number from 0 up, which may be written as a float.
 int64_t bind_check_count(lua_State *L, int index, const char *what);
-// A count, or a list of up to three.
+// A count, or a list of up to SHAPE_MAX_RANK.
 Shape bind_check_shape(lua_State *L, int index);
 void bind_push_shape(lua_State *L, Shape shape);
 // An element type's name; `fallback` for nil.

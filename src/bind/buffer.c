@@ -20,17 +20,58 @@ static Buffer *unbox(lua_State *L, const BufferBox *box) {
   return box->buffer;
 }
 
+static Buffer *copy_of_row(lua_State *L, int index, BufferRow *row) {
+  Buffer *source = unbox(L, row->box);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  if (lua_getiuservalue(L, index, 2) != LUA_TUSERDATA) {
+    bind_push_new_buffer(L, source->type, row_shape(row));
+    lua_copy(L, -1, -2);
+    lua_setiuservalue(L, index, 2);
+  }
+  Buffer *copy = unbox(L, lua_touserdata(L, -1));
+  lua_pop(L, 1);
+  if (row->source_version != source->version || row->copy_version != copy->version) {
+    bind_ensure(L, buffer_copy(copy, 0, source, row->first, copy->size));
+    row->source_version = source->version;
+    row->copy_version = copy->version;
+  }
+  return copy;
+}
+
 Buffer *bind_test_buffer(lua_State *L, int index) {
   const BufferBox *box = class_test(L, index, &buffer_class);
-  return box ? unbox(L, box) : NULL;
+  if (box) return unbox(L, box);
+  BufferRow *row = class_test(L, index, &buffer_row_class);
+  return row ? copy_of_row(L, lua_absindex(L, index), row) : NULL;
+}
+
+void bind_write_back(lua_State *L, int index) {
+  BufferRow *row = class_test(L, index, &buffer_row_class);
+  if (!row) return;
+  lua_getiuservalue(L, index, 2);
+  Buffer *copy = unbox(L, lua_touserdata(L, -1)), *source = unbox(L, row->box);
+  lua_pop(L, 1);
+  if (row->copy_version == copy->version) return;
+  bind_ensure(L, buffer_copy(source, row->first, copy, 0, copy->size));
+  row->source_version = source->version;
+  row->copy_version = copy->version;
+}
+
+void bind_replace_row(lua_State *L, int index) {
+  if (!class_test(L, index, &buffer_row_class)) return;
+  index = lua_absindex(L, index);
+  bind_test_buffer(L, index);
+  lua_getiuservalue(L, index, 2);
+  lua_replace(L, index);
 }
 
 Buffer *bind_check_buffer(lua_State *L, int index) {
-  if (lua_istable(L, index) || class_test(L, index, &buffer_row_class)) {
+  if (lua_istable(L, index)) {
     const char *message = "buffer expected, got %s: make one of it with gpu.buffer";
     luaL_argerror(L, index, lua_pushfstring(L, message, bind_type_name(L, index)));
   }
-  return unbox(L, class_check(L, index, &buffer_class));
+  Buffer *buffer = bind_test_buffer(L, index);
+  return buffer ? buffer : unbox(L, class_check(L, index, &buffer_class));
 }
 
 // A collection costs in proportion to Lua's heap, so it waits until the garbage could be worth that much.
@@ -191,6 +232,7 @@ static int write_all(lua_State *L) {
   bind_ensure(L, buffer_check(buffer));
   buffer_swap(buffer, fresh);
   buffer_discard(fresh);
+  bind_write_back(L, 1);
   lua_settop(L, 1);
   return upload(L, buffer);
 }
@@ -201,6 +243,7 @@ static int fill(lua_State *L) {
   _Alignas(double) char element[ELEMENT_MAX_BYTES];
   element_check(L, 2, buffer->type, element, "the value");
   bind_ensure(L, buffer_fill(buffer, element));
+  bind_write_back(L, 1);
   lua_settop(L, 1);
   return 1;
 }
@@ -259,10 +302,12 @@ static int same_buffer(lua_State *L) {
 void bind_open_buffer(lua_State *L) {
   static const luaL_Reg functions[] = {{"buffer", new_buffer}, {"zeros", zeros}, {"full", full}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {{"__gc", collect}, {"__close", release}, {"__eq", same_buffer}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {
-      {"read", read_nested}, {"flat", read_flat},  {"bytes", read_bytes}, {"write", write_all}, {"fill", fill},
-      {"copy", copy},        {"reshape", reshape}, {"slice", slice},      {"release", release}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"read", read_nested}, {"flat", read_flat}, {"bytes", read_bytes},
+                                     {"write", write_all},  {"fill", fill},      {"copy", copy},
+                                     {"reshape", reshape},  {"slice", slice},    {NULL, NULL}};
   class_define(L, &buffer_class, metamethods, methods);
+  class_extend(L, &buffer_class, NULL, (const luaL_Reg[]){{"release", release}, {NULL, NULL}});
+  class_define(L, &buffer_row_class, (const luaL_Reg[]){{NULL, NULL}}, methods);
   bind_open_buffer_index(L);
   luaL_setfuncs(L, functions, 0);
 }

@@ -31,7 +31,7 @@ static inline int64_t locate(lua_State *L, const Buffer *buffer, BufferRow row) 
   return row.first + (position - 1) * item_size(buffer, row);
 }
 
-static inline lua_Integer row_key(int depth, int64_t first) { return 2 * first + depth; }
+static inline lua_Integer row_key(int depth, int64_t first) { return SHAPE_MAX_RANK * first + depth; }
 
 // Pushes a buffer's weak table of the rows that Lua holds, by row_key.
 static void push_held_rows(lua_State *L, int box) {
@@ -68,7 +68,7 @@ static void push_row(lua_State *L, BufferRow parent, int64_t first) {
   int box = find_box(L, parent);
   push_held_rows(L, box);
   if (lua_rawgeti(L, -1, row_key(parent.depth + 1, first)) == LUA_TUSERDATA) return;
-  class_new(L, &buffer_row_class, sizeof(BufferRow), 1);
+  class_new(L, &buffer_row_class, sizeof(BufferRow), 2);
   attach_row(L, box, parent.depth + 1, first);
 }
 
@@ -86,10 +86,11 @@ static void detach_rows(lua_State *L, Buffer *buffer, BufferRow parent, int64_t 
   push_held_rows(L, find_box(L, parent));
   int held = lua_gettop(L), copy = 0;
   Shape shape = buffer->shape;
-  shape.extent[0] = shape.extent[parent.depth] = 1;
+  for (int d = 0; d <= parent.depth; d++) shape.extent[d] = 1;
   int64_t size = shape_size(shape);
   for (int depth = parent.depth + 1; depth < shape.rank; depth++) {
-    for (int64_t offset = 0; offset < size; offset += depth == shape.rank - 1 ? shape.extent[depth] : size) {
+    int64_t step = shape_size(shape_part(shape, depth, shape.rank));
+    for (int64_t offset = 0; offset < size; offset += step) {
       if (lua_rawgeti(L, held, row_key(depth, first + offset)) == LUA_TUSERDATA) {
         if (!copy) {
           copy_elements(L, bind_push_new_buffer(L, buffer->type, shape), 0, buffer, first, size);
@@ -104,18 +105,26 @@ static void detach_rows(lua_State *L, Buffer *buffer, BufferRow parent, int64_t 
   }
 }
 
+static Buffer *push_row_values(lua_State *L, const BufferRow *given, const ElementType *type) {
+  Buffer *source = given ? given->box->buffer : NULL;
+  if (!source || source->type != type) return bind_push_buffer_from(L, 3, type, "the row");
+  Buffer *values = bind_push_new_buffer(L, type, row_shape(given));
+  copy_elements(L, values, 0, source, given->first, values->size);
+  return values;
+}
+
 static void set_row(lua_State *L, Buffer *buffer, BufferRow parent, int64_t first) {
   const BufferRow *given = class_test(L, 3, &buffer_row_class);
   if (given && given->box == parent.box && given->depth == parent.depth + 1 && given->first == first) return;
-  Buffer *values = bind_push_buffer_from(L, 3, buffer->type, "the row");
+  Buffer *values = push_row_values(L, given, buffer->type);
   int64_t needed = item_size(buffer, parent);
   if (values->size != needed)
     bind_error(L, "the row has %" PRId64 " elements, and needs %" PRId64, values->size, needed);
-  Shape plane = shape_grid(buffer->shape.extent[1], buffer->shape.extent[2]);
-  if (parent.depth + 3 == buffer->shape.rank && values->shape.rank > 1 && !shape_equal(values->shape, plane))
+  Shape plane = shape_part(buffer->shape, parent.depth + 1, buffer->shape.rank);
+  if (plane.rank > 1 && values->shape.rank > 1 && !shape_equal(values->shape, plane))
     bind_error(L, "the row is %s, and needs to be %s", shape_text(values->shape).text, shape_text(plane).text);
   detach_rows(L, buffer, parent, first);
-  if (bind_test_buffer(L, 3)) {
+  if (class_test(L, 3, &buffer_class)) {
     bind_ensure(L, buffer_copy(buffer, first, values, 0, needed));
   } else {
     copy_elements(L, buffer, first, values, 0, needed);
@@ -123,16 +132,23 @@ static void set_row(lua_State *L, Buffer *buffer, BufferRow parent, int64_t firs
   buffer_discard(values);
 }
 
+static void refuse_buffer_subscript(lua_State *L) {
+  if (!class_test(L, 2, &buffer_class) && !class_test(L, 2, &buffer_row_class)) return;
+  bind_error(L, "a buffer cannot be a subscript: gather with gpu.map(#k, function(i) return a[k[i]] end), select with "
+                "gpu.filter, or scatter with gpu.each");
+}
+
 static int get_field(lua_State *L) {
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
+  refuse_buffer_subscript(L);
   if (lua_type(L, 2) != LUA_TSTRING) return 0;
   Buffer *buffer;
-  if (check_row(L, &buffer).depth > 0) return 0;
+  BufferRow row = check_row(L, &buffer);
   const char *name = lua_tostring(L, 2);
-  if (strcmp(name, "shape") == 0) bind_push_shape(L, buffer->shape);
+  if (strcmp(name, "shape") == 0) bind_push_shape(L, row_shape(&row));
   if (strcmp(name, "type") == 0) lua_pushstring(L, buffer->type->name);
-  if (strcmp(name, "size") == 0) lua_pushinteger(L, buffer->size);
+  if (strcmp(name, "size") == 0) lua_pushinteger(L, shape_size(row_shape(&row)));
   return 1;
 }
 
@@ -156,7 +172,10 @@ static int get(lua_State *L) {
 static int set(lua_State *L) {
   Buffer *buffer;
   BufferRow row = check_row(L, &buffer);
-  if (lua_type(L, 2) != LUA_TNUMBER) bind_error(L, "cannot set the field '%s' of a buffer", luaL_tolstring(L, 2, NULL));
+  if (lua_type(L, 2) != LUA_TNUMBER) {
+    refuse_buffer_subscript(L);
+    bind_error(L, "cannot set the field '%s' of a buffer", luaL_tolstring(L, 2, NULL));
+  }
   int64_t first = locate(L, buffer, row);
   if (first < 0) {
     bind_error(L, "index %s is out of range: the buffer goes from 1 to %" PRId64, luaL_tolstring(L, 2, NULL),
@@ -199,6 +218,6 @@ void bind_open_buffer_index(lua_State *L) {
   static const luaL_Reg metamethods[] = {
       {"__index", get}, {"__newindex", set}, {"__len", length}, {"__pairs", pairs}, {NULL, NULL}};
   class_extend(L, &buffer_class, metamethods, NULL);
-  class_define(L, &buffer_row_class, metamethods, NULL);
+  class_extend(L, &buffer_row_class, metamethods, NULL);
   bind_open_buffer_text(L);
 }

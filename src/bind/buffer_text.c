@@ -20,8 +20,7 @@ static Cells check_cells(lua_State *L) {
 static int native_describe_cells(lua_State *L) {
   Cells cells = check_cells(L);
   if (!cells.buffer) return 0;
-  Shape shape = {cells.buffer->shape.rank - cells.depth};
-  for (int d = 0; d < shape.rank; d++) shape.extent[d] = cells.buffer->shape.extent[cells.depth + d];
+  Shape shape = shape_part(cells.buffer->shape, cells.depth, cells.buffer->shape.rank);
   lua_pushstring(L, cells.buffer->type->name);
   bind_push_shape(L, shape);
   return 2;
@@ -38,9 +37,12 @@ static int native_cell(lua_State *L) {
   return 1;
 }
 
+// native.isBuffer(value): whether it is a buffer or a row, and whether it is a row.
 static int native_is_buffer(lua_State *L) {
-  lua_pushboolean(L, bind_test_buffer(L, 1) != NULL);
-  return 1;
+  bool is_row = class_test(L, 1, &buffer_row_class);
+  lua_pushboolean(L, is_row || bind_test_buffer(L, 1));
+  lua_pushboolean(L, is_row);
+  return 2;
 }
 
 static int describe(lua_State *L) {

@@ -39,7 +39,8 @@ void bind_match_doubles(lua_State *L, Arguments arguments) {
 
 static void set_array(lua_State *L, Argument *argument, int value) {
   const Declaration *declared = &argument->declared;
-  Buffer *buffer = bind_test_buffer(L, value);
+  // A row is copied, as a list is.
+  Buffer *buffer = class_test(L, value, &buffer_row_class) ? NULL : bind_test_buffer(L, value);
   bool is_narrowed = buffer && buffer->type->component == TYPE_DOUBLE &&
                      declared->element == element_type_of(TYPE_FLOAT, buffer->type->components);
   Buffer *doubles = is_narrowed ? buffer : NULL;

@@ -28,7 +28,7 @@ typedef struct {
 } Packing;
 
 typedef struct {
-  char text[192];
+  char text[256];
 } Position;
 
 static Position position(const Packing *packing, int level) {

@@ -179,6 +179,7 @@ static int multiply(lua_State *L, Product product) {
     product.out = bind_push_new_buffer(L, arithmetic->result, shape);
   }
   bind_ensure(L, matmul(product));
+  bind_write_back(L, -1);
   return 1;
 }
 

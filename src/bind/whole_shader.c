@@ -114,6 +114,7 @@ static int dispatch(lua_State *L) {
   Program *program = ((KernelBox *)class_check(L, SELF, &kernel_class))->program;
   if (!program) bind_error(L, "the kernel was released");
   Shape shape = bind_check_shape(L, GROUPS);
+  if (shape.rank > 3) bind_error(L, "a grid of groups has up to three dimensions, got %s", shape_text(shape).text);
   lua_settop(L, VALUES);
   if (lua_isnil(L, VALUES)) {
     lua_newtable(L);
@@ -138,6 +139,7 @@ static int dispatch(lua_State *L) {
   int64_t groups[3] = {1, 1, 1};
   memcpy(groups, shape.extent, (size_t)shape.rank * sizeof *groups);
   bind_ensure(L, program_run_grid(program, groups));
+  for (int i = 0; i < count; i++) bind_write_back(L, VALUES + 1 + i);
   return 0;
 }
 

@@ -21,8 +21,9 @@ typedef struct {
 } Layout;
 
 static Layout layout_of(const NpyHeader *header, const uint8_t *data, bool flip) {
-  Layout layout = {data, {1, 1, 1, 1}};
+  Layout layout = {data};
   int unused = AXES - header->rank;
+  for (int d = 0; d < unused; d++) layout.extent[d] = 1;
   int64_t step = header->item_bytes;
   for (int i = 0; i < header->rank; i++) {
     int d = header->fortran_order ? i : header->rank - 1 - i;
@@ -147,16 +148,17 @@ static bool load_run(const Loading *load, const uint8_t *from, int64_t step, int
 
 static bool rearrange(const Loading *load, Layout layout) {
   const int64_t *extent = layout.extent, *step = layout.step;
-  int64_t rows = extent[0] * extent[1] * extent[2], length = extent[3];
+  int64_t rows = 1, length = extent[AXES - 1], stride = step[AXES - 1];
+  for (int d = 0; d < AXES - 1; d++) rows *= extent[d];
   // In Fortran order the next row shares this one's cache lines, so the rows go a strip of columns at a time.
   int64_t strip = load->header.fortran_order ? RUN : length;
   for (int64_t left = 0; left < length; left += strip) {
     int64_t right = MIN(left + strip, length);
     for (int64_t row = 0; row < rows; row++) {
-      const uint8_t *from = layout.first + row / extent[2] / extent[1] * step[0] +
-                            row / extent[2] % extent[1] * step[1] + row % extent[2] * step[2];
+      const uint8_t *from = layout.first;
+      for (int64_t rest = row, d = AXES - 2; rest > 0; rest /= extent[d--]) from += rest % extent[d] * step[d];
       for (int64_t x = left; x < right; x += RUN) {
-        if (!load_run(load, from + x * step[3], step[3], row * length + x, (int)MIN(RUN, right - x))) return false;
+        if (!load_run(load, from + x * stride, stride, row * length + x, (int)MIN(RUN, right - x))) return false;
       }
     }
   }

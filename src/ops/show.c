@@ -228,6 +228,8 @@ static bool show_plot(Canvas *canvas, Buffer *buffer, const ShowOptions *options
 bool show_buffer(Canvas *canvas, Buffer *buffer, const ShowOptions *options) {
   Shape shape = buffer->shape;
   if (shape.rank == 1) return show_plot(canvas, buffer, options);
+  if (shape.rank > 3)
+    return fail("cannot show a buffer of %s: pick an image of it, as in b[1]", shape_text(shape).text);
   int64_t channels = shape.rank == 3 ? shape.extent[2] : buffer->type->components;
   if (shape.rank == 3 && (buffer->type->components > 1 || (channels != 1 && channels != 3 && channels != 4))) {
     return fail("cannot show a %s buffer of %s: with three dimensions, the last holds 1, 3 or 4 numbers for each pixel",

@@ -97,7 +97,7 @@ describe("a buffer", function()
     end
   end)
 
-  it("has up to three dimensions", function()
+  it("has several dimensions", function()
     local b = gpu.buffer({ { { 1, 2 }, { 3, 4 } }, { { 5, 6 }, { 7, 8 } }, { { 9, 10 }, { 11, 12 } } }, "int")
     assert.same({ 3, 2, 2 }, b.shape)
     assert.same({ 7, 2, 2 }, { b[2][2][1], #b[1], #b[1][1] })

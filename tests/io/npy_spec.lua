@@ -70,7 +70,7 @@ describe("a .npy file", function()
     )
     assert.same(values, gpu.load(path, { type = "float3" }):read())
     assert.same(values, gpu.load(folder.path .. "/fortran.npy", { type = "float3" }):read())
-    refuses(function() gpu.load(path) end, "4 dimensions", 'type = "float3"')
+    assert.same(values, gpu.load(path):read())
     refuses(function() gpu.load(path, { type = "float2" }) end, "last axis is 2")
   end)
 
@@ -84,7 +84,7 @@ describe("a .npy file", function()
       np.save("strings.npy", np.array(["a"]))
       np.save("records.npy", np.zeros(2, [("x", "f4")]))
       np.save("datetimes.npy", np.zeros(2, "M8[s]"))
-      np.save("5 dimensions.npy", np.zeros((1,) * 5))
+      np.save("8 dimensions.npy", np.zeros((1,) * 8))
       np.save("element 2 is a uint64.npy", np.array([1, 2**63], "u8"))
       np.save("long double.npy", np.ones(1, "g") / 3)
       np.savez("archive.npz", a=np.ones(1))
@@ -93,7 +93,7 @@ describe("a .npy file", function()
     local function reason(name, options)
       return refuses(function() gpu.load(folder.path .. "/" .. name, options) end, name):match("': (.*)")
     end
-    for _, name in ipairs({ "complex", "objects", "strings", "records", "datetimes", "5 dimensions" }) do
+    for _, name in ipairs({ "complex", "objects", "strings", "records", "datetimes", "8 dimensions" }) do
       assert.matches(name, reason(name .. ".npy"))
     end
     assert.matches("element 2 is a uint64", reason("element 2 is a uint64.npy"))

@@ -15,6 +15,7 @@ local specialise = require("gpuhost.compiler.specialise")
 ---@field floatZero? boolean of gpu.reduce
 ---@field allowsRaces? boolean
 ---@field operator? string
+---@field stretched? integer a bit for each operand that is broadcast
 ---@field resultTypes? table names by position, or `all`
 ---@field functions? table[]
 ---@field logWords integer
@@ -23,6 +24,7 @@ local specialise = require("gpuhost.compiler.specialise")
 ---@field gpu table
 ---@field describe fun(value: any): string, string?, integer[]?, lightuserdata?
 ---@field describeList fun(list: table): string?, integer[]|string, boolean?
+---@field rowPart fun(row: userdata, key: integer): any
 ---@field embedded fun(path: string): string
 ---@field [string] any
 

@@ -58,11 +58,14 @@ static void describe_options(lua_State *L, const KernelCall *call) {
   field_set_boolean(L, "double", key->is_double);
   field_set_boolean(L, "floatZero", key->has_float_zero);
   field_set_boolean(L, "allowsRaces", key->allows_races);
+  field_set_integer(L, "stretched", key->stretched);
   field_set_string(L, "operator", key->operation);
   bind_push_shape(L, call->shape);
   lua_setfield(L, -2, "shape");
   if (key->group[0]) {
-    bind_push_shape(L, (Shape){call->shape.rank, {key->group[0], key->group[1], key->group[2]}});
+    Shape group = {call->shape.rank};
+    memcpy(group.extent, key->group, sizeof group.extent);
+    bind_push_shape(L, group);
     lua_setfield(L, -2, "group");
   }
   lua_newtable(L);
@@ -88,8 +91,11 @@ static int embedded(lua_State *L) {
 
 // Pushes a Request, as lua/gpuhost/compiler/translate.lua describes it.
 static void push_request(lua_State *L, const KernelCall *call) {
-  static const luaL_Reg services[] = {
-      {"describe", kernel_describe}, {"describeList", kernel_describe_list}, {"embedded", embedded}, {NULL, NULL}};
+  static const luaL_Reg services[] = {{"describe", kernel_describe},
+                                      {"describeList", kernel_describe_list},
+                                      {"rowPart", kernel_row_part},
+                                      {"embedded", embedded},
+                                      {NULL, NULL}};
   luaL_newlib(L, services);
   field_set_string(L, "mode", mode_names[call->key.mode]);
   field_set_string(L, "title", call->title);

@@ -9,7 +9,7 @@
 #include "bind/vector.h"
 #include "device/device.h"
 
-typedef enum { KIND_INTEGER = LUA_NUMTYPES, KIND_BUFFER, KIND_VECTOR, KIND_MATRIX, KIND_LIST } Kind;
+typedef enum { KIND_INTEGER = LUA_NUMTYPES, KIND_BUFFER, KIND_VECTOR, KIND_MATRIX, KIND_ROW, KIND_LIST } Kind;
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
@@ -61,6 +61,8 @@ static uint64_t userdata_signature(lua_State *L, int index, Captured *captured) 
     *captured = (Captured){box->buffer, box->buffer->shape};
     return array_signature(KIND_BUFFER, box->buffer->type, box->buffer->shape);
   }
+  const BufferRow *row = class_test(L, index, &buffer_row_class);
+  if (row && row->box->buffer) return KIND_ROW | (uint64_t)row->depth << 8;
   const Vector *vector = class_test(L, index, &vector_class);
   if (vector) return KIND_VECTOR | (uint64_t)vector->count << 8;
   return class_test(L, index, &mat4_class) ? KIND_MATRIX : LUA_TUSERDATA;
@@ -191,6 +193,24 @@ static bool needs_doubles(lua_State *L, int index, const ListKind *list, bool ma
   return (list->type->whole ? may_be_written && list->type != TYPE_BOOL : true) && list_needs_doubles(L, index);
 }
 
+static void push_row_part(lua_State *L, int index, int key) {
+  const BufferRow *row = class_check(L, index, &buffer_row_class);
+  Shape shape = row->box->buffer->shape;
+  if (key == 0) {
+    lua_getiuservalue(L, index, 1);
+  } else if (key > row->depth) {
+    lua_pushnil(L);
+  } else {
+    int64_t stride = shape_size(shape_part(shape, key, shape.rank));
+    lua_pushinteger(L, stride ? row->first / stride % shape.extent[key - 1] + 1 : 1);
+  }
+}
+
+int kernel_row_part(lua_State *L) {
+  push_row_part(L, 1, (int)luaL_checkinteger(L, 2));
+  return 1;
+}
+
 static uint64_t capture(lua_State *L, KernelCall *call, int position) {
   const Input *input = &call->kernel->inputs[position];
   Captured *captured = &call->captured[position];
@@ -203,6 +223,7 @@ static uint64_t capture(lua_State *L, KernelCall *call, int position) {
     break;
   case STEP_UPVALUE: lua_getupvalue(L, parent, input->key); break;
   case STEP_LENGTH: lua_len(L, parent); break;
+  case STEP_ROW: push_row_part(L, parent, input->key); break;
   case STEP_FIELD:
     lua_getiuservalue(L, call->anchor, 1);
     lua_rawgeti(L, -1, position + 1);
@@ -278,8 +299,11 @@ int kernel_describe(lua_State *L) {
     lua_pushlightuserdata(L, box->buffer);
     return 4;
   }
-  const char *name = class_test(L, 1, &buffer_row_class) ? "row of a buffer" : bind_type_name(L, 1);
-  if (vector) {
+  const BufferRow *row = class_test(L, 1, &buffer_row_class);
+  const char *name = bind_type_name(L, 1);
+  if (row && row->box->buffer) {
+    lua_pushstring(L, "row");
+  } else if (vector) {
     lua_pushfstring(L, "vec%d", vector->count);
   } else if (lua_type(L, 1) == LUA_TNUMBER) {
     lua_pushstring(L, lua_isinteger(L, 1) ? "int" : "float");

@@ -13,7 +13,7 @@ enum { KERNEL_MAX_RESULTS = 8, KERNEL_MAX_INPUTS = 1024, KERNEL_LOG_WORDS = 1 <<
 typedef enum { MODE_SUM, MODE_MIN, MODE_MAX, MODE_REDUCE, MODE_MAP, MODE_EACH, MODE_EITHER, MODE_FUNCTIONS } Mode;
 extern const char *const mode_names[];
 
-typedef enum { STEP_ARGUMENT, STEP_UPVALUE, STEP_FIELD, STEP_METAFIELD, STEP_LENGTH, STEP_LIST } InputStep;
+typedef enum { STEP_ARGUMENT, STEP_UPVALUE, STEP_FIELD, STEP_METAFIELD, STEP_LENGTH, STEP_LIST, STEP_ROW } InputStep;
 
 // A value from outside the kernel: one step from an earlier input, or from the call.
 typedef struct {
@@ -93,6 +93,7 @@ typedef struct {
 // What decides a translation, besides the values. It is hashed whole, so it has no padding.
 typedef struct {
   int64_t mode, rank, group[SHAPE_MAX_RANK];
+  int64_t stretched; // a bit for each operand that has fewer cells than the shape
   int64_t is_double, has_float_zero, allows_races, result_count, types_are_outs;
   const char *operation;
   const ElementType *every_result, *results[KERNEL_MAX_RESULTS];
@@ -139,6 +140,8 @@ bool kernel_capture(lua_State *L, KernelCall *call, bool learn);
 // For the compiler: describe(value) and describe_list(table).
 int kernel_describe(lua_State *L);
 int kernel_describe_list(lua_State *L);
+// rowPart(row, key): its buffer for the key 0, and else that one of its subscripts, if it has so many.
+int kernel_row_part(lua_State *L);
 
 // host.c: works out the kernel's `known` numbers. False if a guard fails.
 bool kernel_evaluate(lua_State *L, const KernelCall *call);
@@ -154,6 +157,15 @@ void kernel_finish(lua_State *L, const KernelCall *call, bool ok);
 void kernel_read_precision(lua_State *L, KernelCall *call);
 void kernel_view_source(lua_State *L, const KernelCall *call);
 void kernel_check_function(lua_State *L, int index, const char *title);
+// Runs a map whose `out` buffers, if it has any, are on the stack from `outs`. Pushes the results.
+int kernel_run_map(lua_State *L, KernelCall *call, int outs);
+
+// operators.c: takes the first `argument_count` values on the stack as operands, and broadcasts them to the call's
+// shape.
+void kernel_read_operands(lua_State *L, KernelCall *call);
+// Does that, and runs the call's operation on each cell.
+int kernel_operate(lua_State *L, KernelCall *call);
+void kernel_open_operators(lua_State *L);
 
 // load.c: makes `load` remember the texts that it is given under another name.
 void kernel_open_load(lua_State *L);

@@ -13,6 +13,7 @@
 static int64_t begin(lua_State *L, KernelCall *call, int first, Captured *captured) {
   static const char *const options[] = {"precision", "seed", "viewSource", NULL};
   lua_settop(L, first + 2);
+  bind_replace_row(L, first);
   const Buffer *buffer = bind_test_buffer(L, first);
   if (buffer ? lua_isfunction(L, first + 1) : lua_isnil(L, first + 1)) {
     bind_error(L, "%s takes a buffer, or a shape and a function; got %s and %s", call->title, bind_type_name(L, first),

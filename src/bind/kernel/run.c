@@ -1,13 +1,11 @@
-// gpu.map, gpu.each, gpu.source, and the buffer operators.
+// gpu.map, gpu.each and gpu.source.
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
 #include "bind/module.h"
-#include "bind/vector.h"
 #include "device/device.h"
 
 enum { SHAPE = 1, FUNCTION, OPTIONS, OUTS };
@@ -124,19 +122,19 @@ static void select_kernel(lua_State *L, KernelCall *call, const char *const *opt
   kernel_view_source(L, call);
 }
 
-// Pushes the results.
-static int run_map(lua_State *L, KernelCall *call) {
+int kernel_run_map(lua_State *L, KernelCall *call, int outs) {
   const Kernel *kernel = call->kernel;
   kernel_prepare(L, call);
   for (int i = 0; i < kernel->result_count; i++) {
     if (call->outputs[i]) {
-      lua_pushvalue(L, OUTS + i);
+      lua_pushvalue(L, outs + i);
     } else {
       call->outputs[i] = bind_push_new_buffer(L, kernel->results[i], call->shape);
     }
   }
   kernel_apply(L, call, kernel->program, 0);
   kernel_finish(L, call, program_run_cells(kernel->program, shape_size(call->shape)));
+  for (int i = 0; call->key.types_are_outs && i < kernel->result_count; i++) bind_write_back(L, outs + i);
   return kernel->result_count;
 }
 
@@ -144,7 +142,7 @@ static int map(lua_State *L) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.map", .key.mode = MODE_MAP};
   select_kernel(L, &call, (const char *const[]){"out", "type", "precision", "seed", "viewSource", NULL}, captured);
-  return run_map(L, &call);
+  return kernel_run_map(L, &call, OUTS);
 }
 
 // Such a kernel takes the range's first cell for the number of its first group.
@@ -180,61 +178,10 @@ static int source(lua_State *L) {
   return 1;
 }
 
-static const struct Operator {
-  const char *event, *name, *title;
-} operators[] = {{"__add", "add", "buffer + operand"},
-                 {"__sub", "sub", "buffer - operand"},
-                 {"__mul", "mul", "buffer * operand"},
-                 {"__div", "div", "buffer / operand"},
-                 {"__unm", "unm", "-buffer"}};
-
-static int operate(lua_State *L) {
-  const struct Operator *operation = lua_touserdata(L, lua_upvalueindex(1));
-  Captured captured[KERNEL_MAX_INPUTS];
-  KernelCall call = {
-      .title = operation->title, .key = {.mode = MODE_MAP, .operation = operation->name}, .arguments = {1, 2}};
-  call.argument_count = operation->name[0] == 'u' ? 1 : 2;
-  lua_settop(L, 2);
-  bool is_whole = true;
-  for (int index = 1; index <= call.argument_count; index++) {
-    const Buffer *buffer = bind_test_buffer(L, index);
-    if (!buffer && lua_type(L, index) != LUA_TNUMBER && !class_test(L, index, &vector_class)) {
-      bind_error(L, "%s: the operand must be a buffer, a number or a vector, got %s", call.title,
-                 bind_type_name(L, index));
-    }
-    if (buffer && call.shape.rank && !shape_equal(call.shape, buffer->shape)) {
-      bind_error(L, "%s: the shapes %s and %s differ", call.title, shape_text(call.shape).text,
-                 shape_text(buffer->shape).text);
-    }
-    if (buffer) call.shape = buffer->shape;
-    is_whole &= buffer ? buffer->type->whole : lua_isinteger(L, index);
-  }
-  if (!call.shape.rank) bind_check_buffer(L, 1);
-  // A whole result may not fit. That is raised later, so each line of the script has a kernel that names it.
-  char title[sizeof(Where) + 32];
-  if (is_whole) {
-    call.key.line =
-        kernel_hash(0, title, (size_t)snprintf(title, sizeof title, "%s: %s", bind_where(L).text, call.title));
-    call.title = title;
-  }
-  kernel_select(L, &call, captured);
-  return run_map(L, &call);
-}
-
-static void open_operators(lua_State *L) {
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &buffer_class);
-  for (int i = 0; i < COUNT_OF(operators); i++) {
-    lua_pushlightuserdata(L, (void *)&operators[i]);
-    lua_pushcclosure(L, operate, 1);
-    lua_setfield(L, -2, operators[i].event);
-  }
-  lua_pop(L, 1);
-}
-
 void bind_open_lua_kernels(lua_State *L) {
   kernel_open_plans(L);
   kernel_open_load(L);
   luaL_setfuncs(L, (const luaL_Reg[]){{"map", map}, {"each", each}, {"source", source}, {NULL, NULL}}, 0);
   kernel_open_reductions(L);
-  open_operators(L);
+  kernel_open_operators(L);
 }

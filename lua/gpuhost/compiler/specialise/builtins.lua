@@ -35,7 +35,7 @@ local function newArray(state, arguments, node, storage)
   elseif #sizes == 1 and sizes[1].kind == "table" then
     sizes = indexing.items(state, sizes[1], node)
   end
-  if #sizes < 1 or #sizes > 3 then state:refuse(node, "an array needs one to three sizes after its type") end
+  if #sizes < 1 or #sizes > 6 then state:refuse(node, "an array needs one to six sizes after its type") end
   for axis, size in ipairs(sizes) do
     shape[axis] = values.pinned(state, size, node[axis + 2] or node, "an array's size")
   end

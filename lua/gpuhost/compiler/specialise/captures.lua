@@ -9,7 +9,7 @@ local captures = {}
 
 ---@class Input
 ---@field position integer from 0
----@field step "argument"|"upvalue"|"field"|"metafield"|"length"|"list"
+---@field step "argument"|"upvalue"|"field"|"metafield"|"length"|"list"|"row"
 ---@field parent? Input
 ---@field key? any
 ---@field value any
@@ -97,6 +97,19 @@ function makers.buffer(state, input, element, shape, identity)
   return { kind = "array", array = input.array }
 end
 
+-- A row is its buffer with the first subscripts given, so what a kernel does by one name it sees by the other.
+function makers.row(state, input)
+  local function part(key)
+    local value, label = state.request.rowPart(input.value, key), key == 0 and input.label or input.label .. "_row"
+    return value and captures.value(state, captures.input(state, input, "row", key, label, value), state.program.origin)
+  end
+  local row = part(0)
+  for key in ipairs(row.array.sizes) do
+    row[key] = (part(key) or {}).node
+  end
+  return row
+end
+
 makers["function"] = function(state, input)
   local builtin = state.program.builtins[input.value]
   return builtin and { kind = "builtin", builtin = builtin } or { kind = "function", input = input }
@@ -108,9 +121,7 @@ function captures.value(state, input, node)
   if input.value == nil then return values.none(state, node) end
   local kind, element, shape, identity = state.request.describe(input.value)
   if not makers[kind] then
-    local advice = element == "row of a buffer" and "capture the buffer, and subscript it in the kernel"
-      or "pass numbers or buffers"
-    state:refuse(node, "a kernel cannot use '%s', which is a %s: %s", input.label, element, advice)
+    state:refuse(node, "a kernel cannot use '%s', which is a %s: pass numbers or buffers", input.label, element)
   end
   return makers[kind](state, input, element, shape, identity)
 end

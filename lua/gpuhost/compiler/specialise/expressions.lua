@@ -137,8 +137,8 @@ local function flatten(state, node, items)
   end
   for _, child in ipairs(node) do
     local inner = child.tag == "Table" and flatten(state, child, items) or {}
-    if #inner < 1 or #inner > 2 or (shape and table.concat(shape, " ") ~= table.concat(inner, " ")) then
-      state:refuse(child, "the rows of a list must be lists of one size, nested at most three deep")
+    if #inner < 1 or #inner > 5 or (shape and table.concat(shape, " ") ~= table.concat(inner, " ")) then
+      state:refuse(child, "the rows of a list must be lists of one size, nested at most six deep")
     end
     shape = inner
   end

@@ -118,15 +118,15 @@ end
 -- A field of a buffer that plain Lua has too.
 local function arrayField(state, row, name, node)
   local array = row.array
-  if array.storage == "buffer" and #row == 0 then
+  if array.storage == "buffer" then
     if name == "size" then
-      local count = array.sizes[1]
-      for axis = 2, #array.sizes do
+      local count = array.sizes[#row + 1]
+      for axis = #row + 2, #array.sizes do
         count = state.b:apply("mul", count, array.sizes[axis])
       end
       return values.of(count)
     elseif name == "shape" then
-      return { kind = "shape", array = array }
+      return { kind = "shape", array = { sizes = { table.unpack(array.sizes, #row + 1) } } }
     elseif name == "type" then
       return values.constant(state, array.element.name)
     end

@@ -90,11 +90,26 @@ local function begin(state)
   b:effect("begin", nil, nil, hasGroups and flat or program.places.cell)
 end
 
--- A buffer stands for its element at the running index, whatever its shape.
+-- A buffer stands for its element at the running index. One with fewer cells stretches along its axes of 1.
 local function operand(state, position)
   local value = captures.argument(state, position, position == 1 and "a" or "b", state.program.origin)
+  local b, array, subscripts = state.b, value.array, {}
   if value.kind ~= "array" then return value end
-  return values.unpacked(state, state.b:pure("own", types.meaning(value.array.element), value.array))
+  if (state.request.stretched or 0) >> position & 1 == 0 then
+    return values.unpacked(state, b:pure("own", types.meaning(array.element), array))
+  end
+  for axis, size in ipairs(array.sizes) do
+    local isStretched = state.program.host:atMost(size.info, 1)
+    local index = state.indices[#state.indices - #array.sizes + axis]
+    subscripts[axis] = isStretched and b:integer(1) or b:apply("min", index, size)
+  end
+  return values.unpacked(state, b:pure("load", types.meaning(array.element), array, table.unpack(subscripts)))
+end
+
+local function operate(state, name, p, q)
+  local result = operators.apply(state, name == "dot" and "mul" or name, p, q, state.program.origin)
+  if name ~= "dot" or result.kind ~= "vector" then return result end
+  return values.of(operators.dot(state, p, q))
 end
 
 -- Runs the kernel for one index. It is a function, an operator between two operands, or just a buffer.
@@ -104,8 +119,7 @@ local function produce(state)
   state:startRoutine("gh_cell")
   begin(state)
   if request.operator then
-    local p, q = operand(state, 1), request.arguments[2] and operand(state, 2)
-    return { operators.apply(state, request.operator, p, q, origin) }
+    return { operate(state, request.operator, operand(state, 1), request.arguments[2] and operand(state, 2)) }
   elseif type(request.arguments[1]) ~= "function" then
     return { operand(state, 1) }
   end

@@ -64,8 +64,9 @@ function claims.groupStart(b)
   return b:apply("add", b:apply("mul", turn, b:integer(program.tagsForEachGroup)), b:known(int, program.tagsOfGroups))
 end
 
--- The indices of the one with this flat position, from 0, among `extents`.
+-- The indices of the one with this flat position, from 0, among `extents`. A fault has no room for two long lists.
 local function indicesOf(b, flat, extents)
+  if #extents > 3 then return { "number ", b:apply("add", flat, b:integer(1)) } end
   local list = {}
   for axis = #extents, 1, -1 do
     local extent = b:apply("max", extents[axis], b:integer(1))
@@ -93,7 +94,8 @@ function claims.make(b, array, running, kinds, value, subscripts)
   end
   local info = { array = array, kinds = kinds, name = array.label, hasValue = value ~= nil }
   local other = b:effect("claim", int, info, start, running, value or running, table.unpack(subscripts))
-  local cell = #subscripts + 2 * #extents <= 8 and { "[", problems.listed(subscripts), "]" } or ""
+  local cell = #subscripts + 2 * (#extents > 3 and 1 or #extents) <= 8 and { "[", problems.listed(subscripts), "]" }
+    or ""
   local first, second = indicesOf(b, b:apply("sub", other, b:integer(1)), extents), indicesOf(b, running, extents)
   if cell == "" then cell = { "[", problems.listed({ subscripts[1], subscripts[2] }), ", ...]" } end
   local format = isShared

@@ -56,14 +56,18 @@ local function deviceMessage(program, message, formats)
   return program.messages[text]
 end
 
+local FAULT_WORDS = 8
+
+-- A number that the fault has no room for shows as a question mark.
 local function check(b, test, message, numbers)
   local words, formats = {}, {}
   if b:settled(test).info == true then return end
   for position, number in ipairs(numbers) do
     local first = #words
     formats[position] = ("{%d:%s}"):format(first, addWords(b, number, words))
+    if #words > FAULT_WORDS then formats[position] = "?" end
   end
-  b:check(test, deviceMessage(b.program, message, formats), table.unpack(words))
+  b:check(test, deviceMessage(b.program, message, formats), table.unpack(words, 1, math.min(#words, FAULT_WORDS)))
 end
 
 local function checkThat(b, test, format, ...)
