@@ -15,6 +15,7 @@ void bind_open_whole_shader(lua_State *L);
 void bind_open_lua_kernels(lua_State *L);
 void bind_open_checking(lua_State *L);
 void bind_open_matmul(lua_State *L);
+void bind_open_fft(lua_State *L);
 void bind_open_arrays(lua_State *L);
 void bind_open_pictures(lua_State *L);
 void bind_open_window(lua_State *L);

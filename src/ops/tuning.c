@@ -56,6 +56,19 @@ static const MatmulTuning software_matmul = {.load_cost = 12,
 static const MatmulTuning gpu_matmul = {
     .load_cost = 2, .cell_cost = 10, .busy_invocations = 65536, .busy_sums = 64 * 65536, .least_slice = 128};
 
+// llvmpipe's barriers are slow and each pass pays dearly for its loads and stores, so it gets high radices.
+static const FftTunings software_fft = {.floats = {.most_radix = 64, .most_prime = 31, .group_size = 64},
+                                        .doubles = {.most_radix = 32, .most_prime = 31, .group_size = 64},
+                                        .small = {.most_radix = 8, .most_prime = 31, .group_size = 64},
+                                        .least_points = 1 << 16};
+#define FFT_TILES(radix, prime, group, columns)                                                                        \
+  .most_radix = (radix), .most_prime = (prime), .group_size = 256, .most_group = (group),                              \
+  .tile_points = (radix) * (group), .least_columns = (columns)
+// Any radix above 2 spills, and compiles for half a minute.
+#define EMULATED_FFT .emulated = {.most_radix = 2, .most_prime = 2, .group_size = 64}
+static const FftTunings gpu_fft = {{FFT_TILES(16, 13, 512, 4)}, {FFT_TILES(8, 7, 512, 2)}, EMULATED_FFT};
+static const FftTunings intel_fft = {{FFT_TILES(8, 7, 256, 8)}, {FFT_TILES(4, 5, 256, 4)}, EMULATED_FFT};
+
 #define TILES(light, doubles, heavy)                                                                                   \
   .tiles = {[TILES_LIGHT] = &(light), [TILES_DOUBLE] = &(doubles), [TILES_HEAVY] = &(heavy)}
 #define ANY_GPU                                                                                                        \
@@ -65,11 +78,12 @@ static const LibraryTuning tunings[DEVICE_KIND_COUNT] = {
     [DEVICE_SOFTWARE] = {.team = 1,
                          .reduce = &software_reduce,
                          .matmul = &software_matmul,
+                         .fft = &software_fft,
                          TILES(software_light, software_heavy, software_heavy)},
-    [DEVICE_NVIDIA] = {ANY_GPU, .sort_items = 16, TILES(nvidia_light, nvidia_double, gpu_heavy)},
-    [DEVICE_AMD] = {ANY_GPU, .sort_items = 16, TILES(gpu_light, gpu_heavy, gpu_heavy)},
-    [DEVICE_INTEL] = {ANY_GPU, .sort_items = 8, TILES(intel_light, intel_heavy, intel_heavy)},
-    [DEVICE_OTHER_GPU] = {ANY_GPU, .sort_items = 16, TILES(gpu_light, gpu_heavy, gpu_heavy)},
+    [DEVICE_NVIDIA] = {ANY_GPU, .sort_items = 16, .fft = &gpu_fft, TILES(nvidia_light, nvidia_double, gpu_heavy)},
+    [DEVICE_AMD] = {ANY_GPU, .sort_items = 16, .fft = &gpu_fft, TILES(gpu_light, gpu_heavy, gpu_heavy)},
+    [DEVICE_INTEL] = {ANY_GPU, .sort_items = 8, .fft = &intel_fft, TILES(intel_light, intel_heavy, intel_heavy)},
+    [DEVICE_OTHER_GPU] = {ANY_GPU, .sort_items = 16, .fft = &gpu_fft, TILES(gpu_light, gpu_heavy, gpu_heavy)},
 };
 
 const LibraryTuning *library_tuning_for(DeviceKind kind) { return &tunings[kind]; }

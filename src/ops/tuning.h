@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "ops/fft_plan.h"
 #include "ops/matmul_tile.h"
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
   const ReduceTuning *reduce, *reduce_emulated; // the second for sums of doubles, where those are emulated
   const MatmulTuning *matmul;
   const TileChoices *tiles[TILE_FAMILY_COUNT];
+  const FftTunings *fft;
   int sort_items;   // keys that each of a team holds in registers: a power of two up to 16
   bool points_peek; // reading a cell costs less than an atomic that would change nothing
 } LibraryTuning;

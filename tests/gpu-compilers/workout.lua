@@ -43,6 +43,12 @@ for _, semiring in ipairs({ "minplus", "maxplus", "maxmin", "boolean", farthest 
   product(2048, 64, 2048, "int", { semiring = semiring })
 end
 
+for _, type in ipairs({ "float", "float2", "double2" }) do
+  for _, shape in ipairs({ { 12 }, { 37 }, { 2048, 2048 }, { LARGE }, { 1000, 1000 }, { 8192 }, { 1001, 240 } }) do
+    gpu.fft(gpu.zeros(shape, type))
+  end
+end
+
 local canvas, places = gpu.canvas({ width = 64, height = 64 }), gpu.zeros(10, "float4")
 for _, blend in ipairs({ "depth", "add" }) do
   for _, cloud in ipairs({ places, gpu.zeros(1 << 20, "float4") }) do
