@@ -82,6 +82,8 @@ static void append_main(Text *text, const Program *program, bool records_footpri
   append_clearing(text, program);
   if (program->turns) {
     bins_append_main(text, program);
+  } else if (program->desc.fills_groups) {
+    text_append(text, "  gh_step(min(gh_invocation, gh_step_count - 1));\n");
   } else if (program->kind == PROGRAM_CELLS) {
     text_append(text, "  if (gh_invocation < gh_step_count) gh_step(gh_invocation);\n");
   } else {

@@ -54,6 +54,14 @@ static void append_lane_move(Text *text, const Program *program, const Slot *slo
   }
 }
 
+// Mesa moves a texture's fetch down to its one use, even past a store to the same memory, but not into a branch.
+static const char *stores_test(const Program *program) {
+  int outputs = 0;
+  for (int i = 0; i < program->slot_count; i++) outputs += program->bindings[i].slot.kind == SLOT_CELL_OUT;
+  if (program->desc.fills_groups) return "gh_invocation == gh_number";
+  return outputs > 1 && device_tuning()->reads_textures ? "gh_number >= 0" : "true";
+}
+
 void cells_append_step(Text *text, const Program *program) {
   const Binding *first = program->bindings, *end = first + program->slot_count;
   bool is_wide = program->cell_width > 1;
@@ -62,10 +70,12 @@ void cells_append_step(Text *text, const Program *program) {
     if (binding->slot.kind == SLOT_CELL_IN) append_lane_move(text, program, &binding->slot);
   }
   text_append(text, " gh_cell(gh_first_cell + gh_number * GH_CELL_WIDTH + gh_k);");
+  if (!is_wide) text_printf(text, " if (%s) {", stores_test(program));
   for (const Binding *binding = first; binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_OUT) append_lane_move(text, program, &binding->slot);
   }
-  text_append(text, " }\nvoid gh_step(int gh_number) {\n");
+  text_append(text, is_wide ? " }" : " } }");
+  text_append(text, "\nvoid gh_step(int gh_number) {\n");
   for (const Binding *binding = first; is_wide && binding < end; binding++) {
     if (!slot_is_cell(&binding->slot)) continue;
     text_printf(text, "  uint %s_words[] = {0u", binding->slot.name);
@@ -74,8 +84,9 @@ void cells_append_step(Text *text, const Program *program) {
     if (binding->slot.kind == SLOT_CELL_IN) append_transfer(text, program, binding);
   }
   for (int lane = 0; lane < program->cell_width; lane++) text_printf(text, "  GH_LANE(%d)\n", lane);
+  if (is_wide) text_printf(text, "  if (%s) {\n", stores_test(program));
   for (const Binding *binding = first; is_wide && binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_OUT) append_transfer(text, program, binding);
   }
-  text_append(text, "}\n");
+  text_append(text, is_wide ? "  }\n}\n" : "}\n");
 }

@@ -21,7 +21,7 @@ typedef enum {
   // A variable NAME that is stored as this cell's element when gh_cell ends. The run covers the whole buffer.
   // The buffer may be bound to SLOT_CELL_IN and SLOT_READ slots too: they see the values from before the run.
   SLOT_CELL_OUT,
-  // No buffer, but `count` elements of a PROGRAM_GROUPS's shared memory, which are zeros when gh_main starts. It has
+  // No buffer, but `count` elements of a work group's shared memory, which are zeros when gh_main starts. It has
   // the functions of a SLOT_WRITE, and the caller keeps loads in range too. Put gh_barrier() between its phases.
   SLOT_SHARED,
 } SlotKind;
@@ -131,6 +131,9 @@ typedef struct {
   int group_size;
   bool is_independent; // of a PROGRAM_GROUPS: it has no shared memory or barrier, and uses no gl_ variable
   int cell_width;      // cells for each invocation: 1 or 4. Four make moves cheaper, and share the loop cap.
+  // Of a PROGRAM_CELLS of width 1 that has shared slots and barriers: the last group's spare invocations run the last
+  // cell too, and store none of its cell slots.
+  bool fills_groups;
 } ProgramDesc;
 
 typedef struct Program Program;

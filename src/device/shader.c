@@ -4,6 +4,7 @@
 
 #include "base/cache.h"
 #include "base/memory.h"
+#include "base/progress.h"
 #include "device/device.h"
 #include "device/linked.h"
 #include "device/shader_log.h"
@@ -100,13 +101,16 @@ static bool attach(GLuint program, const StageText *stage, const char *label) {
 }
 
 static bool link_stages(GLuint program, const StageText *stages, int stage_count, const char *label) {
-  for (int i = 0; i < stage_count; i++) {
-    if (!attach(program, &stages[i], label)) return false;
-  }
-  glLinkProgram(program);
+  bool compiled = true;
   GLint linked = GL_FALSE;
-  glGetProgramiv(program, GL_LINK_STATUS, &linked);
-  if (linked) return true;
+  progress_wait_begin(label, "still compiling");
+  for (int i = 0; compiled && i < stage_count; i++) compiled = attach(program, &stages[i], label);
+  if (compiled) {
+    glLinkProgram(program);
+    glGetProgramiv(program, GL_LINK_STATUS, &linked);
+  }
+  progress_wait_end();
+  if (linked || !compiled) return linked;
   char log[LOG_BYTES] = "";
   glGetProgramInfoLog(program, sizeof log, NULL, log);
   report_log(stages, stage_count, log, label);

@@ -189,3 +189,13 @@ describe("floats", function()
     })
   end)
 end)
+
+describe("a square root", function()
+  it("of a square is exact, and keeps zeros and infinity", function()
+    local function isExact(i) return math.sqrt(i * i) == i and (i * i) ^ 0.5 == i end
+    assert.equal(4096, gpu.sum(4096, isExact))
+    assert.equal(800, gpu.sum(800, function(i) return gpu.length(gpu.vec2(3 * i, 4 * i)) == 5 * i end))
+    local x = gpu.buffer({ 0, math.huge, -1 })
+    gpu.assertClose(gpu.map(3, function(i) return math.sqrt(x[i]) end), { 0, math.huge, 0 / 0 }, { atol = 0 })
+  end)
+end)

@@ -47,7 +47,7 @@ describe("input past a limit is refused cheaply:", function()
     ["a list that holds itself"] = { "local t = {} t[1] = t gpu.buffer(t)", "holds itself" },
     ["a captured list that holds itself"] = {
       "local t = {} t[1] = t gpu.map(1, function(i) return t[i][i] end)",
-      "3 deep",
+      "gives a table",
     },
     ["a comparison of lists that hold themselves"] = { "local t = {} t[1] = t gpu.assertClose(t, t)", "deep" },
     ["a list of a million times one long row"] = {

@@ -41,11 +41,15 @@ local function countTurns(program, block, repeats, groupSize)
   return total
 end
 
+-- Whether a loop stays one for the driver: its length varies, or it has several ways out.
+local function staysALoop(node) return node.op == "loop" and (not node.info.isStatic or nodes.exitsFrom(node) > 1) end
+
 local function describeLoops(program, plan, surface)
   -- Emulated doubles take a time to compile that grows as the square of their number.
   local host, turns, isNarrow = program.host, nil, program.device.emulatedDoubles and #surface.helpers.double > 0
   for _, routine in ipairs(program.routines) do
     turns = countTurns(program, routine.body, host:constant(1), plan.groupSize) or turns
+    isNarrow = isNarrow or nodes.holds(routine.body, staysALoop)
   end
   for _, slot in ipairs(surface.slots) do
     -- The device layer clears a shared array in a loop.
@@ -61,7 +65,7 @@ local function describeLoops(program, plan, surface)
   local runsOnce = program.mode == "map" or program.mode == "each"
   plan.hasBoundedLoops, plan.loops = turns ~= nil, turns and not (runsOnce and host:atMost(turns, SAFE_TURNS))
   local isLong = turns and (plan.loops or turns.op ~= "constant" or turns.value > FEW_TURNS)
-  plan.cellWidth = not plan.groupSize and (isLong or isNarrow) and 1 or nil
+  plan.cellWidth = not program.hasGroups and (isLong or isNarrow) and 1 or nil
   plan.groupSize = plan.groupSize or isLong and LONG_GROUP_SIZE or nil
 end
 
@@ -84,6 +88,10 @@ end
 
 local function checkLimits(program, surface)
   local device, bytes = program.device, 0
+  if #program.results == 0 and program.mode ~= "each" and program.mode ~= "functions" then
+    local fault = (surface.faults[#surface.faults] or ""):gsub(" %(at index .*", ""):gsub("{%d:%a+}", "...")
+    problems.refuse(program.at, "the function returns no value, as every index ends in a fault: %s", fault)
+  end
   if surface.needsInt64 and not device.int64 then
     problems.refuse(program.at, "this kernel needs 64-bit integers (GL_ARB_gpu_shader_int64), and the device has none")
   end
@@ -139,6 +147,7 @@ return function(program, text, surface)
   for _, size in ipairs(program.hasGroups and program.request.group or {}) do
     plan.groupSize = (plan.groupSize or 1) * size
   end
+  plan.groupSize, plan.fillsGroups = plan.groupSize or program.tile, program.tile ~= nil
   plan.inGroups, plan.groupsAtOnce = program.hasGroups, program.groupsAtOnce
   describeLoops(program, plan, surface)
   plan.readLog = #surface.prints > 0 and readerOf(surface.prints) or nil

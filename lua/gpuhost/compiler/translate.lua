@@ -38,6 +38,15 @@ local function analyse(program)
   end
 end
 
+local function staging(program)
+  local mayGain = program.device.stagesLoops
+    and (program.mode == "map" or program.mode == "each")
+    and not program.hasGroups
+  return mayGain and pass("staging")(program) and analyse(program)
+end
+
+local SMALL_PROGRAM = 200 -- ids
+
 local passes = {
   { "specialise", prune },
   { "unroll" },
@@ -46,8 +55,10 @@ local passes = {
   { "cells" },
   { "groups", function(program) return program.hasGroups and pass("groups").run(program) end },
   { "races", function(program) return program.mode == "each" and pass("races")(program) and analyse(program) end },
+  { "staging", staging },
   { "widths" },
   { "loops" },
+  { "batches", function(program) return program.count > SMALL_PROGRAM and pass("batches")(program) end },
   { "driver" },
   { "faults" },
 }

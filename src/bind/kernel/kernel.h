@@ -84,7 +84,7 @@ typedef struct {
   const ElementType *results[KERNEL_MAX_RESULTS];
   int group_size, cell_width;
   int groups_at_once; // the most in one dispatch, as they share their tags with the next; 0 for any number
-  bool in_groups, draws, prints, writes, writes_lists;
+  bool in_groups, fills_groups, draws, prints, writes, writes_lists;
   uint64_t known_for; // the call that `known` belongs to
   Program *program;
   Reducer reducer;

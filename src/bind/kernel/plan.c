@@ -147,6 +147,7 @@ static bool create_program(Kernel *kernel) {
     desc.kind = kernel->in_groups ? PROGRAM_GROUPS : PROGRAM_CELLS;
     desc.group_size = kernel->group_size;
     desc.cell_width = kernel->cell_width;
+    desc.fills_groups = kernel->fills_groups;
     kernel->program = program_create(&desc);
     return kernel->program != NULL;
   }
@@ -176,6 +177,7 @@ Kernel *kernel_from_plan(lua_State *L) {
   kernel->group_size = int_field(L, "groupSize");
   kernel->cell_width = int_field(L, "cellWidth");
   kernel->groups_at_once = int_field(L, "groupsAtOnce");
+  kernel->fills_groups = flag_field(L, "fillsGroups");
   kernel->in_groups = flag_field(L, "inGroups");
   read_inputs(L, kernel, plan);
   read_steps(L, kernel, plan);

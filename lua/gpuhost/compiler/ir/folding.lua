@@ -163,6 +163,17 @@ function rules.isLast(b, _, counter, limit, step)
   end
 end
 
+-- Whether a float is made of data, in the few steps that are looked at.
+local function hasData(node, depth)
+  if node.op == "part" or node.op == "rough" or node.op == "load" and node.info.input then return true end
+  for _, operand in ipairs(depth > 0 and node or {}) do
+    if operand.type == float and hasData(operand, depth - 1) then return true end
+  end
+  return false
+end
+
+function rules.rough(_, _, x) return (isStatic(x) or hasData(x, 6)) and x or nil end
+
 function rules.shl(b, type, x, count)
   local by = type == int and constant(count)
   if by and by < 0 and by > -64 then return b:pure("shr", int, nil, x, b:constant(int, -by)) end

@@ -91,6 +91,17 @@ function nodes.size(block)
   return count
 end
 
+-- How many jumps leave a region for somewhere beyond it.
+---@return integer
+function nodes.exitsFrom(region)
+  local count = 0
+  nodes.walk(
+    region.body or {},
+    function(node) count = count + (node.target and node.target.id < region.id and 1 or 0) end
+  )
+  return count
+end
+
 -- The results or params that take a node's operands, if it is a jump or a loop.
 ---@param node Node
 ---@return Node[]?
@@ -152,6 +163,13 @@ end
 ---@return any value nil unless it is a constant
 function nodes.constant(node)
   if node.op == "constant" then return node.info end
+end
+
+-- Whether a node may run where its value is not wanted, or earlier than it stands.
+---@return boolean
+function nodes.isHarmless(node)
+  if node.op == "load" then return node.info.isConstant or false end
+  return not (nodes.effects[node.op] or nodes.ends[node.op] or node.body)
 end
 
 -- Whether the host has its value before the kernel runs.

@@ -1,5 +1,6 @@
 -- Every way round a fault of some driver's compiler. tests/compiler/driver_spec.lua has a test for each.
 -- gh_opaque(x) is x, as a value that the driver cannot work out: see shaders/opaque.glsl.
+local costOf = require("gpuhost.compiler.ir.cost")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local prune = require("gpuhost.compiler.ir.prune")
 local rewrite = require("gpuhost.compiler.ir.rewrite")
@@ -7,7 +8,8 @@ local types = require("gpuhost.compiler.ir.types")
 
 local bool, i32, u32 = types.bool, types.i32, types.u32
 
-local UNROLLED_BY_DRIVERS = 1500 -- nodes
+local UNROLLED_BY_DRIVERS = 1500 -- operations
+local LONGEST_CHAIN = 7
 
 local function hidden(b, node)
   return node.op == "call" and node.info == "gh_opaque" and node or b:call("gh_opaque", node.type, node)
@@ -106,7 +108,7 @@ function rules.store(self, node)
     "store",
     nil,
     array,
-    array.isRead and self.isLoaded[array] and kept(self, value) or value,
+    self.isLoaded[array] and kept(self, value) or value,
     subscript(self, array, position)
   )
 end
@@ -165,8 +167,23 @@ function methods:passed(node, receiver)
   return isSplit(self, receiver) and b:call("unpackUint2x32", HALVES, b:convert(value, types.u64)) or value
 end
 
+local function isLoop(node) return node.op == "loop" end
+
+-- llvmpipe 22: has one count of turns for all loops, and its optimiser takes twice as long for each innermost loop that
+-- follows another. A loop round one breaks the chain, though it never turns.
+local function breakChain(self, node)
+  local b = self.b
+  self.chain = b.program.device.capsLoops and not nodes.holds(node.body, isLoop) and self.chain + 1 or 0
+  if self.chain < LONGEST_CHAIN then return nil end
+  local wrapper = b:open("loop")
+  wrapper.info, self.chain = { turns = b.host:constant(1), isStatic = true }, 0
+  b:branch(b:compare("eq", hidden(b, b:constant(i32, 0)), b:constant(i32, 1)), function() b:jump("again", wrapper) end)
+  return wrapper
+end
+
 function rules.loop(self, node)
-  local b, loop = self.b, self:openLoop(node)
+  local b, wrapper = self.b, breakChain(self, node)
+  local loop = self:openLoop(node)
   for _, param in ipairs(node.params) do
     if isSplit(self, param) then
       self.copies[param] = b:convert(b:call("packUint2x32", types.u64, self.copies[param]), types.i64)
@@ -174,33 +191,34 @@ function rules.loop(self, node)
   end
   self:block(node.body)
   b:leave(loop)
+  if wrapper then b:leave(wrapper) end
 end
 
--- How many nodes a block would have with every loop of constant length written out. Where that is too many, the test
--- that ends the loop goes into `isKeptRolled`.
-local function unrolledSize(block, isKeptRolled)
+-- How many operations a block would have with every loop of constant length written out. Where that is too many, the
+-- test that ends the loop goes into `isKeptRolled`.
+local function unrolledSize(program, block, isKeptRolled)
   local size = 0
   for _, node in ipairs(block) do
-    local own, turns = node.body and unrolledSize(node.body, isKeptRolled) or 1, node.op == "loop" and node.info.turns
-    local exit = turns and turns.op == "constant" and node.body[#node.body]
-    for position = exit and #node.body or 0, 1, -1 do
-      exit = exit.op ~= "if" and node.body[position] or exit
+    local own = node.body and unrolledSize(program, node.body, isKeptRolled) or costOf(program, { node })
+    local turns, last = node.op == "loop" and node.info.turns, nil
+    for _, inside in ipairs(turns and turns.op == "constant" and node.body or {}) do
+      last = inside.op == "if" and inside[1] or last
     end
-    if exit and own * turns.value > UNROLLED_BY_DRIVERS then
-      isKeptRolled[exit[1] or exit] = true
-    elseif exit then
+    if last and (node.info.staysRolled or own * turns.value > UNROLLED_BY_DRIVERS) then
+      isKeptRolled[last] = true
+    elseif last then
       own = own * turns.value
     end
-    size = size + (node.op == "call" and node.info:find("^lua_") and 12 or own)
+    size = size + own
   end
   return size
 end
 
 ---@param program Program
 return function(program)
-  local state = { isKeptRolled = {}, isLoaded = {}, typeOf = methods.typeOf, passed = methods.passed }
+  local state = { isKeptRolled = {}, chain = 0, isLoaded = {}, typeOf = methods.typeOf, passed = methods.passed }
   for _, routine in ipairs(program.routines) do
-    unrolledSize(routine.body, state.isKeptRolled)
+    unrolledSize(program, routine.body, state.isKeptRolled)
   end
   nodes.each(program, function(node)
     if node.op == "load" then state.isLoaded[node.info] = true end

@@ -205,6 +205,11 @@ function Facts:truth(test, wanted)
   elseif op == "lt" or op == "le" or op == "eq" then
     local a, b = self:wholeOperands(test)
     if not a then return nil end
+    local x, p = shifted(test[1])
+    local y, q = shifted(test[2])
+    if (x or test[1]) == (y or test[2]) then
+      a, b = intervals.between(host, p or 0, p or 0), intervals.between(host, q or 0, q or 0)
+    end
     if op ~= "eq" and isOrdered(host, a, b, op == "lt" and 1 or 0, wanted) then return true end
     if isOrdered(host, b, a, op == "lt" and 0 or 1, wanted == false) then return false end
     if op == "eq" and isOrdered(host, a, b, 1, wanted == false) then return false end

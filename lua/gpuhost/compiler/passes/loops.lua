@@ -1,26 +1,23 @@
 -- Shapes loops and branches for speed, and changes no result:
 --   - loads and checks that are the same in every turn move in front of their loop
+--   - a loop that never turns twice is no loop
 --   - a short choice between values becomes a `select`
 --   - where a turn costs more than a short body, two turns share one.
 local nodes = require("gpuhost.compiler.ir.nodes")
 local prune = require("gpuhost.compiler.ir.prune")
 local rewrite = require("gpuhost.compiler.ir.rewrite")
 
-local LIGHT_NODES = 48
+local LIGHT_NODES, LIGHT_EXITS = 48, 2
 local SHORT_CHOICE = 16
 
 local control = nodes.set("if scope exit")
 local cheapCalls = nodes.set("abs min max floor fma isinf lua_min lua_max")
 
--- Whether a node may run where its value is not wanted.
-local function isHarmless(node)
-  local op = node.op
-  if op == "load" then return node.info.isConstant end
-  return not (nodes.effects[op] or nodes.ends[op] or node.body)
-end
-
 local function isCheap(node)
-  return isHarmless(node) and node.op ~= "load" and node.op ~= "div" and (node.op ~= "call" or cheapCalls[node.info])
+  return nodes.isHarmless(node)
+    and node.op ~= "load"
+    and node.op ~= "div"
+    and (node.op ~= "call" or cheapCalls[node.info])
 end
 
 local rules = {}
@@ -80,7 +77,7 @@ local function hoist(self, loop)
   end
   nodes.walk(loop.body, function(node, block)
     local isReached = isCertain and block == loop.body
-    local isMovable = isHarmless(node) or node.op == "check" and isReached
+    local isMovable = nodes.isHarmless(node) or node.op == "check" and isReached
     for _, operand in ipairs(node) do
       isMovable = isMovable and fixed(operand)
     end
@@ -94,14 +91,19 @@ end
 
 local function isLight(loop)
   local function isHeavy(node) return node.op == "loop" or nodes.effects[node.op] and node.op ~= "check" end
-  return loop.body[#loop.body].op == "again"
-    and nodes.size(loop.body) <= LIGHT_NODES
-    and not nodes.holds(loop.body, isHeavy)
+  local isShort = nodes.size(loop.body) <= LIGHT_NODES and nodes.exitsFrom(loop) <= LIGHT_EXITS
+  return loop.body[#loop.body].op == "again" and isShort and not nodes.holds(loop.body, isHeavy)
 end
 
 function rules.loop(self, node)
   local b, body, turns = self.b, node.body, node.info.turns
   hoist(self, node)
+  if not nodes.holds(body, function(inside) return inside.target == node end) then
+    for position, value in ipairs(self:arguments(node)) do
+      self.copies[node.params[position]] = value
+    end
+    return self:block(body)
+  end
   if
     not (b.program.device.pairsLightTurns and isLight(node))
     or turns and turns.op == "constant" and node.info.isStatic

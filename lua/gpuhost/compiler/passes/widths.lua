@@ -138,26 +138,46 @@ function rules.begin(self, node)
   b:effect("begin", nil, nil, b:convert(cell, i32), b:convert(high, i32))
 end
 
+-- A loop of constant length counts its turns, whatever it starts from, so that the driver can see that length.
 function rules.loop(self, node)
   local b, counter = self.b, node.counter
   local isStatic = counter and nodes.isStatic(counter[1]) and nodes.isStatic(counter[2]) and nodes.isStatic(counter[3])
-  node.info = { turns = counter and (affine.turns(b.host, counter) or counter.turns), isStatic = isStatic }
-  local start = counter and self:as(counter[1], self:typeOf(counter))
+  local exact = counter and affine.turns(b.host, counter)
+  local turns = not isStatic and exact and exact.op == "constant" and exact.value < 2 ^ 31 and exact.value
+  node.info = { turns = exact or counter and counter.turns, isStatic = isStatic or turns }
+  local start = counter and (turns and b:constant(i32, 0) or self:as(counter[1], self:typeOf(counter)))
   local loop = self:openLoop(node)
-  if counter then self.counters[counter] = b:param(loop, start.type, start) end
+  if counter then self.counters[counter] = { param = b:param(loop, start.type, start), turns = turns } end
   self.loopDepth = self.loopDepth + 1
   self:block(node.body)
   self.loopDepth = self.loopDepth - 1
   b:leave(loop)
 end
 
-function rules.counter(self, node) return self.counters[node] end
+function rules.counter(self, node)
+  local b, count, type = self.b, self.counters[node], self:typeOf(node)
+  if not count.turns then return count.param end
+  return b:apply("add", self:as(node[1], type), b:apply("mul", b:convert(count.param, type), self:as(node[3], type)))
+end
+
+function rules.isLast(self, node)
+  local b, count = self.b, self.counters[node[1]]
+  return count.turns and b:compare("le", b:constant(i32, math.tointeger(count.turns) - 1), count.param)
+    or arithmetic(self, node)
+end
 
 function rules.again(self, node)
   local b, arguments, counter = self.b, self:arguments(node), node.target.counter
-  local param = self.counters[counter]
-  arguments[#arguments + 1] = counter and b:apply("add", param, self:as(counter[3], param.type))
+  local count = self.counters[counter]
+  local step = count and (count.turns and b:constant(i32, 1) or self:as(counter[3], count.param.type))
+  arguments[#arguments + 1] = count and b:apply("add", count.param, step)
   b:jump("again", self.copies[node.target], arguments)
+end
+
+local function mayFail(host, node)
+  local element, range = node.op == "fit" and node.info.element, node.operands and node.operands[1]
+  if not (element and element.whole) then return node.op == "check" or node.op == "update" end
+  return not (range and intervals.isBounded(range) and intervals.within(host, range, element.lowest, element.highest))
 end
 
 ---@param program Program
@@ -167,7 +187,7 @@ return function(program)
     state[name] = method
   end
   nodes.each(program, function(node)
-    state.hasChecks = state.hasChecks or node.op == "check" or node.op == "fit" and node.info.element.whole
+    state.hasChecks = state.hasChecks or mayFail(program.host, node)
     state.needsCell = state.needsCell or node.op == "draw" or node.op == "print"
   end)
   held.choosePrecision(program)

@@ -145,9 +145,7 @@ local function loop(writer, stream, node, ends)
   table.insert(lines, "while (true) {")
   local body = inner(stream, lines)
   body.loop = { node = node, ends = ends, left = {}, depth = outer and outer.depth + 1 or 1 }
-  local exits = 0
-  nodes.walk(node.body, function(inside) exits = exits + (inside.target and inside.target.id < node.id and 1 or 0) end)
-  body.loop.breaks = exits <= MAX_BREAKS
+  body.loop.breaks = nodes.exitsFrom(node) <= MAX_BREAKS
   if body.loop.depth > MAX_LOOPS then
     problems.refuse(node.at, "loops nest more than %d deep here: split the kernel", MAX_LOOPS)
   end

@@ -33,10 +33,10 @@ local function earlierLoad(block, position)
     local node = block[earlier]
     local function intervenes(inner)
       local array = (inner.op == "store" or inner.op == "update") and (inner.info.array or inner.info)
-      return array == store.info or inner.op == "barrier" or inner.target and inner.target.id < node.id
+      return array == store.info or inner.op == "barrier"
     end
     if node.op == "load" and node.info == store.info and hasSameCell(node, store) then return node end
-    if nodes.holds({ node }, intervenes) then return nil end
+    if nodes.holds({ node }, intervenes) or nodes.exitsFrom(node) > 0 then return nil end
   end
 end
 

@@ -153,7 +153,9 @@ end
 local function mixed(self, op, node, side)
   local b, range = self.b, node.operands[side]
   local real = self:real(node[3 - side])
-  local function ordered(whole, other) return b:compare(op, side == 1 and whole or other, side == 1 and other or whole) end
+  local function ordered(whole, other)
+    return b:pure(op, bool, node.info, side == 1 and whole or other, side == 1 and other or whole)
+  end
   local limit, rough = real.type == f32 and 2 ^ 24 or 2 ^ 52, self:as(node[side], real.type)
   if not range or intervals.within(b.host, range, -limit, limit) then return ordered(rough, real) end
   local type = held.integer(b.host, range) == i32 and i32 or i64

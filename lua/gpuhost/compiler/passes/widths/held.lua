@@ -42,12 +42,20 @@ local function areWithin(host, node, limit)
   return true
 end
 
+-- x % 1, where it is only compared with 0.
+local function asksIfWhole(node, users)
+  for _, user in ipairs(users[node] or {}) do
+    if user.op ~= "eq" or nodes.constant(user[2]) ~= 0 then return false end
+  end
+  return node.op == "mod" and nodes.constant(node[2]) == 1
+end
+
 -- Whether all that is asked of a float is where it lies among the whole numbers.
 local function isOnlyPlaced(node, users)
   for _, user in ipairs(users[node] or {}) do
     local isCompared = user.op == "lt" or user.op == "le" or user.op == "eq"
     local other = isCompared and user.operands and user.operands[user[1] == node and 2 or 1]
-    local isWhole = other and user.info ~= "turns" and isBounded(other)
+    local isWhole = other and user.info ~= "turns" and isBounded(other) or user[1] == node and asksIfWhole(user, users)
     if
       not (
         asksForWholes[user.op]
@@ -77,7 +85,9 @@ local function exactFloat(program, node, users)
   end
   local isOneStep = op == "div" or op == "math" and node.info.name == "sqrt"
   local isPlaced = isOneStep and isOnlyPlaced(node, users) and areWithin(host, node, SMALL / 2)
-  return (isPlaced or asksForWholes[op] and held.of(program, node[1], users) == f32) and f32 or f64
+  return (isPlaced or (asksForWholes[op] or asksIfWhole(node, users)) and held.of(program, node[1], users) == f32)
+      and f32
+    or f64
 end
 
 ---@param program Program

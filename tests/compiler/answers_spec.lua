@@ -1,0 +1,214 @@
+-- Ordinary scripts whose answers 32 bits, a driver or a second name could spoil.
+local gpu = require("gpuhost")
+local probe = require("compiler.probe")
+local support = require("support")
+local twins = require("compiler.twins")
+
+local agree, refuses = twins.agree, support.refuses
+
+describe("whole numbers keep Lua's digits", function()
+  teardown(twins.validate)
+
+  it("in remainders, roundings and subscripts", function()
+    assert.equal(300, gpu.sum(3e7, function(i) return i % 1e5 == 0 end))
+    local numbers, table = gpu.buffer({ 123456789, 2147483647, 19999999, -7 }, "int"), gpu.buffer({ 5, 6, 7 })
+    agree(4, function(i)
+      local n, s = numbers[i], 0
+      while n > 0 do
+        s, n = s + n % 10, math.floor(n / 10)
+      end
+      return s, math.ceil(numbers[i] / 7), table[numbers[i] % 3.0 + 1], numbers[i] // 1e3 == 123456
+    end)
+  end)
+
+  it("through powers, roots and variables that a loop halves", function()
+    local numbers = gpu.buffer({ 94906265 * 94906265, 94906265 * 94906265 - 1, 670617279 }, "long")
+    agree(3, function(i)
+      local joined = numbers[3] * 10 ^ (i + 2) + i
+      return math.sqrt(numbers[i]) % 1 == 0, joined % 1000 == i, math.floor(math.log(10 ^ (i + 7) - 1, 10))
+    end)
+    agree(1, function()
+      local n, steps = numbers[3], 0
+      while n ~= 1 do
+        n, steps = n % 2 == 0 and n / 2 or 3 * n + 1, steps + 1
+      end
+      return steps
+    end)
+  end)
+
+  it("in an integer that starts as math.huge", function()
+    local ids, none = gpu.buffer({ (1 << 60) + 3, (1 << 60) + 1, (1 << 60) + 2 }, "long"), math.huge
+    agree(3, function(i)
+      local least, most = math.huge, -none
+      for k = 1, i do
+        if ids[k] < least then least = ids[k] end
+        most = math.max(most, ids[k])
+      end
+      return least, most
+    end, { type = "long" })
+  end)
+
+  it("whenever a captured float is whole", function()
+    local period
+    local function count()
+      return gpu.sum(2e7, function(i) return i % period == 0 end)
+    end
+    for _, case in ipairs({ { 1e9 + 0.5, 0 }, { 1e5, 200 }, { 2e9 + 0.5, 0 }, { 1e6, 20 } }) do
+      period = case[1]
+      assert.equal(case[2], count())
+    end
+  end)
+end)
+
+describe("a float loop", function()
+  it("turns as often as in Lua, whatever its bounds are made of", function()
+    local step = 0.1
+    agree(40, function(i)
+      local a, b, c = 0, 0, 0
+      for _ = 1, 2, 0.1 do
+        a = a + 1
+      end
+      for _ = 0, i * step, step do
+        b = b + 1
+      end
+      for _ = 2 * math.pi, 0, -math.pi / i do
+        c = c + 1
+      end
+      return a, b, c
+    end)
+  end)
+end)
+
+describe("constants and captured numbers", function()
+  it("are worked out as in Lua at each call", function()
+    local start, now = 1798898346.25, 1798898346.25
+    local function kernel(i) return (now - start) * i, now > start end
+    for _, later in ipairs({ 0, 0.5, 3 }) do
+      now = start + later
+      agree(2, kernel, { rtol = 0 })
+    end
+  end)
+
+  it("beyond a float's range make the kernel work in doubles, and its results stay floats", function()
+    local G, sun, earth = 6.674e-11, 2.0, 5.972e24
+    local function force(i) return sun * earth * G / (1.496e11 * i) ^ 2 end
+    agree(3, force, { rtol = 1e-5 })
+    sun = 1.989e30
+    assert.equal("float", agree(3, force, { rtol = 1e-5 }).type)
+    agree(3, function(i) return 1e-50 * i * 1e45 end)
+    refuses(function()
+      gpu.map(3, function(i) return sun * earth * i end):read()
+    end, "does not fit", "precision")
+  end)
+
+  it("give double vectors where they give doubles", function()
+    assert.equal(
+      "double2",
+      agree(1, function(i) return gpu.vec2(i / 3, 0) end, { precision = "double", rtol = 1e-15 }).type
+    )
+    assert.equal("double3", (gpu.zeros(2, "double3") * 2).type)
+  end)
+end)
+
+describe("a captured list", function()
+  it("keeps digits that a float would lose", function()
+    local clock, ids = { 1798898346.25 }, { 100000001, 2 }
+    gpu.each(1, function(i)
+      clock[i] = clock[i] + 1
+      ids[2] = ids[i] + 0.5
+    end)
+    assert.same({ { 1798898347.25 }, { 100000001, 100000001.5 } }, { clock, ids })
+  end)
+
+  it("that shares a row with another is one list, from the call in which it does", function()
+    local grid, top = { { 0, 0 }, { 0, 0 } }, { 0, 0 }
+    local function kernel(i)
+      grid[1][i] = grid[1][i] + 5
+      top[i] = top[i] * 2 + 1
+    end
+    gpu.each(2, kernel)
+    assert.same({ { 5, 5 }, { 1, 1 } }, { grid[1], top })
+    top = grid[1]
+    gpu.each(2, kernel)
+    assert.same({ 21, 21 }, top)
+  end)
+
+  it("with too many rows to take one by one names the shared one", function()
+    local row = { 0, 0 }
+    local grid = support.list(100, function() return row end)
+    refuses(function()
+      gpu.each(100, function(i) grid[i][1] = i end)
+    end, "same table")
+  end)
+
+  it("goes to its __index beyond its items", function()
+    local list = { 10, 20, 30 }
+    local function kernel(i) return (list[i - 1] or 0) + list[i] end
+    agree(3, kernel)
+    setmetatable(list, { __index = function(_, k) return k - 5 end })
+    agree(5, kernel)
+    setmetatable(list, { __index = { [0] = 7 } })
+    agree(1, function() return list[0] end)
+  end)
+end)
+
+describe("a call with effects", function()
+  it("runs once each time that it is written, in Lua's order", function()
+    local o = gpu.buffer({ 0, 5 }, "int")
+    gpu.each(1, function()
+      local k = 0
+      local function advance()
+        k = k + 1
+        return k
+      end
+      o[advance()] = o[advance()] + 1
+    end)
+    assert.same({ 6, 5 }, o:read())
+    agree(2, function(i)
+      local function bump()
+        i = i * 10
+        return 1
+      end
+      return i + bump(), i
+    end)
+  end)
+end)
+
+describe("a store", function()
+  it("does not change what was read of its cell before", function()
+    local a, b = gpu.buffer({ 1 << 60, -5, 3 << 40, 9 }, "long"), gpu.zeros(8, "long")
+    gpu.verify(3, function(i)
+      local old = a[i]
+      a[i] = i
+      b[i] = a[i] - old
+    end)
+  end)
+end)
+
+describe("a kernel's text stays short", function()
+  local function cost(fn) return probe.plan("llvmpipe", gpu.map, 9, fn).cost end
+
+  it("for a product in a local array, and for elimination", function()
+    local x = gpu.zeros({ 9, 33, 33 })
+    assert.is_true(1000 > cost(function(i)
+      local y = gpu.array("float", 33)
+      for r = 1, 33 do
+        for c = 1, 33 do
+          y[r] = y[r] + x[i][r][c]
+        end
+      end
+      return y[i]
+    end))
+    assert.is_true(2000 > cost(function(i)
+      local m = gpu.array("float", 32, 32)
+      for k = 1, 32 do
+        for r = k + 1, 32 do
+          for c = k, 32 do
+            m[r][c] = m[r][c] - x[i][r][k] * m[k][c]
+          end
+        end
+      end
+      return m[32][32]
+    end))
+  end)
+end)
