@@ -7,7 +7,13 @@ local function arguments(name, folder)
   local special = {
     equalize = { "scripts/equalize.lua", "assets/flock.jpg", "-o", folder .. "/out.png" },
     -- It asserts on its estimate, and nothing executes here.
-    options = { "-e", "function assert(...) return ... end", "scripts/options.lua" },
+    options = {
+      "--screenshot",
+      folder .. "/out.png",
+      "-e",
+      "function assert(...) return ... end",
+      "scripts/options.lua",
+    },
     splitk = { "scripts/splitk.lua", "--sizes", "200", "1200", "--splits", "1", "4" },
   }
   return table.unpack(special[name] or { ("scripts/%s.lua"):format(name) })

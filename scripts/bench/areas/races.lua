@@ -2,7 +2,7 @@
 local bench = require("harness")
 
 ---@param name string
----@param prepare fun(): (fun(options: table?): any) gives a run from fresh data, which returns the buffer that it changes
+---@param prepare fun(): (fun(options: table?): any) gives a run on fresh data, which returns its buffer
 local function job(name, prepare)
   bench.job({
     name = name,
