@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "device/gl.h"
 
@@ -123,6 +124,15 @@ static GLenum reset_status(void) {
   return tells ? GUILTY_CONTEXT_RESET : GL_NO_ERROR;
 }
 
+static PFNGLLINKPROGRAMPROC real_link;
+static unsigned link_seconds;
+
+static void slow_link(GLuint program) {
+  sleep(link_seconds);
+  link_seconds = 0;
+  real_link(program);
+}
+
 int __real_gladLoadGL(GLADloadfunc load), __wrap_gladLoadGL(GLADloadfunc load);
 
 #define REPLACE(function, real, replacement) ((real) = (function), (function) = (replacement))
@@ -139,6 +149,7 @@ int __wrap_gladLoadGL(GLADloadfunc load) {
   REPLACE(glCopyBufferSubData, real_copy, copy);
   REPLACE(glGetBufferSubData, real_get, get);
   REPLACE(gl_buffer_storage, real_buffer_storage, buffer_storage);
+  REPLACE(glLinkProgram, real_link, slow_link);
   gl_reset_status = reset_status;
   return version;
 }
@@ -172,13 +183,19 @@ static int driver_copies(lua_State *L) {
   return 1;
 }
 
+// failing.delayLink(seconds): the driver's next link takes that much longer.
+static int delay_link(lua_State *L) {
+  link_seconds = (unsigned)luaL_checkinteger(L, 1);
+  return 0;
+}
+
 void __real_luaL_openlibs(lua_State *L), __wrap_luaL_openlibs(lua_State *L);
 
 void __wrap_luaL_openlibs(lua_State *L) {
   lua_setallocf(L, allocate_for_lua, NULL);
   __real_luaL_openlibs(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  luaL_newlib(L, ((const luaL_Reg[]){{"run", run}, {"reset", reset}, {"driverCopies", driver_copies}, {NULL, NULL}}));
+  luaL_newlib(L, ((const luaL_Reg[]){{"run", run}, {"reset", reset}, {"delayLink", delay_link}, {"driverCopies", driver_copies}, {NULL, NULL}}));
   lua_setfield(L, -2, "failing");
   lua_pop(L, 1);
 }
