@@ -17,12 +17,12 @@ int lua_claim(int at, int second, int index, int kinds) {
   uint marks = uint(kinds) | (is_first ? 0u : lua_is_shared);
   if (tag != 0u && (tag & marks) != marks) {
     if (!is_first) {
-      lua_tags_fetch_set(second, own);
+      lua_tags_store(second, own);
       memoryBarrierBuffer();
     }
     uint all_marks = lua_tags_fetch_or(at, marks) | marks, all_kinds = all_marks & lua_kinds;
     if ((all_marks & lua_is_shared) != 0u && (all_kinds & (all_kinds - 1u)) != 0u) {
-      other = is_first ? lua_tags_fetch_or(second, 0u) : tag >> 5;
+      other = is_first ? lua_tags_load(second) : tag >> 5;
     }
   }
   return int(other);

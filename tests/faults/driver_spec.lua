@@ -42,3 +42,18 @@ describe("the driver's own clears, patches, copies and reads", function()
     function() assert.same({ "3.0\ttrue\n", 0 }, { run("software", WORK) }) end
   )
 end)
+
+describe("a compile that lasts two seconds", function()
+  local program = support.quote((support.program:gsub("[^/]*$", "tests/gpuhost-failing")))
+  local function command(seconds)
+    local code = ('require("failing").delayLink(%d) gpu.map(1, function(i) return i end)'):format(seconds)
+    return ("%s -e %s"):format(program, support.quote(code))
+  end
+
+  it("says so on a terminal, and nowhere else #needs_script", function()
+    local output =
+      support.shell(("SHELL=/bin/sh script -qec %s /dev/null </dev/null"):format(support.quote(command(3))))
+    assert.matches("%(command line%):1: still compiling", output)
+    assert.same({ "", 0 }, { support.shell(command(3)) })
+  end)
+end)

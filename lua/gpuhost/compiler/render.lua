@@ -160,16 +160,13 @@ return function(program)
     holder.stored = holder.stored or holder.element
     if program.mode == "map" then
       holder.name = surface:name("result")
-      table.insert(
-        surface.slots,
-        {
-          name = holder.name,
-          kind = "cellOut",
-          type = holder.stored.name,
-          source = "output",
-          index = holder.position - 1,
-        }
-      )
+      table.insert(surface.slots, {
+        name = holder.name,
+        kind = "cellOut",
+        type = holder.stored.name,
+        source = "output",
+        index = holder.position - 1,
+      })
     end
   end
   for position, routine in ipairs(program.routines) do
@@ -192,7 +189,7 @@ return function(program)
     head[#head + 1] = (program.groupsAtOnce and "#define LUA_FORGETS\n" or "") .. read("shaders/lua_races.glsl")
     local slot =
       { name = "lua_tags", kind = "write", type = "uint", source = "tags", known = program.tagWords, coherent = true }
-    slot.fetches = { claim = true, ["or"] = true, set = true }
+    slot.fetches = { claim = true, ["or"] = true }
     table.insert(surface.slots, slot)
   end
   for _, array in ipairs(surface.locals) do

@@ -27,9 +27,23 @@ uint64_t kernel_hash(uint64_t hash, const void *bytes, size_t length) {
   return mix(hash, word);
 }
 
-static int hash_piece(lua_State *L, const void *piece, size_t length, void *hash) {
+// lua_dump writes a few bytes at a time, and they hash much faster together.
+typedef struct {
+  uint64_t hash;
+  size_t length;
+  char bytes[512];
+} Digest;
+
+static int digest_piece(lua_State *L, const void *piece, size_t length, void *data) {
   (void)L;
-  *(uint64_t *)hash = kernel_hash(*(uint64_t *)hash, piece, length);
+  Digest *digest = data;
+  if (length > sizeof digest->bytes - digest->length) {
+    digest->hash = kernel_hash(kernel_hash(digest->hash, digest->bytes, digest->length), piece, length);
+    digest->length = 0;
+  } else {
+    memcpy(digest->bytes + digest->length, piece, length);
+    digest->length += length;
+  }
   return 0;
 }
 
@@ -39,7 +53,10 @@ static uint64_t function_signature(lua_State *L, int index) {
   if (lua_iscfunction(L, index)) return mix(hash, (uintptr_t)lua_topointer(L, index));
   lua_Debug info;
   lua_pushvalue(L, index);
-  lua_dump(L, hash_piece, &hash, true);
+  Digest digest;
+  digest.hash = hash, digest.length = 0;
+  lua_dump(L, digest_piece, &digest, true);
+  hash = kernel_hash(digest.hash, digest.bytes, digest.length);
   lua_getinfo(L, ">S", &info);
   const char *name;
   for (int upvalue = 1; (name = lua_getupvalue(L, index, upvalue)); upvalue++) {

@@ -16,12 +16,13 @@ local WORDS_FOR_GROUPS = 1 << 24 -- the groups of one dispatch share this many
 
 local ADVICE = 'pass races = "allow" if any winner will do'
 
--- A tag, a second index's number, and if stores are compared, a word for each of the value's and one for their signs.
-local function planesOf(array)
+-- A cell has a tag and, if stores are compared, a word for each of the value's and one for their signs. After those of
+-- all cells comes one more word for each: a second index's number.
+local function strideOf(array)
   local element = array.element
   local isWide = element.bytes // element.components == 8 or array.isInferred and element.name ~= "bool"
   local words = element.components * (isWide and 2 or 1)
-  return 2 + (array.comparesStores and (words == 1 and 1 or words + 1) or 0)
+  return 1 + (array.comparesStores and (words == 1 and 1 or words + 1) or 0)
 end
 
 -- Gives each array with claims its part of the tags, and sets program.tagWords to how many words there are.
@@ -31,14 +32,14 @@ function claims.allot(program, arrays)
   local host, request = program.host, program.request
   local total, eachGroup = host:constant(0), 0
   for _, array in ipairs(arrays) do
-    array.tagCount = host:constant(1)
+    array.tagCount, array.tagStride = host:constant(1), strideOf(array)
     for _, size in ipairs(array.sizes) do
       array.tagCount = host:multiply(array.tagCount, size.op == "known" and size.info or host:constant(size.info))
     end
     if array.storage == "shared" then
-      array.tagStart, eachGroup = host:constant(eachGroup), eachGroup + array.count * planesOf(array)
+      array.tagStart, eachGroup = host:constant(eachGroup), eachGroup + array.count * (array.tagStride + 1)
     else
-      array.tagStart, total = total, host:add(total, host:multiply(array.tagCount, host:constant(planesOf(array))))
+      array.tagStart, total = total, host:add(total, host:multiply(array.tagCount, host:constant(array.tagStride + 1)))
       if not host:atMost(program.cellCount, MAX_INDICES) or not host:atMost(total, MAX_WORDS - WORDS_FOR_GROUPS) then
         local format =
           "the writes to '%s' need a check for races, which takes at most %d indices and 8 GiB: split the work, or %s"

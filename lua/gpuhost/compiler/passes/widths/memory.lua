@@ -246,8 +246,9 @@ end
 
 function rules.claim(self, node)
   local b, array, words = self.b, node.info.array, {}
-  local at, plane =
-    b:apply("add", self:as(node[1], i32), positionOf(self, node, array, 4)), b:known(i32, array.tagCount)
+  local start, cell, stride = self:as(node[1], i32), positionOf(self, node, array, 4), b:constant(i32, array.tagStride)
+  local at = b:apply("add", start, b:apply("mul", cell, stride))
+  local second = b:apply("add", b:apply("add", start, b:apply("mul", b:known(i32, array.tagCount), stride)), cell)
   for _, part in ipairs(node.info.hasValue and parts(b, self:as(node[3], carrierOf(self, array))) or {}) do
     addWords(b, part, words)
   end
@@ -263,10 +264,10 @@ function rules.claim(self, node)
   words[#words + 1] = #words > 1 and signs or nil
   kinds = words[1] and b:call("lua_store_kind", i32, words[1]) or kinds
   for position, word in ipairs(words) do
-    local witness = b:apply("add", at, b:apply("mul", plane, b:constant(i32, position + 1)))
+    local witness = b:apply("add", at, b:constant(i32, position))
     kinds = b:apply("bor", kinds, b:effect("claim", i32, "lua_witness", witness, word))
   end
-  return b:effect("claim", i32, "lua_claim", at, b:apply("add", at, plane), self:as(node[2], i32), kinds)
+  return b:effect("claim", i32, "lua_claim", at, second, self:as(node[2], i32), kinds)
 end
 
 function rules.forget(self, node)
