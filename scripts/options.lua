@@ -62,7 +62,8 @@ gpu.each(DRAWN, function(path)
 end)
 local light = gpu.zeros({ ROWS, COLUMNS }, "float3")
 gpu.each({ DRAWN, COLUMNS }, function(path, x)
-  local from, to = (200 - prices[path][x]) * ROWS // 160, (200 - prices[path][x + 1]) * ROWS // 160
+  local function rowAt(column) return math.floor((200 - prices[path][column]) * ROWS / 160) end
+  local from, to = rowAt(x), rowAt(x + 1)
   local gain = gpu.clamp(0.5 + 2.5 * math.log(prices[path][COLUMNS] / market.spot), 0, 1)
   local color = gpu.mix(gpu.vec3(0.03, 0.35, 1), gpu.vec3(1, 0.42, 0.05), gain) * (path <= 6 and 2 or 0.025)
   for y = math.max(math.min(from, to), 1), math.min(math.max(from, to), ROWS) do

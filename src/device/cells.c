@@ -54,12 +54,16 @@ static void append_lane_move(Text *text, const Program *program, const Slot *slo
   }
 }
 
-// Mesa moves a texture's fetch down to its one use, even past a store to the same memory, but not into a branch.
-static const char *stores_test(const Program *program) {
+bool cells_may_load_late(const Program *program) {
   int outputs = 0;
   for (int i = 0; i < program->slot_count; i++) outputs += program->bindings[i].slot.kind == SLOT_CELL_OUT;
+  return outputs > 1;
+}
+
+// Mesa moves a load down to its one use, even past a store under another name, but not into a branch.
+static const char *stores_test(const Program *program) {
   if (program->desc.fills_groups) return "gh_invocation == gh_number";
-  return outputs > 1 && device_tuning()->reads_textures ? "gh_number >= 0" : "true";
+  return cells_may_load_late(program) ? "gh_number >= 0" : "true";
 }
 
 void cells_append_step(Text *text, const Program *program) {

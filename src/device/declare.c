@@ -84,7 +84,9 @@ static void declare_memory(Text *text, const Binding *array, Fields fields) {
     return;
   }
   bool is_coherent = array->slot.coherent || array->method == METHOD_RELAY;
-  const char *access = !slot_is_written(&array->slot) ? "readonly " : is_coherent ? "coherent " : "";
+  const char *access = !slot_is_written(&array->slot) && !array->is_aliased ? "readonly "
+                       : is_coherent                                        ? "coherent "
+                                                                            : "";
   for (int page = 0; page < MAX(array->form.pages, 1); page++) {
     PageName name = page_name(array, page);
     fields.name = page ? name.text : array->carrier.name;

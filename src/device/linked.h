@@ -35,6 +35,7 @@ typedef struct Binding {
   int texel_bytes;
   SlotForm form;
   UpdateMethod method;
+  bool is_aliased;                  // read here, and perhaps written through another binding
   bool is_relay;                    // this is the scratch memory of METHOD_RELAY
   struct Binding *states;           // METHOD_RELAY: a uniform, where its states start
   struct Binding *bins, *bins_used; // an array, and a uniform that holds the buffer's length
@@ -132,6 +133,8 @@ Program *variant_for_updates(Program *program, int64_t cells);
 Program *variant_for_sizes(Program *program);
 
 // cells.c
+// Whether a driver that takes a cell's input for constant could load it after an output has overwritten it.
+bool cells_may_load_late(const Program *program);
 Slot cell_carrier(Program *program, const Slot *slot);
 void cells_append_step(Text *text, const Program *program);
 

@@ -42,6 +42,7 @@ bool slots_route(Program *program) {
       Slot *slot = &binding->slot;
       if (!binding_has_buffer(binding) || has_no_choice(binding) != first) continue;
       binding->carrier = slot_is_cell(slot) && !draws ? cell_carrier(program, slot) : *slot;
+      binding->is_aliased = slot->kind == SLOT_CELL_IN && cells_may_load_late(program);
       Route route = preferred_route(binding);
       if (!first && used[route] == limit[route]) route = route == ROUTE_BLOCK ? ROUTE_TEXTURE : ROUTE_BLOCK;
       if (draws && slot_is_cell(slot)) route = ROUTE_ATTRIBUTE;

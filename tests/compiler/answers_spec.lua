@@ -182,6 +182,11 @@ describe("a store", function()
       a[i] = i
       b[i] = a[i] - old
     end)
+    gpu.verify(3, function(i)
+      local old = a[i]
+      a[i] = math.min(math.max(~i & (8 | i), -7), 5 + i)
+      b[i] = a[i] - old
+    end)
   end)
 end)
 

@@ -135,6 +135,32 @@ describe("for llvmpipe, a kernel", function()
     lacks(map("amd", kernel), "gh_opaque")
   end)
 
+  it("gives a variable a copy of what is the same in each turn of a loop", function()
+    local function kernel(i)
+      local total = 0
+      for _ = 1, i % 2 + 1 do
+        local count, chosen, weights = i % 4, 0, { 1, 20, 300, 4000 }
+        local function advance()
+          count = count + 1
+          total = total * 3 + count
+          return count % 4 + 1
+        end
+        if advance() == 1 then
+          chosen = 1
+        elseif advance() == 3 then
+          chosen = 2
+        elseif advance() < advance() then
+          chosen = 3
+        end
+        total = total + chosen + weights[1] + 2 * weights[2] + 3 * weights[3] + 5 * weights[4] + 7 * count
+      end
+      return total * 3 + (i % 4 + 1), (i % 4 + 1) % 4
+    end
+    has(map("llvmpipe", kernel), "gh_opaque(count")
+    lacks(map("amd", kernel), "gh_opaque")
+    gpu.verify(64, kernel, { type = "long" })
+  end)
+
   it("breaks a long chain of loops", function()
     local source = "return function(i) local s = i + 0.5 "
       .. ("while s < 9 do s = s * s end s = s / 7 "):rep(15)

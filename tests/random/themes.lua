@@ -85,7 +85,7 @@ local wholes = {
   "digest = digest + ints[{large} % 32.0 + 1] + bytes[{large} // 1e3 % 32 + 1]",
   "local rest = math.abs({large}) while rest > 0 do digest, rest = digest + rest % 10, math.floor(rest / 10) end",
   "local best = math.huge for c = 1, 3 do local id = 100000000 + (c * i) % 7 if id < best then best = id end end "
-    .. "digest = digest + math.floor(best)",
+    .. "digest = digest + math.tointeger(math.floor(best))",
   "local best = -math.huge for c = 1, i % 3 + 1 do best = math.max(best, uints[c] + c) end "
     .. "digest = digest + math.floor(best % 1e3)",
 }

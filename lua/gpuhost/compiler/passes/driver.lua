@@ -162,8 +162,45 @@ end
 
 function methods:typeOf(param) return isSplit(self, param) and HALVES or param.type end
 
+-- llvmpipe 22: an invocation that has left a loop still computes what is the same in every turn, from a register that
+-- may by then hold another value of the variable. So a variable gets a copy of such a value, if anything else uses it.
+local function steadyValues(program)
+  local variesWith, isSteady, isUsed = {}, {}, {}
+  local function visit(block, loop)
+    for _, node in ipairs(block) do
+      local receivers, latest = nodes.receivers(node), 0
+      for position, operand in ipairs(node) do
+        latest = math.max(latest, variesWith[operand] or 0)
+        if receivers then
+          local receiver = receivers[position]
+          variesWith[receiver] = node.op == "loop" and node.id
+            or math.max(variesWith[receiver] or 0, variesWith[operand] or 0)
+        end
+        isUsed[operand] = isUsed[operand] or not receivers and isSteady[operand]
+      end
+      variesWith[node], isSteady[node] = latest, loop and latest < loop.id
+      if node.body then visit(node.body, node.op == "loop" and node or loop) end
+      for _, result in ipairs(node.results or {}) do
+        isSteady[result] = loop and (variesWith[result] or 0) < loop.id
+      end
+    end
+  end
+  for _, routine in ipairs(program.device.capsLoops and program.routines or {}) do
+    visit(routine.body)
+  end
+  return isUsed
+end
+
+local function copied(b, node)
+  if node.type ~= bool and node.type ~= types.i64 and node.type ~= types.u64 then return hidden(b, node) end
+  local zero = hidden(b, b:constant(i32, 0))
+  if node.type == bool then return b:compare("lt", zero, b:convert(node, i32)) end
+  return b:pure("bxor", node.type, nil, node, b:convert(zero, node.type))
+end
+
 function methods:passed(node, receiver)
-  local b, value = self.b, kept(self, self:of(node))
+  local b, value = self.b, self:of(node)
+  value = self.isSteady[node] and copied(b, value) or kept(self, value)
   return isSplit(self, receiver) and b:call("unpackUint2x32", HALVES, b:convert(value, types.u64)) or value
 end
 
@@ -217,6 +254,7 @@ end
 ---@param program Program
 return function(program)
   local state = { isKeptRolled = {}, chain = 0, isLoaded = {}, typeOf = methods.typeOf, passed = methods.passed }
+  state.isSteady = steadyValues(program)
   for _, routine in ipairs(program.routines) do
     unrolledSize(program, routine.body, state.isKeptRolled)
   end
