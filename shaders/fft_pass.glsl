@@ -5,6 +5,15 @@
 // A group takes COLUMNS columns through the stages of fft_stage.glsl. Between stages they are in shared memory.
 complex held[HELD];
 
+// As FftStores. Four columns that are stored together have one line and one set of roots: the LEADER's.
+#define FOUR_COLUMNS 1
+#define FOUR_POINTS 2
+#define LEADER (STORES == FOUR_COLUMNS ? 0 : turn)
+#define FINAL(at) (held[at] * complex(scale, scale * conjugator))
+#define BITS(at) packDouble2x32(floatBitsToUint(FINAL(at)))
+#define STORE_FOUR(i, at, step) \
+  result_store((i) >> 2, dvec4(BITS(at), BITS(at + step), BITS(at + 2 * step), BITS(at + 3 * step)))
+
 #if STAGES > 1
 // Real parts go through it, then imaginary ones: twice the points fit.
 shared real tile[(LENGTH * COLUMNS + 31) / 32 * 32];

@@ -41,8 +41,8 @@ complex load(int i) { return complex(source_load(i)); }
 complex load(int i) { return complex(real(source_load(i)), 0.0); }
 #endif
 
-#if STORES_AS_DOUBLE
+#if STORES == 0 && STORES_DOUBLES
 void store(int i, complex value) { result_store(i, packDouble2x32(floatBitsToUint(value))); }
-#else
+#elif STORES == 0
 void store(int i, complex value) { result_store(i, value); }
 #endif

@@ -75,6 +75,11 @@ static int choose_group_size(const FftTuning *tuning, FftPass pass) {
 static FftPass plan_pass(const FftTuning *tuning, int length, int rest, int64_t inner) {
   FftPass pass = {length, tuning->group_size, tuning->group_size, .has_rest = rest > 1};
   pass.stages = split(length, tuning->most_radix, pass.radix);
+  if (length <= tuning->most_in_fours && inner == 1 && length % 4 == 0) pass.stores = STORES_FOUR_POINTS;
+  if (4 * length <= tuning->most_in_fours && inner % 4 == 0) {
+    pass.stores = STORES_FOUR_COLUMNS;
+    pass.columns *= 4;
+  }
   if (pass.stages == 1) return pass;
   pass.loads_by_columns = rest * inner >= tuning->least_columns;
   pass.stores_by_columns = inner >= tuning->least_columns;
@@ -89,6 +94,12 @@ int fft_plan(const FftTuning *tuning, int length, int64_t inner, FftPass passes[
   bool fits_whole = inner < tuning->least_columns && length <= tuning->tile_points;
   int most = !tuning->tile_points ? tuning->most_radix : tuning->tile_points / (fits_whole ? 1 : tuning->least_columns);
   int lengths[FFT_MAX_PASSES], count = split(length, most, lengths);
+  // After a first length that 4 divides, every pass can store fours.
+  for (int i = 1; i < count && lengths[0] % 4 != 0; i++) {
+    int first = lengths[0];
+    lengths[0] = lengths[i];
+    lengths[i] = first;
+  }
   for (int i = 0; i < count; inner *= lengths[i++]) {
     length /= lengths[i];
     passes[i] = plan_pass(tuning, lengths[i], length, inner);

@@ -13,6 +13,7 @@ typedef struct {
   int most_group;    // with more than one stage
   int tile_points;   // that a group holds between stages; 0 where a pass is one stage
   int least_columns; // side by side, where a line's points are not: they make one transfer
+  int most_in_fours; // points that an invocation may hold in order to store four at once; only for floats
 } FftTuning;
 
 typedef struct {
@@ -21,10 +22,14 @@ typedef struct {
   int64_t least_points;
 } FftTunings;
 
+// Where the device stores words as doubles, a pass of one stage may store four float2 at once.
+typedef enum { STORES_SINGLY, STORES_FOUR_COLUMNS, STORES_FOUR_POINTS } FftStores;
+
 // All that a pass's text depends on; see shaders/fft_pass.glsl. It has no padding, as it is a key.
 typedef struct {
   int length, columns, group_size;
   int stages, radix[FFT_MAX_STAGES];
+  FftStores stores;
   int has_rest;
   int loads_by_columns, stores_by_columns; // neighbouring invocations take neighbouring columns, not points
 } FftPass;

@@ -18,9 +18,12 @@ static void set_real(Program *program, int slot, const Buffer *result, double va
 // Completes a recipe, whose slots have room for the common ones, and binds those. Roots are of unity's `period`.
 static Program *prepare(Recipe recipe, Slot *slots, Buffer *result, Buffer *source, FftLines lines, int64_t period) {
   const char *real = result->type->component->glsl;
-  bool as_double = result->type == TYPE_FLOAT2 && device_tuning()->stores_as_doubles;
+  const FftPass *pass = recipe.variant;
+  FftStores stores = pass ? pass->stores : STORES_SINGLY;
+  bool as_doubles = stores || (result->type == TYPE_FLOAT2 && device_tuning()->stores_as_doubles);
   slots[SOURCE] = (Slot){"source", SLOT_READ, source->type};
-  slots[RESULT] = (Slot){"result", SLOT_WRITE, as_double ? TYPE_DOUBLE : result->type};
+  slots[RESULT] =
+      (Slot){"result", SLOT_WRITE, as_doubles ? TYPE_DOUBLE : result->type, .quads = stores != STORES_SINGLY};
   slots[INNER] = (Slot){"inner", .glsl_type = "int"};
   slots[BY_INNER] = (Slot){"by_inner", .glsl_type = "uvec2"};
   slots[CONJUGATOR] = (Slot){"conjugator", .glsl_type = real};
@@ -30,7 +33,8 @@ static Program *prepare(Recipe recipe, Slot *slots, Buffer *result, Buffer *sour
   recipe.slots = slots;
   recipe.defines[1] = (Define){"IN_DOUBLES", result->type == TYPE_DOUBLE2};
   recipe.defines[2] = (Define){"SOURCE_IS_COMPLEX", source->type->components == 2};
-  recipe.defines[3] = (Define){"STORES_AS_DOUBLE", as_double};
+  recipe.defines[3] = (Define){"STORES", stores};
+  recipe.defines[4] = (Define){"STORES_DOUBLES", as_doubles};
   Program *program = recipe_program(&recipe);
   if (!program) return NULL;
   buffer_clear_taint(result);

@@ -57,10 +57,11 @@ static const MatmulTuning gpu_matmul = {
     .load_cost = 2, .cell_cost = 10, .busy_invocations = 65536, .busy_sums = 64 * 65536, .least_slice = 128};
 
 // llvmpipe's barriers are slow and each pass pays dearly for its loads and stores, so it gets high radices.
-static const FftTunings software_fft = {.floats = {.most_radix = 64, .most_prime = 31, .group_size = 64},
-                                        .doubles = {.most_radix = 32, .most_prime = 31, .group_size = 64},
-                                        .small = {.most_radix = 8, .most_prime = 31, .group_size = 64},
-                                        .least_points = 1 << 16};
+static const FftTunings software_fft = {
+    .floats = {.most_radix = 64, .most_prime = 31, .group_size = 64, .most_in_fours = 128},
+    .doubles = {.most_radix = 32, .most_prime = 31, .group_size = 64},
+    .small = {.most_radix = 16, .most_prime = 31, .group_size = 64},
+    .least_points = 1 << 18};
 #define FFT_TILES(radix, prime, group, columns)                                                                        \
   .most_radix = (radix), .most_prime = (prime), .group_size = 256, .most_group = (group),                              \
   .tile_points = (radix) * (group), .least_columns = (columns)

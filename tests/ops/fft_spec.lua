@@ -67,12 +67,12 @@ describe("gpu.fft", function()
     "takes lines of several passes, with any factors",
     function()
       agreesWithNumpy({
-        { { 1 << 17 }, "float2" },
-        { { 1 << 16 }, "double2", inverse = true },
-        { { 100, 1000 }, "float2", axis = 2 },
-        { { 1000, 67 }, "float", axis = 1, inverse = true },
+        { { 1 << 18 }, "float2" },
+        { { 1 << 18 }, "double2", inverse = true },
+        { { 263, 1000 }, "float2", axis = 2 },
+        { { 1000, 267 }, "float", axis = 1, inverse = true },
         { { 3, 11 * 13 * 7 * 9, 3 }, "float2", axis = 2 },
-        { { 2048, 36 }, "float2" },
+        { { 2048, 36, 4 }, "float2" },
         { { 31 * 29 }, "float2" },
       })
     end
@@ -97,7 +97,7 @@ describe("gpu.fft", function()
         assert.equal(out, gpu.fft(x, { out = out }))
         assert.equal(x, gpu.fft(x, { out = x }))
       end)
-      assert.same({ 0, 0, 0 }, { work.readbacks, work.compiles, work.live_buffers or work.liveBuffers })
+      assert.same({ 0, 0, 0 }, { work.readbacks, work.compiles, work.liveBuffers })
       assert.same(want, out:flat())
       assert.same(want, x:flat())
     end
