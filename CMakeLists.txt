@@ -22,6 +22,7 @@ find_package(Threads REQUIRED)
 find_path(LUA_INCLUDE_DIR lua.h PATH_SUFFIXES lua5.4 REQUIRED)
 find_library(LUA_ARCHIVE liblua5.4.a REQUIRED)
 find_library(DEFLATE_ARCHIVE libdeflate.a REQUIRED)
+find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 foreach(name edit tinfo bsd md)
   find_library(ARCHIVE_${name} lib${name}.a REQUIRED)
   list(APPEND line_editor_archives ${ARCHIVE_${name}})
@@ -62,7 +63,7 @@ target_include_directories(core SYSTEM PUBLIC ${LUA_INCLUDE_DIR})
 target_compile_definitions(core PUBLIC _GNU_SOURCE GPUHOST_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PUBLIC -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                                    -Wno-missing-field-initializers)
-target_link_libraries(core PUBLIC glad ${DEFLATE_ARCHIVE} Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(core PUBLIC glad ${DEFLATE_ARCHIVE} ${ZLIB_ARCHIVE} Threads::Threads m ${CMAKE_DL_LIBS})
 # Their loops run once per pixel or element, and gain from being vectorised.
 set_source_files_properties(src/io/image_save.c src/io/image_load.c src/io/npy.c PROPERTIES
                             COMPILE_OPTIONS "$<$<NOT:$<BOOL:${GPUHOST_SANITIZE}>>:-O3;-fno-trapping-math>")

@@ -49,6 +49,7 @@ static int gpu_fft(lua_State *L) {
   bool is_inverse = option_boolean(L, OPTIONS, "inverse", false);
   unsigned axes = check_axes(L, source->shape);
   bind_ensure(L, fft(push_result(L, source), source, axes, is_inverse));
+  bind_write_back(L, lua_gettop(L));
   return 1;
 }
 

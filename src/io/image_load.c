@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "io/exif.h"
 
 // stb takes the end of a file for endless zeros, and misses some failed allocations. So its callbacks jump out of it
 // at the first sign of trouble, and what it has allocated is listed here to be freed.
@@ -15,6 +16,8 @@ static struct {
   void *blocks[32];
   const uint8_t *file;
   size_t bytes, position;
+  const uint8_t *exif; // a JPEG's first such segment
+  size_t exif_bytes;
   const char *window; // stb's look-ahead buffer, the only read that may come up short
 } decoder;
 
@@ -131,7 +134,7 @@ static void check_scan(const uint8_t *at, const uint8_t *end, uint32_t defined) 
 
 // stb overruns its memory on a table of more than 256 codes, and makes pixels up when a table or the scan is missing.
 static void check_jpeg(const uint8_t *file, size_t bytes) {
-  enum { HUFFMAN_TABLES = 0xc4, RESTART = 0xd0, END = 0xd9, SCAN = 0xda };
+  enum { HUFFMAN_TABLES = 0xc4, RESTART = 0xd0, END = 0xd9, SCAN = 0xda, APP1 = 0xe1 };
   uint32_t defined = 0;
   bool has_scan = false;
   for (size_t at = 2; at + 4 <= bytes; at++) {
@@ -142,6 +145,10 @@ static void check_jpeg(const uint8_t *file, size_t bytes) {
     if (end > bytes) give_up("the file is cut short");
     if (marker == HUFFMAN_TABLES) defined |= check_huffman_tables(file + at + 4, file + end);
     if (marker == SCAN) check_scan(file + at + 4, file + end, defined);
+    if (marker == APP1 && !decoder.exif && end - at > 10 && memcmp(file + at + 4, "Exif\0", 6) == 0) {
+      decoder.exif = file + at + 4;
+      decoder.exif_bytes = end - at - 4;
+    }
     has_scan = has_scan || marker == SCAN;
     at = end - 1;
   }
@@ -172,7 +179,7 @@ static bool decode(Decoded *image) {
       return fail("it is %d by %d, and an image has at most %d pixels", *width, *height, IMAGE_MAX_PIXELS);
     }
   } else if (!png && !jpeg && !starts_with("BM") && !starts_with("#?R")) {
-    return fail("it is not a .npy file, nor a PNG, JPEG, BMP, TGA or HDR image");
+    return fail("it is not a .npy file or an archive, nor a PNG, JPEG, BMP, TGA or HDR image");
   }
 
   if (stbi_is_hdr_from_callbacks(from_start(), NULL)) {
@@ -199,26 +206,56 @@ static void convert_row(const void *restrict row, int sample_bytes, size_t count
   }
 }
 
-static Buffer *to_buffer(Decoded image, bool flip) {
-  Buffer *buffer = buffer_create(TYPE_FLOAT4, shape_grid(image.height, image.width));
-  float *floats = buffer ? buffer_stage(buffer, 0, buffer->size) : NULL;
-  if (!floats) {
-    buffer_release(buffer);
-    return NULL;
+// Only a JPEG is turned, so the samples are bytes. A band of rows goes at a time, whose pixels share cache lines.
+static void convert_turned(Decoded image, Orientation turn, float *floats) {
+  enum { BAND = 32 };
+  ptrdiff_t width = image.width, height = image.height;
+  for (ptrdiff_t top = 0; top < height; top += BAND) {
+    for (ptrdiff_t x = 0; x < width; x++) {
+      for (ptrdiff_t y = top; y < MIN(top + BAND, height); y++) {
+        ptrdiff_t to_x = turn.mirrors_x ? width - 1 - x : x, to_y = turn.mirrors_y ? height - 1 - y : y;
+        convert_row((const uint8_t *)image.samples + 4 * (y * width + x), 1, 4,
+                    floats + 4 * (turn.transposes ? to_x * height + to_y : to_y * width + to_x));
+      }
+    }
   }
+}
+
+static void convert_rows(Decoded image, bool flip, float *floats) {
   size_t count = 4 * (size_t)image.width;
   for (int y = 0; y < image.height; y++) {
     convert_row((const char *)image.samples + count * image.sample_bytes * y, image.sample_bytes, count,
                 floats + count * (flip ? image.height - 1 - y : y));
   }
+}
+
+static Buffer *to_buffer(Decoded image, LoadOptions options) {
+  Orientation turn = {0};
+  if (decoder.exif && image.sample_bytes == 1 && !options.as_stored &&
+      !exif_orientation(decoder.exif, decoder.exif_bytes, &turn))
+    return NULL;
+  *(turn.transposes ? &turn.mirrors_x : &turn.mirrors_y) ^= options.flip;
+  Buffer *buffer = buffer_create(TYPE_FLOAT4, turn.transposes ? shape_grid(image.width, image.height)
+                                                              : shape_grid(image.height, image.width));
+  float *floats = buffer ? buffer_stage(buffer, 0, buffer->size) : NULL;
+  if (!floats) {
+    buffer_release(buffer);
+    return NULL;
+  }
+  if (turn.transposes || turn.mirrors_x) {
+    convert_turned(image, turn, floats);
+  } else {
+    convert_rows(image, turn.mirrors_y, floats);
+  }
   return buffer;
 }
 
-Buffer *image_load(const uint8_t *file, size_t bytes, bool flip) {
+Buffer *image_load(const uint8_t *file, size_t bytes, LoadOptions options) {
   decoder.file = file;
   decoder.bytes = bytes;
+  decoder.exif = NULL;
   Decoded image = {0};
-  Buffer *buffer = decode(&image) ? to_buffer(image, flip) : NULL;
+  Buffer *buffer = decode(&image) ? to_buffer(image, options) : NULL;
   for (int i = 0; i < COUNT_OF(decoder.blocks); i++) free_block(decoder.blocks[i]);
   return buffer;
 }

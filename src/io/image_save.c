@@ -1,7 +1,9 @@
 #include "io/image.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <libdeflate.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -47,7 +49,7 @@ __attribute__((constructor)) static void choose_png_filter(void) {
   stbi_write_force_png_filter = FILTER_UP;
 }
 
-// Rows from the top: bytes for a PNG, floats for an HDR file.
+// Rows from the top: levels for a PNG, high byte first, and floats for an HDR file.
 typedef struct {
   const void *samples;
   int width, height, channels;
@@ -56,18 +58,35 @@ typedef struct {
 
 static void write_part(void *output, void *data, int bytes) { output_write(output, data, (size_t)bytes); }
 
-static bool check_size(const char *path, int64_t width, int64_t height) {
-  return (width > 0 && height > 0 && width * height <= IMAGE_MAX_PIXELS) ||
+// stb writes 8 bits only, so it is given a picture of twice the width. The filter for rows takes no notice of pixels,
+// which leaves only the header to correct.
+static void write_with_16_bits(void *output, void *data, int bytes) {
+  enum { CHUNK = 12, WIDTH = 16, DEPTH = 24, CHECKSUM = 29 };
+  uint8_t *file = data;
+  uint32_t word;
+  memcpy(&word, file + WIDTH, sizeof word);
+  memcpy(file + WIDTH, &(uint32_t){htobe32(be32toh(word) / 2)}, sizeof word);
+  file[DEPTH] = 16;
+  memcpy(file + CHECKSUM, &(uint32_t){htobe32(libdeflate_crc32(0, file + CHUNK, CHECKSUM - CHUNK))}, sizeof word);
+  write_part(output, data, bytes);
+}
+
+static int sample_bytes(ImageFormat format) { return format == IMAGE_PNG ? 1 : format == IMAGE_PNG_16 ? 2 : 4; }
+
+static bool check_size(const char *path, ImageFormat format, int64_t width, int64_t height) {
+  int most = IMAGE_MAX_PIXELS / (format == IMAGE_PNG_16 ? 2 : 1);
+  return (width > 0 && height > 0 && width * height <= most) ||
          fail("cannot save '%s': it would be %" PRId64 " by %" PRId64 ", and an image has from 1 to %d pixels", path,
-              width, height, IMAGE_MAX_PIXELS);
+              width, height, most);
 }
 
 static bool write_picture(const char *path, ImageFormat format, Picture p) {
   Output output;
   if (!output_open(&output, path)) return false;
-  if (format == IMAGE_PNG) {
-    return output_close(
-        &output, stbi_write_png_to_func(write_part, &output, p.width, p.height, p.channels, p.samples, p.stride));
+  if (format != IMAGE_HDR) {
+    return output_close(&output, stbi_write_png_to_func(format == IMAGE_PNG ? write_part : write_with_16_bits, &output,
+                                                        p.width * sample_bytes(format), p.height, p.channels, p.samples,
+                                                        p.stride));
   }
   reserved = memory_resize(NULL, 4 * (size_t)p.width);
   return output_close(
@@ -75,7 +94,7 @@ static bool write_picture(const char *path, ImageFormat format, Picture p) {
 }
 
 bool image_save_rgba(const char *path, const uint8_t *rgba, int width, int height, bool bottom_row_first) {
-  if (!check_size(path, width, height)) return false;
+  if (!check_size(path, IMAGE_PNG, width, height)) return false;
   int stride = 4 * width;
   const uint8_t *top = bottom_row_first ? rgba + (size_t)(height - 1) * stride : rgba;
   return write_picture(path, IMAGE_PNG, (Picture){top, width, height, 4, bottom_row_first ? -stride : stride});
@@ -97,13 +116,14 @@ static float clamped(float value, float most) {
 
 // One row's numbers as floats, with 1 for white. False for a whole number that is no level of a PNG.
 static bool row_as_floats(const ElementType *type, const void *row, size_t count, ImageFormat format, float *floats) {
-  bool levels = format == IMAGE_PNG && type->whole && type != TYPE_BOOL;
+  bool levels = format != IMAGE_HDR && type->whole && type != TYPE_BOOL;
+  int white = !levels ? 1 : format == IMAGE_PNG || type == TYPE_BYTE ? UINT8_MAX : UINT16_MAX;
   for (size_t i = 0; i < count; i++) {
     Number number = element_get(type, row, i);
-    if (levels && (number.integer < 0 || number.integer > UINT8_MAX)) {
-      return fail("it holds %" PRId64 ", and whole numbers in a PNG go from 0 to 255", number.integer);
+    if (levels && (number.integer < 0 || number.integer > white)) {
+      return fail("it holds %" PRId64 ", and whole numbers in a PNG go from 0 to %d", number.integer, white);
     }
-    floats[i] = (number.is_integer ? (float)number.integer : (float)number.real) / (levels ? 255.0f : 1.0f);
+    floats[i] = (number.is_integer ? (float)number.integer : (float)number.real) / (float)white;
   }
   return true;
 }
@@ -112,6 +132,9 @@ static void store_row(const float *restrict floats, size_t count, ImageFormat fo
   static const float hdr_most = 1e38f;
   if (format == IMAGE_PNG) {
     for (size_t i = 0; i < count; i++) ((uint8_t *)row)[i] = (uint8_t)(int)clamped(floats[i] * 255 + 0.5f, 255);
+  } else if (format == IMAGE_PNG_16) {
+    for (size_t i = 0; i < count; i++)
+      ((uint16_t *)row)[i] = htobe16((uint16_t)(clamped(floats[i], 1) * 65535.0 + 0.5));
   } else {
     for (size_t i = 0; i < count; i++) ((float *)row)[i] = clamped(floats[i], hdr_most);
   }
@@ -137,11 +160,11 @@ bool image_save_buffer(const char *path, ImageFormat format, Buffer *buffer, boo
     return fail("cannot save '%s': an image needs a 2-D buffer, {height, width}, and this %s buffer is %s", path,
                 type->name, shape_text(shape).text);
   }
-  const char *data = check_size(path, shape.extent[1], shape.extent[0]) ? buffer_read(buffer) : NULL;
+  const char *data = check_size(path, format, shape.extent[1], shape.extent[0]) ? buffer_read(buffer) : NULL;
   if (!data) return false;
 
   Picture picture = {NULL, (int)shape.extent[1], (int)shape.extent[0], channels == 2 ? 3 : (int)channels};
-  size_t count = (size_t)picture.width * picture.channels, stride = count * (format == IMAGE_PNG ? 1 : sizeof(float));
+  size_t count = (size_t)picture.width * picture.channels, stride = count * sample_bytes(format);
   char *samples = memory_resize(NULL, stride * picture.height);
   float *scratch = samples ? memory_resize(NULL, count * sizeof(float)) : NULL;
   bool ok = scratch != NULL;

@@ -17,7 +17,9 @@ bool input_open(InputFile *input, const char *path) {
 }
 
 bool input_read(InputFile *input, void *data, size_t bytes) {
-  if (bytes > input->bytes_left || fread(data, 1, bytes, input->file) != bytes) {
+  if (bytes > input->bytes_left) return fail("the file is cut short");
+  if (input->read && !input->read(input, data, bytes)) return false;
+  if (!input->read && fread(data, 1, bytes, input->file) != bytes) {
     return fail("%s", ferror(input->file) ? strerror(errno) : "the file is cut short");
   }
   input->bytes_left -= bytes;

@@ -4,9 +4,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-typedef struct {
+typedef struct InputFile {
   FILE *file;
   size_t bytes_left;
+  bool (*read)(struct InputFile *input, void *data, size_t bytes); // in place of `file`, for a part of an archive
 } InputFile;
 
 // If it succeeds, fclose the file.

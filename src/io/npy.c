@@ -26,7 +26,7 @@ static Layout layout_of(const NpyHeader *header, const uint8_t *data, bool flip)
   for (int d = 0; d < unused; d++) layout.extent[d] = 1;
   int64_t step = header->item_bytes;
   for (int i = 0; i < header->rank; i++) {
-    int d = header->fortran_order ? i : header->rank - 1 - i;
+    int d = header->fortran_order ? (i + header->rank - header->is_complex) % header->rank : header->rank - 1 - i;
     layout.extent[unused + d] = header->extent[d];
     layout.step[unused + d] = step;
     step *= header->extent[d];
@@ -181,7 +181,7 @@ static bool shape_for(const NpyHeader *header, const ElementType *type, Shape *s
     return fail("%s needs an array whose last axis is %d", type->name, type->components);
   }
   if (rank > SHAPE_MAX_RANK) {
-    error_set("it has %d dimensions, and a buffer has at most %d", header->rank, SHAPE_MAX_RANK);
+    error_set("it has %d dimensions, and a buffer has at most %d", header->rank - header->is_complex, SHAPE_MAX_RANK);
     const ElementType *component = npy_header_type(header) == TYPE_DOUBLE ? TYPE_DOUBLE : TYPE_FLOAT;
     const ElementType *vector = header->rank == AXES ? element_type_of(component, header->extent[AXES - 1]) : NULL;
     if (vector && vector != component) error_set("%s (try {type = \"%s\"})", error_message(), vector->name);
@@ -192,30 +192,36 @@ static bool shape_for(const NpyHeader *header, const ElementType *type, Shape *s
   return true;
 }
 
-Buffer *npy_load(InputFile *input, const ElementType *type, bool flip) {
-  Loading load = {.may_round = type != NULL};
+Buffer *npy_load(InputFile *input, LoadOptions options) {
+  Loading load = {.may_round = options.type != NULL};
   if (!npy_header_read(input, &load.header)) return NULL;
   load.nearest = npy_header_type(&load.header);
-  load.type = type ? type : load.nearest;
+  load.type = options.type ? options.type : load.header.is_complex ? element_type_of(load.nearest, 2) : load.nearest;
   Shape shape;
   Buffer *buffer = shape_for(&load.header, load.type, &shape) ? buffer_create(load.type, shape) : NULL;
   if (!buffer || buffer->size == 0) return buffer;
   load.data = buffer_stage(buffer, 0, buffer->size);
-  bool has_rows = load.header.rank > (load.type->components > 1);
-  if (load.data && load_all(&load, input, flip && has_rows)) return buffer;
+  bool has_rows = load.header.rank > (load.type->components > 1 || load.header.is_complex);
+  if (load.data && load_all(&load, input, options.flip && has_rows)) return buffer;
   buffer_release(buffer);
   return NULL;
 }
 
-bool npy_save(const char *path, Buffer *buffer, bool flip) {
+bool npy_write(Buffer *buffer, SaveOptions options, void (*write)(void *target, const void *data, size_t bytes),
+               void *target) {
   const char *data = buffer_read(buffer);
+  if (!data) return false;
+  char header[NPY_HEADER_ROOM];
+  write(target, header, npy_header_write(buffer->type, buffer->shape, options.as_complex, header));
+  size_t parts = options.flip && buffer->size > 0 ? (size_t)buffer->shape.extent[0] : 1,
+         part = buffer_bytes(buffer) / parts;
+  while (parts-- > 0) write(target, data + parts * part, part);
+  return true;
+}
+
+bool npy_save(const char *path, Buffer *buffer, SaveOptions options) {
   Output output;
-  if (!data || !output_open(&output, path)) return false;
-  char header[NPY_WRITTEN_HEADER_BYTES];
-  npy_header_write(buffer->type, buffer->shape, header);
-  output_expect(&output, sizeof header + buffer_bytes(buffer));
-  output_write(&output, header, sizeof header);
-  size_t parts = flip && buffer->size > 0 ? (size_t)buffer->shape.extent[0] : 1, part = buffer_bytes(buffer) / parts;
-  while (parts-- > 0) output_write(&output, data + parts * part, part);
-  return output_close(&output, true);
+  if (!buffer_read(buffer) || !output_open(&output, path)) return false;
+  output_expect(&output, buffer_bytes(buffer));
+  return output_close(&output, npy_write(buffer, options, output_sink, &output));
 }

@@ -77,7 +77,6 @@ static bool read_count(Cursor *text, int64_t *count) {
 
 static const char *kind_name(char kind) {
   switch (kind) {
-  case 'c': return "complex numbers";
   case 'O': return "Python objects";
   case 'S':
   case 'U': return "strings";
@@ -96,6 +95,11 @@ static bool read_dtype(Cursor *text, NpyHeader *header) {
   header->big_endian = *name == '>';
   header->kind = *code;
   header->item_bytes = *code && strlen(code) <= 3 ? (int)strtol(code + 1, &rest, 10) : 0;
+  header->is_complex = *code == 'c' && header->item_bytes % 8 == 0;
+  if (header->is_complex) {
+    header->kind = 'f';
+    header->item_bytes /= 2;
+  }
   return (!*rest && npy_header_type(header)) ||
          fail("it holds %s (dtype '%s'), which no buffer type can", kind_name(*code), name);
 }
@@ -141,6 +145,7 @@ bool npy_header_read(InputFile *input, NpyHeader *header) {
   *header = (NpyHeader){0};
   uint8_t start[MAGIC_BYTES + 2];
   if (!input_read(input, start, sizeof start)) return false;
+  if (memcmp(start, NPY_MAGIC, MAGIC_BYTES) != 0) return fail("it is not a .npy file");
   int version = start[MAGIC_BYTES];
   if (version < 1 || version > 3) return fail("it is in .npy format version %d, and 1 to 3 are known", version);
   uint32_t length = 0;
@@ -150,6 +155,7 @@ bool npy_header_read(InputFile *input, NpyHeader *header) {
   bool ok = text && read_dictionary(&(Cursor){text, text + length}, header);
   free(text);
   if (!ok) return false;
+  if (header->is_complex) header->extent[header->rank++] = 2;
 
   double needed = header->item_bytes;
   for (int d = 0; d < header->rank; d++) needed = header->extent[d] ? needed * (double)header->extent[d] : 0;
@@ -161,22 +167,26 @@ bool npy_header_read(InputFile *input, NpyHeader *header) {
   return true;
 }
 
-void npy_header_write(const ElementType *type, Shape shape, char header[NPY_WRITTEN_HEADER_BYTES]) {
-  enum { START = MAGIC_BYTES + 4, LENGTH = NPY_WRITTEN_HEADER_BYTES - START };
+size_t npy_header_write(const ElementType *type, Shape shape, bool as_complex, char header[NPY_HEADER_ROOM]) {
+  enum { START = MAGIC_BYTES + 4, ALIGNMENT = 64 };
+  _Static_assert(START + 64 + SHAPE_MAX_RANK * 21 < NPY_HEADER_ROOM, "the longest shape fits");
   int row = 0;
   while (dtypes[row].type->scalar != type->scalar) row++;
-  char text[LENGTH];
-  int used = sprintf(text, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (", dtypes[row].bytes > 1 ? '<' : '|',
-                     dtypes[row].kind, dtypes[row].bytes);
-  int rank = shape.rank + (type->components > 1);
+  as_complex = as_complex && type->components == 2;
+  int used = START;
+  used += sprintf(header + used, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
+                  dtypes[row].bytes > 1 ? '<' : '|', as_complex ? 'c' : dtypes[row].kind,
+                  as_complex ? type->bytes : dtypes[row].bytes);
+  int rank = shape.rank + (type->components > 1 && !as_complex);
   for (int d = 0; d < rank; d++) {
-    used += sprintf(text + used, "%s%" PRId64, d ? ", " : "", d < shape.rank ? shape.extent[d] : type->components);
+    used += sprintf(header + used, "%s%" PRId64, d ? ", " : "", d < shape.rank ? shape.extent[d] : type->components);
   }
-  used += sprintf(text + used, "%s), }", rank == 1 ? "," : "");
+  used += sprintf(header + used, "%s), }", rank == 1 ? "," : "");
+  int length = (used / ALIGNMENT + 1) * ALIGNMENT;
   memcpy(header, NPY_MAGIC "\1\0", MAGIC_BYTES + 2);
-  header[START - 2] = LENGTH;
+  header[START - 2] = (char)(length - START);
   header[START - 1] = 0;
-  memset(header + START, ' ', LENGTH);
-  memcpy(header + START, text, (size_t)used);
-  header[NPY_WRITTEN_HEADER_BYTES - 1] = '\n';
+  memset(header + used, ' ', (size_t)(length - used));
+  header[length - 1] = '\n';
+  return (size_t)length;
 }

@@ -22,6 +22,8 @@ bool output_open(Output *output, const char *path);
 void output_expect(Output *output, size_t bytes);
 // A failure is kept for output_close.
 void output_write(Output *output, const void *data, size_t bytes);
+// The same, as a callback.
+static inline void output_sink(void *output, const void *data, size_t bytes) { output_write(output, data, bytes); }
 // With `keep` false, or after a failed write, the old file stays as it was and the result is false.
 bool output_close(Output *output, bool keep);
 

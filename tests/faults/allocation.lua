@@ -63,6 +63,14 @@ local jobs = {
     end,
   },
   {
+    5,
+    function()
+      gpu.save("a.npz", { a = gpu.fft(gpu.full(37, 1)), b = gpu.full(2, 5) }, { complex = true })
+      local archive = gpu.load("a.npz")
+      return math.floor(archive.a[1].x + 0.5) - 37 + archive.b[2]
+    end,
+  },
+  {
     26,
     function()
       local a, k, bins = gpu.buffer({ 1, 2, 3 }), 2, { 0, 0 }

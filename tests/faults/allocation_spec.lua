@@ -18,7 +18,7 @@ describe("a failed allocation gives an error, and never a wrong answer,", functi
       )
       assert.equal(0, status, output)
       assert.is_true(tonumber(output:match("(%d+) sites")) > 20, output)
-      assert.equal("a.hdr\na.npy\na.png\n", (support.shell("ls -A " .. folder.path)))
+      assert.equal("a.hdr\na.npy\na.npz\na.png\n", (support.shell("ls -A " .. folder.path)))
     end)
   end
 end)

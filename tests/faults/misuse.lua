@@ -35,6 +35,7 @@ local calls = {
   ["gpu.cross"] = function() return gpu.vec3(1), gpu.vec3(2) end,
   ["gpu.dot"] = function() return gpu.vec3(1), gpu.vec3(2) end,
   ["gpu.each"] = function() return 4, writer(), { group = { 2 }, seed = 1 } end,
+  ["gpu.fft"] = function() return square(), { inverse = true, axis = { 2 }, out = gpu.zeros({ 2, 2 }, "float2") } end,
   ["gpu.filter"] = function()
     return flat(), function(value) return value > 1 end
   end,
@@ -58,6 +59,7 @@ local calls = {
   ["gpu.mix"] = function() return gpu.vec2(1), gpu.vec2(2), 0.5 end,
   ["gpu.random"] = function() return { 2, 2 }, { seed = 1 } end,
   ["gpu.reduce"] = { function() return add, 0, flat() end, function() return add, 0, 4, twice, { seed = 1 } end },
+  ["gpu.save"] = function() return "saved.npz", { a = flat() }, { flip = true, complex = true, bits = 8 } end,
   ["gpu.scan"] = function() return flat(), { exclusive = true, op = add, zero = 0 } end,
   ["gpu.show"] = function() return square(), { width = 32, height = 32, range = { 0, 1 } } end,
   ["gpu.sort"] = function() return flat(), flat() end,

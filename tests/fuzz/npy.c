@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
   for (int skips = data[0] >> 1 & 15; skips > 0 && *type; skips--) type++;
   InputFile input = {fmemopen((void *)(data + 1), bytes - 1, "rb"), bytes - 1};
   if (!input.file) abort();
-  buffer_release(npy_load(&input, *type, data[0] & 1));
+  buffer_release(npy_load(&input, (LoadOptions){*type, data[0] & 1}));
   fclose(input.file);
   return 0;
 }

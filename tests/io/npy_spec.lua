@@ -74,12 +74,45 @@ describe("a .npy file", function()
     refuses(function() gpu.load(path, { type = "float2" }) end, "last axis is 2")
   end)
 
+  it("holds complex numbers as pairs, in every byte order and layout #needs_PIL", function()
+    local folder <close> = support.folder()
+    local names = python(
+      folder,
+      [[
+      import itertools
+      rng = np.random.default_rng(1)
+      shapes = [(), (0,), (300,), (3, 2), (2, 3, 5), (2, 1, 3, 2, 2, 3)]
+      for i, (code, order, layout, shape) in enumerate(itertools.product(["c8", "c16", "G"], "<>", "CF", shapes)):
+        values = np.asarray(rng.standard_normal(shape + (2,)) @ [1, 1j], order + code, order=layout)
+        np.save(f"{i}.npy", values)
+        np.save(f"{i}-want.npy", np.ascontiguousarray(np.atleast_1d(values)[::-1], "c8" if code == "c8" else "c16"))
+        print(i)]]
+    )
+    local count, saved = 0, folder.path .. "/saved.npy"
+    for name in names:gmatch("%S+") do
+      local path = folder.path .. "/" .. name
+      gpu.load(path .. ".npy", { flip = true }):save(saved, { complex = true })
+      assert.is_true(support.read(path .. "-want.npy") == support.read(saved), name)
+      count = count + 1
+    end
+    assert.equal(72, count)
+    assert.equal("double2", gpu.load(saved).type)
+    assert.equal("float2", gpu.load(saved, { type = "float2" }).type)
+    refuses(function() gpu.zeros(2):save(saved, { complex = true }) end, "complex", "float2")
+  end)
+
+  it("has room in its header for the longest shape", function()
+    local folder <close> = support.folder()
+    local shape = { 0, 1 << 30, 1 << 30, 1 << 30, 1 << 30, 1 << 30 }
+    gpu.zeros(shape, "float4"):save(folder.path .. "/a.npy")
+    assert.same(shape, gpu.load(folder.path .. "/a.npy", { type = "float4" }).shape)
+  end)
+
   it("is refused by name when no buffer can hold it #needs_PIL", function()
     local folder <close> = support.folder()
     python(
       folder,
       [[
-      np.save("complex.npy", np.ones(2, "c8"))
       np.save("objects.npy", np.array([{}, None]))
       np.save("strings.npy", np.array(["a"]))
       np.save("records.npy", np.zeros(2, [("x", "f4")]))
@@ -87,18 +120,16 @@ describe("a .npy file", function()
       np.save("8 dimensions.npy", np.zeros((1,) * 8))
       np.save("element 2 is a uint64.npy", np.array([1, 2**63], "u8"))
       np.save("long double.npy", np.ones(1, "g") / 3)
-      np.savez("archive.npz", a=np.ones(1))
       np.save("levels.npy", np.array([0, 255, 256]))]]
     )
     local function reason(name, options)
       return refuses(function() gpu.load(folder.path .. "/" .. name, options) end, name):match("': (.*)")
     end
-    for _, name in ipairs({ "complex", "objects", "strings", "records", "datetimes", "8 dimensions" }) do
+    for _, name in ipairs({ "objects", "strings", "records", "datetimes", "8 dimensions" }) do
       assert.matches(name, reason(name .. ".npy"))
     end
     assert.matches("element 2 is a uint64", reason("element 2 is a uint64.npy"))
     assert.matches("long double", reason("long double.npy"))
-    assert.matches("archive", reason("archive.npz"))
     assert.matches("element 3 is 256, which does not fit byte", reason("levels.npy", { type = "byte" }))
     assert.same({ 1 / 3 }, gpu.load(folder.path .. "/long double.npy", { type = "double" }):read())
   end)

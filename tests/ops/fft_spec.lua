@@ -52,19 +52,20 @@ describe("gpu.fft", function()
     assert.same({ 1, 0, 2, 0, 3, 0, 4, 0 }, gpu.fft(spectrum, { inverse = true }):flat())
   end)
 
-  it("agrees with NumPy over random shapes, axes and types", function()
+  it("agrees with NumPy over random shapes, axes and types #needs_PIL", function()
     math.randomseed(13)
     local lengths = { 0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 17, 30, 37, 64 }
     local types = { "float", "float2", "float2", "float2", "double", "double2", "int", "uint", "long", "byte", "bool" }
     agreesWithNumpy(support.list(44, function(i)
-      local shape = support.list(math.random(3), function() return lengths[math.random(#lengths)] end)
+      local rank = math.random(i % 4 == 0 and 6 or 3)
+      local shape = support.list(rank, function() return lengths[math.random(rank > 3 and 7 or #lengths)] end)
       local axes = { false, math.random(#shape), #shape > 1 and { #shape, 1 } }
       return { shape, types[i % #types + 1], axis = axes[math.random(3)] or nil, inverse = math.random(2) == 1 }
     end))
   end)
 
   it(
-    "takes lines of several passes, with any factors",
+    "takes lines of several passes, with any factors #needs_PIL",
     function()
       agreesWithNumpy({
         { { 1 << 18 }, "float2" },
@@ -79,7 +80,7 @@ describe("gpu.fft", function()
   )
 
   it(
-    "takes large primes",
+    "takes large primes #needs_PIL",
     function()
       agreesWithNumpy({
         { { 100003 }, "float2" },
@@ -101,6 +102,12 @@ describe("gpu.fft", function()
       assert.same(want, out:flat())
       assert.same(want, x:flat())
     end
+  end)
+
+  it("takes rows", function()
+    local m = gpu.buffer({ { { 1, 0 }, { 2, 0 } }, { { 0, 0 }, { 0, 0 } } }, "float2")
+    gpu.fft(m[1], { out = m[2] })
+    assert.same({ 1, 0, 2, 0, 3, 0, -1, 0 }, m:flat())
   end)
 
   it("works in the precision of `out`", function()
