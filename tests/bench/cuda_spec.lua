@@ -26,7 +26,7 @@ local function altered(torch, cupy)
 end
 
 describe("the benchmark's GPU rows", function()
-  local ROWS = 32
+  local ROWS = 35
 
   it("run on a software renderer, with no peer, and name the target for a GPU #needs_llvmpipe", function()
     local output, status = support.gpuhost("scripts/bench/run.lua", "--quick", "cuda:", "compute:")

@@ -165,6 +165,10 @@ end
 job("sort", "sort %d floats", LONG, { torch("torch.sort", 0.7) }, onArray(gpu.sort, checkSort))
 job("scan", "scan %d floats", LONG, { torch("torch.cumsum", 0.6) }, onArray(gpu.scan, checkScan))
 
+for _, fft in ipairs(require("fft_jobs")) do
+  job(fft.id, fft.name, fft.sizes, { torch("cuFFT", 0.8) }, fft.prepare)
+end
+
 -- From here on results are dropped and not released, as most scripts would leave them.
 local MEDIUM = { 1 << 26, 1 << 16 }
 

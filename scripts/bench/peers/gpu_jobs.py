@@ -144,11 +144,23 @@ def check_hash(size: int, result: np.ndarray) -> None:
     assert np.array_equal(result[::61], x), "a hash is wrong"
 
 
+def check_fft(size: int, result: np.ndarray, x: np.ndarray) -> None:
+    close(result, np.fft.fftn(x), atol=1e-4 * math.sqrt(x.size))
+
+
+def check_fft_rows(size: int, result: np.ndarray, x: np.ndarray) -> None:
+    close(result[::-61], np.fft.fft(x[::-61]), atol=1e-3)
+
+
 generator = np.random.default_rng(1)
 
 
 def uniform(*shape: int) -> np.ndarray:
     return generator.random(shape, np.float32)
+
+
+def signal(*shape: int) -> list[np.ndarray]:
+    return [(uniform(*shape, 2) - np.float32(0.5)).view(np.complex64).reshape(shape)]
 
 
 def lines(count: int) -> Callable[[int], list[np.ndarray]]:
@@ -185,6 +197,9 @@ JOBS: dict[str, tuple[Callable[..., None], Callable[[int], list[np.ndarray]]]] =
     "options": (check_options, lines(3)),
     "waves": (check_waves, lines(1)),
     "convolution": (check_convolution, lambda size: [uniform(size, size), uniform(7, 7)]),
+    "fft-square": (check_fft, lambda size: signal(size, size)),
+    "fft-line": (check_fft, signal),
+    "fft-rows": (check_fft_rows, lambda size: signal(size, 1000)),
     "hash": (check_hash, lines(0)),
 }
 

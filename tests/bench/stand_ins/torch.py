@@ -29,6 +29,7 @@ class Tensor(np.ndarray):
 
 cuda = SimpleNamespace(is_available=lambda: True, synchronize=lambda: None, empty_cache=lambda: None)
 backends = SimpleNamespace(cuda=SimpleNamespace(matmul=SimpleNamespace()))
+fft = SimpleNamespace(fft=lambda x: from_numpy(np.fft.fft(x)), fft2=lambda x: from_numpy(np.fft.fft2(x)))
 manual_seed = np.random.seed
 
 
