@@ -76,6 +76,7 @@ local function inputsOf(program)
     inputs[position] = {
       step = input.step,
       parent = input.parent and input.parent.position,
+      other = input.other and input.other.position,
       key = input.key,
       label = input.label,
       array = array and array.input.position,

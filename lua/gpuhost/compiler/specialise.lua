@@ -6,6 +6,7 @@ local calls = require("gpuhost.compiler.specialise.calls")
 local captures = require("gpuhost.compiler.specialise.captures")
 local expressions = require("gpuhost.compiler.specialise.expressions")
 local indexing = require("gpuhost.compiler.specialise.indexing")
+local lists = require("gpuhost.compiler.specialise.lists")
 local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local sharing = require("gpuhost.compiler.specialise.sharing")
@@ -13,8 +14,8 @@ local statements = require("gpuhost.compiler.specialise.statements")
 local targets = require("gpuhost.compiler.specialise.targets")
 
 -- These close the circle between statements, expressions and calls.
-State.evaluate, State.block, State.call, State.index =
-  expressions.evaluate, statements.block, calls.call, indexing.index
+State.evaluate, State.block, State.call = expressions.evaluate, statements.block, calls.call
+State.index, State.assign, State.length = indexing.index, indexing.assign, indexing.length
 
 local builtins
 
@@ -33,6 +34,7 @@ local function newProgram(request)
     results = {},
     inputs = { children = {} },
     arrayOf = {},
+    firstInputs = {},
     places = {},
     symbols = {},
     messages = {},
@@ -64,6 +66,7 @@ return function(request)
     state = State.new(newProgram(request), lessons)
     state:attempt(run, state)
     sharing.learn(state)
+    if not (state.isStale or state.refusal) then lists.measure(state) end
   until not state.isStale
   if state.refusal then error({ refusal = state.refusal }, 0) end
   nodes.each(state.program, function(node)

@@ -24,6 +24,7 @@ local syntax = {}
 ---@field isCaptured? boolean of a declaration: a function within its own uses it
 ---@field owner? Syntax of a declaration: its function
 ---@field returnsValues? boolean of a function
+---@field isTail? boolean of a call: its results are returned as they are
 ---@field label? Syntax of a goto that jumps forward
 ---@field firstGoto? Syntax of a label
 ---@field assigns? Syntax[] of a loop: the declarations that it assigns to by name
@@ -158,6 +159,7 @@ end
 
 function binders.Return(node, scope)
   scope.owner.returnsValues = scope.owner.returnsValues or #node > 0
+  if #node == 1 then node[1].isTail = true end
   for _, child in ipairs(node) do
     visit(child, scope)
   end

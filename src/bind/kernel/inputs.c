@@ -254,6 +254,14 @@ static uint64_t capture(lua_State *L, KernelCall *call, int position) {
     lua_replace(L, -3);
     lua_pop(L, 1);
     break;
+  case STEP_DERIVED:
+    lua_getiuservalue(L, call->anchor, 1);
+    lua_rawgeti(L, -1, position + 1);
+    lua_remove(L, -2);
+    lua_pushvalue(L, parent);
+    lua_pushvalue(L, call->anchor + 1 + input->other);
+    lua_call(L, 2, 1);
+    break;
   case STEP_LIST:
     lua_pushvalue(L, parent);
     if (!classify_list(L, parent, &list)) return LUA_TNIL;

@@ -13,12 +13,13 @@ enum { KERNEL_MAX_RESULTS = 8, KERNEL_MAX_INPUTS = 1024, KERNEL_LOG_WORDS = 1 <<
 typedef enum { MODE_SUM, MODE_MIN, MODE_MAX, MODE_REDUCE, MODE_MAP, MODE_EACH, MODE_EITHER, MODE_FUNCTIONS } Mode;
 extern const char *const mode_names[];
 
-typedef enum { STEP_ARGUMENT, STEP_UPVALUE, STEP_FIELD, STEP_METAFIELD, STEP_LENGTH, STEP_LIST, STEP_ROW } InputStep;
+typedef enum { STEP_ARGUMENT, STEP_UPVALUE, STEP_FIELD, STEP_METAFIELD, STEP_LENGTH, STEP_LIST, STEP_ROW, STEP_DERIVED } InputStep;
 
 // A value from outside the kernel: one step from an earlier input, or from the call.
 typedef struct {
   InputStep step;
-  int parent, key;    // a field's key is in the plan, at the input's position
+  int parent, key;    // a field's key, or the function that derives it, is in the plan, at the input's position
+  int other;          // the input that is that function's second argument
   uint64_t signature; // all that is compiled in of the value
   int array;          // the input whose array this one is, which for a written one may be another; -1 for none
   bool written;

@@ -82,7 +82,7 @@ end
 function arrays.target(state, row, key, node, keyNode)
   local place, isThere, fault = arrays.subscript(state, row, key, node, keyNode)
   if place.array.storage == "list" then
-    local format = "index %s is out of range for '%s' (1 to %s) in '%s': a list cannot grow in a kernel"
+    local format = "index %s is out of range for '%s' (1 to %s) in '%s': a captured list cannot grow in a kernel"
     fault = state:fault(node, format, fault[1], place.array.label, fault[2], syntax.text(node))
   end
   state.b:check(isThere, fault.message, table.unpack(fault))
@@ -147,7 +147,7 @@ function arrays.create(state, storage, element, shape, node)
     if size < 1 then
       state:refuse(
         node,
-        "a list cannot grow in a kernel, so it needs its size now: use gpu.array(type, n) with n from 1 up"
+        "an array's size must be 1 or more"
       )
     end
     array.sizes[axis], count = state.b:integer(size), count * size

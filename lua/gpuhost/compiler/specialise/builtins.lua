@@ -1,10 +1,13 @@
 -- The one table of built-ins. Its keys are the Lua functions themselves, which are also their meaning in plain Lua;
 -- so `local sin = math.sin` is recognised, and a user's own `sin` is not.
 local arrays = require("gpuhost.compiler.specialise.arrays")
+local base = require("gpuhost.compiler.specialise.base")
 local control = require("gpuhost.compiler.specialise.control")
 local indexing = require("gpuhost.compiler.specialise.indexing")
+local iteration = require("gpuhost.compiler.specialise.iteration")
 local maths = require("gpuhost.compiler.specialise.maths")
 local messages = require("gpuhost.compiler.specialise.messages")
+local strings = require("gpuhost.compiler.specialise.strings")
 local values = require("gpuhost.compiler.specialise.values")
 local vectors = require("gpuhost.compiler.specialise.vectors")
 
@@ -27,12 +30,7 @@ local function newArray(state, arguments, node, storage)
       "an element type is needed here: float, floatN, double, doubleN, int, uint, long, byte or bool"
     )
   local sizes, shape = { table.unpack(arguments, 2) }, {}
-  if #sizes == 1 and node[3] and node[3].tag == "Table" then
-    sizes = {}
-    for axis, size in ipairs(node[3]) do
-      sizes[axis] = state:evaluate(size)
-    end
-  elseif #sizes == 1 and sizes[1].kind == "table" then
+  if #sizes == 1 and sizes[1].kind == "table" then
     sizes = indexing.items(state, sizes[1], node)
   end
   if #sizes < 1 or #sizes > 6 then state:refuse(node, "an array needs one to six sizes after its type") end
@@ -48,7 +46,7 @@ function kernelFunctions.array(state, arguments, node) return newArray(state, ar
 
 function kernelFunctions.shared(state, arguments, node)
   needGroups(state, node, "shared")
-  if (state.loopDepth or 0) > 0 then
+  if state.turns then
     state:refuse(node, "gpu.shared cannot be called in a loop: make the array once, before it")
   end
   return newArray(state, arguments, node, "shared")
@@ -86,11 +84,6 @@ function kernelFunctions.atomicAdd(state, arguments, node)
   )
 end
 
-local function unpack(state, arguments, node)
-  if #arguments ~= 1 then state:refuse(node, "in a kernel, table.unpack takes just a list") end
-  return table.unpack(indexing.items(state, arguments[1], node))
-end
-
 local function refused(advice)
   local function refuse(state, node) state:refuse(node, "%s", advice) end
   return { ofSyntax = refuse, apply = function(state, _, node) refuse(state, node) end }
@@ -103,6 +96,8 @@ return function(gpu)
   local function define(fn, builtin) builtins[fn or false] = fn and builtin end
   local libraries =
     { [maths] = math, [kernelFunctions] = gpu, [vectors.functions] = gpu, [vectors.matrixFunctions] = gpu.mat4 }
+  libraries[base.functions], libraries[base.tableFunctions], libraries[strings.functions] = _G, table, string
+  libraries[iteration.functions] = _G
   for handlers, library in pairs(libraries) do
     for name, handler in pairs(handlers) do
       define(library[name], { apply = handler })
@@ -114,14 +109,10 @@ return function(gpu)
   define(print, { ofSyntax = messages.print })
   define(assert, { ofSyntax = messages.assert })
   define(error, { ofSyntax = messages.error })
-  define(table.unpack, { apply = unpack })
-  for _, fn in ipairs({ table.insert, table.remove }) do
-    define(fn, refused("a list cannot grow or shrink in a kernel: use gpu.array(type, n) and keep a count"))
+  define(tostring, { apply = strings.tostring })
+  for _, fn in ipairs({ pcall, xpcall }) do
+    define(fn, refused("a kernel cannot catch an error: test for the cause with 'if', or put the pcall round the whole run"))
   end
-  for _, fn in pairs(string) do
-    define(fn, refused("a kernel has no strings: give print, assert and error their text with .., as in 'x is ' .. x"))
-  end
-  define(tostring, builtins[string.format])
   define(math.randomseed, refused("a kernel cannot reseed: pass the option `seed`"))
   return builtins
 end

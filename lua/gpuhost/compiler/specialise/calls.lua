@@ -2,15 +2,18 @@
 local State = require("gpuhost.compiler.specialise.state")
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
+local metatables = require("gpuhost.compiler.specialise.metatables")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local recursion = require("gpuhost.compiler.specialise.recursion")
 local syntax = require("gpuhost.compiler.syntax")
 local values = require("gpuhost.compiler.specialise.values")
 
 local calls = {}
 
 local function name(value, wanted)
-  for _, case in ipairs(value.cases or { { value = value } }) do
+  for _, case in ipairs(values.all(value)) do
     local kind = case.value.kind
+    if case.value.made and case.value.made.name == "table" then case.value.made.name = wanted end
     for _, node in ipairs((kind == "vector" or kind == "matrix") and case.value or { case.value.node }) do
       node.name = node.name or not nodes.floats[node.op] and wanted or nil
     end
@@ -42,55 +45,57 @@ function calls.declare(state, declaration, value)
   return variable
 end
 
-local function refuseRecursion(state, callee, definition, node)
-  local frame = state.frame
-  while frame do
-    local other = frame.callee
-    if
-      frame.definition == definition and (callee.closure or other.input and other.input.value == callee.input.value)
-    then
-      state:refuse(node, "a kernel cannot use recursion: write a loop, with gpu.array for a stack if one is needed")
-    end
-    frame = frame.caller
-  end
-end
-
 local function run(state, definition, arguments, node)
   for position, parameter in ipairs(definition[1]) do
-    if parameter.tag == "Dots" then state:refuse(parameter, "a kernel cannot use '...': name each parameter") end
-    local value = arguments[position]
-      or { kind = "nil", origin = node.chunk and node or parameter, isMissing = not node.chunk }
-    calls.declare(state, parameter, value)
+    if parameter.tag == "Dots" then
+      state.frame.varargs = table.move(arguments, position, #arguments, 1, {})
+    else
+      local value = arguments[position]
+        or { kind = "nil", origin = node.chunk and node or parameter, isMissing = not node.chunk }
+      calls.declare(state, parameter, value)
+    end
   end
   state:block(definition[2])
   definition.ending = definition.ending or setmetatable({ line = definition.end_range.line }, { __index = definition })
   control.leave(state, state.frame.returns, {}, definition.ending)
 end
 
+local function enter(state, frame, arguments)
+  local node = frame.call.syntax
+  state:spend()
+  frame.bindings, frame.returns, state.frame = {}, control.open(state), frame
+  frame.argumentCount, frame.forks, frame.joinCount = #arguments, state.forks, #state.joins
+  frame.returns.scope.name = node.tag == "Call" and syntax.text(node[1]) or node.tag == "Invoke" and node[2][1] or nil
+  state:attempt(run, state, frame.definition, arguments, node)
+  state.frame = frame.caller
+  return control.close(state, frame.returns)
+end
+
 ---@param state State
 ---@param callee Value
 ---@param arguments Value[]
 ---@param node Syntax
+---@param isTail? boolean its results are the caller's
 ---@return Value[] results
-function calls.call(state, callee, arguments, node)
-  local builtin = callee.builtin or callee.kind == "table" and state.program.builtins[callee.input.value]
+function calls.call(state, callee, arguments, node, isTail)
+  if callee.cases then
+    return control.dispatchAll(state, callee, node, function(one) return state:call(one, arguments, node, isTail) end)
+  end
+  local builtin = callee.builtin or callee.kind == "table" and callee.input and state.program.builtins[callee.input.value]
   if builtin then
     return builtin.apply and { builtin.apply(state, arguments, node) }
       or state:refuse(node, "this built-in cannot stand alone: call it from a function of your own")
   elseif callee.kind ~= "function" then
-    local called = node[node.tag == "Invoke" and 2 or 1]
-    state:refuse(node, "'%s' is %s, which cannot be called", syntax.text(called), values.noun(callee))
+    local handler, called = metatables.handler(state, callee, "__call", node), node[node.tag == "Invoke" and 2 or 1]
+    if handler.kind == "nil" then
+      state:refuse(node, "'%s' is %s, which cannot be called", syntax.text(type(called) == "table" and called), values.noun(callee))
+    end
+    return state:call(values.present(state, handler, node), { callee, table.unpack(arguments) }, node, isTail)
   end
   local definition, caller = captures.definition(state, callee, node), state.frame
-  refuseRecursion(state, callee, definition, node)
-  state:spend()
-  local frame = { callee = callee, definition = definition, call = state:site(node), caller = caller, bindings = {} }
+  local frame = { callee = callee, definition = definition, call = state:site(node), caller = caller, isTail = isTail }
   frame.lessons = State.lesson(State.lesson((caller or state).lessons, node), definition)
-  frame.returns, state.frame = control.open(state), frame
-  frame.returns.scope.name = node.tag == "Call" and syntax.text(node[1]) or node.tag == "Invoke" and node[2][1] or nil
-  state:attempt(run, state, definition, arguments, node)
-  state.frame = caller
-  return control.close(state, frame.returns)
+  return recursion.call(state, frame, arguments, enter)
 end
 
 return calls

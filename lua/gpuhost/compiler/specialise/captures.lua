@@ -9,9 +9,10 @@ local captures = {}
 
 ---@class Input
 ---@field position integer from 0
----@field step "argument"|"upvalue"|"field"|"metafield"|"length"|"list"|"row"
+---@field step "argument"|"upvalue"|"field"|"metafield"|"length"|"list"|"row"|"derived"
 ---@field parent? Input
 ---@field key? any
+---@field other? Input a second one that a derived input is worked out from
 ---@field value any
 ---@field label string
 ---@field children table<string, Input>
@@ -31,6 +32,36 @@ function captures.input(state, parent, step, key, label, value)
     siblings[name], inputs[#inputs + 1] = input, input
   end
   return siblings[name]
+end
+
+-- An input that the host works out at each call, as derive(the parent's value, argument). Only its kind is compiled
+-- in, so a fact to rely on is given as true or nil, or as a string.
+---@param parent Input
+---@param derive fun(value: any, argument: any): any
+---@param argument? any a constant, or another Input, which stands for its value
+---@return Input
+function captures.derived(state, parent, derive, argument, label)
+  local other, name = type(argument) == "table" and argument or nil, ("%p %s %s"):format(derive, type(argument), argument)
+  local input = parent.children["derivedstring" .. name]
+  if input then return input end
+  input = captures.input(state, parent, "derived", name, label or parent.label, derive(parent.value, other and other.value or argument))
+  input.other, input.key = other, other and derive or function(value) return derive(value, argument) end
+  return input
+end
+
+local function sameOrNil(a, b) return rawequal(a, b) or nil end
+
+-- Whether two captured values are one. A call in which that is otherwise gets another translation.
+---@return boolean
+function captures.isSame(state, a, b) return a == b or captures.derived(state, a, sameOrNil, b).value == true end
+
+-- A function or a class has one input, whichever way it is reached, so that paths that hold it have no choice to make.
+local function canonical(state, input)
+  local firsts = state.program.firstInputs
+  local first = firsts[input.value] or input
+  firsts[input.value] = first
+  captures.isSame(state, input, first)
+  return first
 end
 
 -- What has been learnt of a buffer or a table, whatever its name.
@@ -87,7 +118,9 @@ end
 
 function makers.string(state, input) return values.constant(state, input.value) end
 
-function makers.table(_, input) return { kind = "table", input = input } end
+function makers.table(state, input)
+  return { kind = "table", input = rawlen(input.value) == 0 and next(input.value) and canonical(state, input) or input }
+end
 
 function makers.buffer(state, input, element, shape, identity)
   if not input.array then
@@ -112,7 +145,7 @@ end
 
 makers["function"] = function(state, input)
   local builtin = state.program.builtins[input.value]
-  return builtin and { kind = "builtin", builtin = builtin } or { kind = "function", input = input }
+  return builtin and { kind = "builtin", builtin = builtin } or { kind = "function", input = canonical(state, input) }
 end
 
 ---@param node Syntax
@@ -147,10 +180,10 @@ function captures.upvalue(state, owner, name, node)
 end
 
 ---@param owner Input a table
----@param key string|integer
+---@param key string|number|boolean
 ---@return Value
 function captures.field(state, owner, key, node)
-  local format = owner.label == "_ENV" and "%.0s%s" or type(key) == "string" and "%s.%s" or "%s[%d]"
+  local format = owner.label == "_ENV" and "%.0s%s" or type(key) == "string" and "%s.%s" or "%s[%s]"
   local input = captures.input(state, owner, "field", key, format:format(owner.label, key), owner.value[key])
   return captures.value(state, input, node)
 end

@@ -1,6 +1,7 @@
 -- Paths that part and meet again, with the values of their variables.
-local Builder = require("gpuhost.compiler.ir.builder")
+local Merge = require("gpuhost.compiler.specialise.merges")
 local layouts = require("gpuhost.compiler.specialise.layouts")
+local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
 local control = {}
@@ -8,7 +9,7 @@ local control = {}
 ---@class Join a place where paths meet: the end of an `if`, a loop, a call, or a label
 ---@field scope Node
 ---@field entry table<Variable, Value> where the paths parted
----@field [integer] { jump: Node, variables: table<Variable, Value>, results: Value[], origin: Syntax }
+---@field [integer] Path each with its `jump`
 
 local function copy(variables)
   local result = {}
@@ -18,7 +19,7 @@ local function copy(variables)
   return result
 end
 
-local function byId(a, b) return a.id < b.id end
+control.copy = copy
 
 ---@param state State
 ---@return Join
@@ -40,87 +41,50 @@ end
 -- if test then write() end, where `write` ends its path.
 ---@param write function
 function control.branch(state, test, write)
-  local variables = state.variables
+  local variables, forks, isFork = state.variables, state.forks, state.b:settled(test).op ~= "constant"
   state.b:branch(test, function()
-    state.variables = copy(variables)
+    state.variables, state.forks = copy(variables), forks + (isFork and 1 or 0)
     state:attempt(write)
   end)
+  state.forks = forks
   if state.b.block then state.variables = variables end
 end
 
--- The variables that outlive the join and do not have one value on all its paths.
-local function changed(join, merged)
-  local list, seen = {}, {}
-  for _, path in ipairs(join) do
-    for variable, value in pairs(path.variables) do
-      local isOuter = variable.id < join.scope.id
-      if not seen[variable] and (isOuter or variable.isCaptured) then
-        if value == join.entry[variable] then
-          merged[variable] = value
-        else
-          list[#list + 1], seen[variable] = variable, true
-        end
-      end
-    end
+-- A function that gives the nodes of a list one after another.
+---@param list Node[]
+---@return fun(): Node
+function control.reader(list)
+  local taken = 0
+  return function()
+    taken = taken + 1
+    return list[taken]
   end
-  table.sort(list, byId)
-  return list
-end
-
-local function valueOn(state, path, place)
-  if type(place) == "table" then return path.variables[place] end
-  return path.results[place] or values.none(state, path.origin)
 end
 
 -- Goes on from `join`. Nothing does if no path has reached it.
 ---@param join Join
 ---@return Value[] results
 function control.close(state, join)
-  local b, scope, results = state.b, join.scope, {}
+  local b, scope = state.b, join.scope
   table.remove(state.joins)
-  if b:dissolve(scope) then
-    if #join == 0 then state:endPath() end
+  local isAlone = b:dissolve(scope)
+  if #join == 0 then state:endPath() end
+  local merge = (not isAlone or (state.newestTable or 0) > scope.id) and Merge.new(state, scope)
+  for _, path in ipairs(merge and join or {}) do
+    merge:addChanges(join.entry, path)
+  end
+  if isAlone then
+    if merge then merge:sweep(join[1]) end
     state.variables = join[1].variables
     return join[1].results
   end
-  local merged, count, forms = {}, 0, {}
-  local places = changed(join, merged)
-  for _, path in ipairs(join) do
-    count = math.max(count, #path.results)
-  end
-  for position = 1, count do
-    places[#places + 1] = position
-  end
-  local function isOuter(node) return Builder.precedes(node, scope) end
   b:leave(scope)
-  for position, place in ipairs(places) do
-    forms[position] = layouts.new(isOuter)
-    for _, path in ipairs(join) do
-      local value = valueOn(state, path, place)
-      if value then layouts.widen(forms[position], value) end
-    end
-  end
+  merge:widen(join)
   for _, path in ipairs(join) do
-    b:before(path.jump, function()
-      for position, place in ipairs(places) do
-        layouts.flatten(state, forms[position], valueOn(state, path, place), path.jump)
-      end
-    end)
+    b:before(path.jump, function() merge:flatten(path, path.jump) end)
   end
-  local flat, taken =
-    b:close(scope), --[[@as Node[] ]]
-    0
-  local function take()
-    taken = taken + 1
-    return flat[taken]
-  end
-  for position, place in ipairs(places) do
-    local isVariable = type(place) == "table"
-    local value = layouts.value(state, forms[position], take, isVariable and place.name or nil);
-    (isVariable and merged or results)[place] = value
-  end
-  state.variables = merged
-  return results
+  state.variables = copy(join.entry)
+  return merge:arrive(control.reader(b:close(scope) --[[@as Node[] ]]))
 end
 
 -- Runs use(case) for each thing that `value` may be, each on its own path.
@@ -158,74 +122,44 @@ function control.choose(state, test, ifTrue, ifFalse)
   return control.close(state, join)[1]
 end
 
--- Each turn's own array or closure would be one and the same on the device.
-local function refuseFresh(state, variable, value, loop, node)
-  for _, case in ipairs(value.cases or { { value = value } }) do
-    local made = case.value.closure or case.value.array
-    if made and not made.input and made.id > loop.id then
-      local format = "'%s' keeps %s from one turn of this loop to the next: make it before the loop%s"
-      local advice = case.value.array and ", and copy the new items into it" or ""
-      state:refuse(node, format, variable.name, values.noun(case.value), advice)
-    end
+-- item(k) for the k from `first` to `last` that `index` is, or else beyond().
+---@param index Node
+---@param item fun(position: integer): Value
+---@param beyond fun(): Value
+---@return Value
+function control.among(state, index, first, last, item, beyond)
+  local b, join = state.b, control.open(state)
+  local isThere = b:pure("within", types.bool, nil, b:apply("add", index, b:integer(1 - first)), b:integer(last - first + 1))
+  control.branch(state, b:negation(isThere), function() control.leave(state, join, { beyond() }) end)
+  for position = first, last do
+    local isThis = b.block and (position == last and isThere or b:compare("eq", index, b:integer(position)))
+    if isThis then control.branch(state, isThis, function() control.leave(state, join, { item(position) }) end) end
   end
+  if b.block then b:fail() end
+  return control.close(state, join)[1]
 end
 
--- Runs one turn with the variables in these layouts. Returns false if they were too narrow for what the turn left.
-local function turn(state, forms, isOuter, node, write)
-  local b, entry, carried, firsts = state.b, state.variables, {}, {}
-  for variable in pairs(forms) do
-    carried[#carried + 1] = variable
-  end
-  table.sort(carried, byId)
-  for _, variable in ipairs(carried) do
-    layouts.flatten(state, forms[variable], entry[variable], firsts)
-  end
-  local loop, head, fits = b:open("loop"), copy(entry), true
-  local function take() return b:param(loop, firsts[#loop + 1].type, firsts[#loop + 1]) end
-  for _, variable in ipairs(carried) do
-    head[variable] = layouts.value(state, forms[variable], take, variable.name)
-  end
-  state.variables = copy(head)
-  state:attempt(function()
-    write(loop)
-    for variable, first in pairs(b.block and head or {}) do
-      local last = state.variables[variable]
-      if last ~= first then
-        refuseFresh(state, variable, last, loop, node)
-        if not forms[variable] then
-          forms[variable] = layouts.new(isOuter)
-          layouts.widen(forms[variable], first)
-          fits = false
-        end
-        fits = not layouts.widen(forms[variable], last) and fits
-      end
-    end
-    if not (b.block and fits) then return end
-    local lasts = {}
-    for _, variable in ipairs(carried) do
-      layouts.flatten(state, forms[variable], state.variables[variable], lasts)
-    end
-    b:jump("again", loop, lasts)
-  end)
-  b:leave(loop)
-  return fits
+-- What use(case) gives, if that is one function whichever case holds. Else nothing is written, and it returns nil.
+---@param use fun(value: Value): Value
+---@return Value?
+function control.sameFunction(state, value, node, use)
+  local mark, variables, refusal = state.b:mark(), copy(state.variables), state.refusal
+  local result = control.dispatch(state, value, node, use)
+  if result.kind == "function" then return result end
+  state.b:rewind(mark)
+  state.variables, state.refusal = variables, refusal
 end
 
--- A loop whose one turn is `write`. It is written again until every variable's layout holds what each turn leaves.
----@param node Syntax
----@param assigned Variable[] some that it is sure to change
----@param write fun(loop: Node)
-function control.loop(state, node, assigned, write)
-  local b, entry, refusal = state.b, state.variables, state.refusal
-  local start = b:mark()
-  local function isOuter(part) return Builder.precedes(part, start) end
-  local forms = {}
-  for _, variable in ipairs(assigned) do
-    forms[variable] = layouts.new(isOuter)
-    layouts.widen(forms[variable], entry[variable])
-    layouts.expectChange(forms[variable])
-  end
-  while not turn(state, forms, isOuter, node, write) do
+-- Runs write() again and again from this point, until it returns true and has made no older table a copy.
+---@param start table the builder's mark
+---@param write fun(): boolean
+function control.settle(state, start, write)
+  local b, entry, refusal, oldestCopy = state.b, state.variables, state.refusal, state.oldestCopy or math.maxinteger
+  while true do
+    state.oldestCopy = math.maxinteger
+    local fits = write() and state.oldestCopy >= start.id
+    oldestCopy = math.min(oldestCopy, state.oldestCopy)
+    if fits then break end
     b:rewind(start)
     for _, join in ipairs(state.joins) do
       while #join > 0 and join[#join].jump.id > start.id do
@@ -235,6 +169,48 @@ function control.loop(state, node, assigned, write)
     end
     state.variables, state.refusal = entry, refusal
   end
+  state.oldestCopy = oldestCopy
+end
+
+-- Opens a loop whose params carry the places of `merge`, and gives the state its variables at the head.
+---@param merge Merge
+---@param first Path
+---@return Node loop
+---@return Value[] results
+function control.openLoop(state, merge, first)
+  local b, firsts = state.b, merge:flatten(first, {})
+  local loop = b:open("loop")
+  state.variables = copy(first.variables)
+  return loop, merge:arrive(function() return b:param(loop, firsts[#loop + 1].type, firsts[#loop + 1]) end)
+end
+
+-- A loop whose one turn is `write`. It is written again until every variable's form holds what each turn leaves.
+---@param node Syntax
+---@param assigned Variable[] some that it is sure to change
+---@param write fun(loop: Node)
+function control.loop(state, node, assigned, write)
+  local b, first, start = state.b, { variables = state.variables, results = {} }, state.b:mark()
+  local merge = Merge.new(state, start, { node = node, text = "from one turn of this loop to the next" })
+  for _, variable in ipairs(assigned) do
+    merge:addPlace(variable)
+  end
+  merge:widen({ first })
+  for _, place in ipairs(merge.places) do
+    layouts.expectChange(place.form.layout)
+  end
+  control.settle(state, start, function()
+    local loop, fits = control.openLoop(state, merge, first), true
+    state:attempt(function()
+      write(loop)
+      if not b.block then return end
+      local last = { variables = state.variables, results = {} }
+      merge:addChanges(first.variables, last)
+      fits = not merge:widen({ first, last })
+      if fits then b:jump("again", loop, merge:flatten(last, {})) end
+    end)
+    b:leave(loop)
+    return fits
+  end)
 end
 
 return control

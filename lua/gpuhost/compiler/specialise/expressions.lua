@@ -1,12 +1,13 @@
 -- Expressions, one handler for each kind of syntax.
-local arrays = require("gpuhost.compiler.specialise.arrays")
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local operators = require("gpuhost.compiler.specialise.operators")
 local problems = require("gpuhost.compiler.problems")
+local strings = require("gpuhost.compiler.specialise.strings")
 local syntax = require("gpuhost.compiler.syntax")
+local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
 
 local expressions = {}
@@ -25,13 +26,15 @@ function handlers.True(state) return values.constant(state, true) end
 
 function handlers.False(state) return values.constant(state, false) end
 
-function handlers.Dots(state, node) state:refuse(node, "a kernel cannot use '...': name each parameter") end
+function handlers.Dots(state, node) return state.frame.varargs[1] or values.none(state, node) end
 
 function handlers.Paren(state, node) return state:evaluate(node[1]) end
 
+-- A closure keeps the locals as they are bound now: a loop that is written out binds them anew at each turn.
 function handlers.Function(state, node)
   state:spend()
-  return { kind = "function", closure = { definition = node, frame = state.frame, id = state.program.count } }
+  local frame = { callee = state.frame.callee, bindings = control.copy(state.frame.bindings) }
+  return { kind = "function", closure = { definition = node, frame = frame, id = state.program.count } }
 end
 
 -- The kernel's own local that a name stands for, or else the captured function in which to look for it.
@@ -109,8 +112,6 @@ function handlers.Op(state, node)
   local op = node[1]
   if op == "and" or op == "or" then
     return shortCircuit(state, node)
-  elseif op == "concat" then
-    indexing.refuseString(state, node)
   elseif op == "not" then
     return values.of(state.b:negation(values.truth(state, state:evaluate(node[2]))))
   elseif op == "len" then
@@ -119,64 +120,45 @@ function handlers.Op(state, node)
     return operators.apply(state, op, state:evaluate(node[2]), nil, node)
   end
   local p, q = both(state, node[2], node[3])
+  if op == "concat" then return strings.join(state, p, q, node) end
   return operators.compare(state, op, p, q, node) or operators.apply(state, op, p, q, node)
 end
 
--- Adds the items of nested list constructors to `items`, and returns their shape.
-local function flatten(state, node, items)
-  local shape
-  for _, child in ipairs(node) do
-    if child.tag == "Pair" then
-      state:refuse(child, "a table made in a kernel is a list of fixed size: use locals or a vector for named fields")
-    end
-  end
-  if not (node[1] and node[1].tag == "Table") then
-    local own = expressions.list(state, node)
-    table.move(own, 1, #own, #items + 1, items)
-    return { #own }
-  end
-  for _, child in ipairs(node) do
-    local inner = child.tag == "Table" and flatten(state, child, items) or {}
-    if #inner < 1 or #inner > 5 or (shape and table.concat(shape, " ") ~= table.concat(inner, " ")) then
-      state:refuse(child, "the rows of a list must be lists of one size, nested at most six deep")
-    end
-    shape = inner
-  end
-  return { #node, table.unpack(shape) }
-end
-
-function handlers.Table(state, node)
-  local items = {}
-  return arrays.ofItems(state, items, flatten(state, node, items), node)
-end
+function handlers.Table(state, node) return tables.construct(state, node, expressions.list) end
 
 local function methodOf(state, object, node)
   local name = node[2][1]
-  if object.kind == "table" then return captures.field(state, object.input, name, node) end
+  if object.kind == "table" then return indexing.index(state, object, values.constant(state, name), node) end
+  local builtins, isString = state.program.builtins, object.kind == "string"
+  local method = isString and builtins[string[name] or false] or object.kind == "matrix" and builtins["mat4:" .. name]
   local format = "a kernel cannot call the method '%s' of %s: call it before the kernel"
-  local method = object.kind == "matrix" and state.program.builtins["mat4:" .. name]
   return { kind = "builtin", builtin = method or state:refuse(node, format, name, values.noun(object)) }
+end
+
+local function invoke(state, object, node)
+  local function lookUp(one) return values.present(state, methodOf(state, one, node), node[2]) end
+  local method = not object.cases and lookUp(object) or control.sameFunction(state, object, node, lookUp)
+  local arguments = expressions.list(state, { table.unpack(node, 3) })
+  if method then return state:call(method, { object, table.unpack(arguments) }, node, node.isTail) end
+  return control.dispatchAll(
+    state,
+    object,
+    node,
+    function(one) return state:call(lookUp(one), { one, table.unpack(arguments) }, node, node.isTail) end
+  )
 end
 
 -- All the values of a call.
 ---@param node Syntax
 ---@return Value[]
 function expressions.call(state, node)
-  local first, isMethod = node[1], node.tag == "Invoke"
+  local first = node[1]
   local object = values.present(state, state:evaluate(first), first)
+  if node.tag == "Invoke" then return invoke(state, object, node) end
   -- Test runners put their own in place of these.
-  local builtin = not isMethod
-    and (object.builtin or first.environment and state.program.builtins[standingIn[first[1]]])
+  local builtin = object.builtin or first.environment and state.program.builtins[standingIn[first[1]]]
   if builtin and builtin.ofSyntax then return builtin.ofSyntax(state, node) end
-  local arguments = expressions.list(state, { table.unpack(node, isMethod and 3 or 2) })
-  return control.dispatchAll(state, object, node, function(one)
-    if not isMethod then return state:call(one, arguments, node) end
-    return state:call(
-      values.present(state, methodOf(state, one, node), node[2]),
-      { one, table.unpack(arguments) },
-      node
-    )
-  end)
+  return state:call(object, expressions.list(state, { table.unpack(node, 2) }), node, node.isTail)
 end
 
 function handlers.Call(state, node) return expressions.call(state, node)[1] or values.none(state, node) end
@@ -202,8 +184,8 @@ end
 function expressions.list(state, list)
   local results = {}
   for position, node in ipairs(list) do
-    if position == #list and (node.tag == "Call" or node.tag == "Invoke") then
-      local all = expressions.call(state, node)
+    if position == #list and (node.tag == "Call" or node.tag == "Invoke" or node.tag == "Dots") then
+      local all = node.tag == "Dots" and state.frame.varargs or expressions.call(state, node)
       table.move(all, 1, #all, position, results)
     else
       results[position] = state:evaluate(node)

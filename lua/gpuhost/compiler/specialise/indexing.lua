@@ -1,10 +1,12 @@
 -- object[key] and #object, for every kind of object.
 local arrays = require("gpuhost.compiler.specialise.arrays")
 local captures = require("gpuhost.compiler.specialise.captures")
+local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
+local metatables = require("gpuhost.compiler.specialise.metatables")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local syntax = require("gpuhost.compiler.syntax")
-local types = require("gpuhost.compiler.ir.types")
+local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
 
 local indexing = {}
@@ -16,26 +18,13 @@ local MAX_SPREAD = 64
 
 -- The parts of `node` that give the object and the key.
 local function partsOf(node)
-  if node.tag == "Index" then return node[1], node[2] end
+  if node.tag == "Index" or node.tag == "Invoke" then return node[1], node[2] end
   return node, node
-end
-
----@param state State
----@param node Syntax
-function indexing.refuseString(state, node)
-  state:refuse(node, "a kernel has no strings, except as messages for print, assert and error: use numbers or booleans")
 end
 
 -- One of `count` items, or else beyond().
 local function among(state, key, count, node, item, beyond)
-  local b, index = state.b, arrays.index(state, key, select(2, partsOf(node)))
-  local join, isThere = control.open(state), b:pure("within", types.bool, nil, index, b:integer(count))
-  control.branch(state, b:negation(isThere), function() control.leave(state, join, { beyond() }) end)
-  for position = 1, count do
-    local isThis = position == count and isThere or b:compare("eq", index, b:integer(position))
-    if b.block then control.branch(state, isThis, function() control.leave(state, join, { item(position) }) end) end
-  end
-  return control.close(state, join)[1]
+  return control.among(state, arrays.index(state, key, select(2, partsOf(node))), 1, count, item, beyond)
 end
 
 local function outOfRange(state, key, count, node)
@@ -74,15 +63,15 @@ local function isSequence(list)
   return length > 0 and length <= MAX_CHOICES
 end
 
--- A list of buffers, functions, records or rows of their own is one input for each item.
-local function looseItem(state, input, key, node, cause)
-  local list = input.value
-  local hasRows = type(list[1]) == "table" and rawlen(list[1]) > 0
-  if not isSequence(list) or hasRows and rawlen(list) > FEW_ROWS then
-    local format =
-      "'%s' cannot be subscripted by a number that varies: %s. Use a regular list of numbers, booleans or vectors, or a buffer"
-    state:refuse(node, format, input.label, cause)
-  end
+-- Buffers and functions cannot travel as data, and a few rows that may be written need not.
+local function isLoose(state, list)
+  local first = rawget(list, 1)
+  if type(first) ~= "table" then return type(first) == "function" and isSequence(list) or state.request.describe(first or false) == "buffer" and isSequence(list) end
+  return state.program.mode == "each" and rawlen(first) > 0 and rawlen(list) <= FEW_ROWS and isSequence(list)
+end
+
+-- Such a list is one input for each item.
+local function looseItem(state, input, key, node)
   local count = values.pinned(state, captures.length(state, input, node), node, "this list's length")
   local beyond = inherited(state, input, key, node) or function() return outOfRange(state, key, count, node) end
   return among(
@@ -95,24 +84,60 @@ local function looseItem(state, input, key, node, cause)
   )
 end
 
-local function tableItem(state, input, key, node)
+-- `item`, or what beyond() gives where that is nil.
+local function orElse(state, item, node, beyond)
+  if not (beyond and values.mayBe(item, "nil")) then return item end
+  return control.dispatch(state, item, node, function(case) return case.kind == "nil" and beyond() or case end)
+end
+
+local function capturedItem(state, input, key, node)
   local keyNode = select(2, partsOf(node))
-  if key.kind == "string" then return captures.field(state, input, key.text, node) end
-  key = values.number(state, key, keyNode)
-  local element, cause, _, inherits = captures.listKind(state, input)
+  if key.kind ~= "number" then return captures.field(state, input, tables.fixedKey(state, key, keyNode), node) end
+  local element, _, _, inherits = captures.listKind(state, input)
   local constant = key.node.op == "constant" and math.tointeger(key.node.info)
   local lesson = captures.lessonOf(state, input.value)
   if not element then
-    if not nodes.isStatic(key.node) then return looseItem(state, input, key, node, cause) end
+    if key.node.op == "constant" then
+      return captures.field(state, input, constant or key.node.info, node)
+    elseif not isLoose(state, input.value) then
+      return orElse(state, columns.ofList(state, input, key, node), node, inherited(state, input, key, node))
+    elseif not nodes.isStatic(key.node) then
+      return looseItem(state, input, key, node)
+    end
     return captures.field(state, input, values.pinned(state, key, keyNode, "this subscript"), node)
   elseif constant and rawlen(input.value) <= FEW_ITEMS and not lesson.isWritten then
     lesson.isAssumedUnwritten = true
     return captures.field(state, input, constant, node)
   end
   local list, beyond = captures.list(state, input), inherits and inherited(state, input, key, node)
-  if not beyond then return arrays.item(state, list, key, node, keyNode) end
+  if not beyond and rawlen(input.value) == 0 then
+    -- Nothing tells what its items would be.
+    state.program.host:pin(list.array.sizes[1].info)
+    return { kind = "nil", mayBeThere = true, fault = select(3, arrays.subscript(state, list, key, node, keyNode)) }
+  elseif not beyond then
+    return arrays.item(state, list, key, node, keyNode)
+  end
   local place, isThere = arrays.subscript(state, list, key, node, keyNode)
   return control.choose(state, isThere, function() return arrays.read(state, place, node) end, beyond)
+end
+
+local function tableItem(state, object, key, node)
+  if object.input then return capturedItem(state, object.input, key, node) end
+  local own = (object.made and tables.get or columns.get)(state, object, key, node)
+  -- The host has followed __index for a column's field.
+  if not values.mayBe(own, "nil") or object.column and not (key.kind == "number" and key.node.op ~= "constant") then
+    return own
+  end
+  local handler = metatables.handler(state, object, "__index", node)
+  if handler.kind == "nil" or key.kind == "number" and handler.input and handler.kind == "table" and not hasNumbers(handler.input.value) then return own end
+  return orElse(state, own, node, function()
+    return control.dispatch(state, handler, node, function(one)
+      if one.kind == "function" or one.kind == "builtin" then
+        return state:call(one, { object, key }, node)[1] or values.none(state, node)
+      end
+      return one.kind == "nil" and one or state:index(one, key, node)
+    end)
+  end)
 end
 
 -- A field of a buffer that plain Lua has too.
@@ -147,9 +172,10 @@ end
 local function item(state, object, key, node)
   local kind, objectNode, keyNode = object.kind, partsOf(node)
   if kind == "table" then
-    return tableItem(state, object.input, key, node)
+    return tableItem(state, object, key, node)
   elseif kind == "string" then
-    indexing.refuseString(state, node)
+    local builtin = key.text and state.program.builtins[string[key.text] or false]
+    return builtin and { kind = "builtin", builtin = builtin } or values.none(state, node)
   elseif kind ~= "array" and kind ~= "shape" and kind ~= "vector" and kind ~= "matrix" then
     state:refuse(node, "'%s' is %s, which has no items", syntax.text(objectNode), values.noun(object))
   elseif key.kind == "string" and kind ~= "shape" then
@@ -167,7 +193,9 @@ end
 ---@return Value
 function indexing.index(state, object, key, node)
   local objectNode, keyNode = partsOf(node)
-  object, key = values.present(state, object, objectNode), values.present(state, key, keyNode)
+  object = values.present(state, object, objectNode)
+  if key.kind == "nil" and object.kind == "table" and not key.mayBeThere then return values.none(state, node) end
+  key = values.present(state, key, keyNode)
   if not (object.cases or key.cases) then return item(state, object, key, node) end
   return control.dispatch(state, object, node, function(one)
     return control.dispatch(state, key, node, function(case) return item(state, one, case, node) end)
@@ -181,10 +209,14 @@ function indexing.length(state, value, node)
     local kind = object.kind
     if kind == "array" then
       return values.of(object.array.sizes[#object + 1])
+    elseif object.made then
+      return control.dispatch(state, metatables.handler(state, object, "__len", node), node, function(handler)
+        return handler.kind == "nil" and tables.length(state, object.made) or state:call(handler, { object }, node)[1] or values.none(state, node)
+      end)
     elseif kind == "table" then
-      return captures.length(state, object.input, node)
+      return object.input and captures.length(state, object.input, node) or columns.length(state, object, node)
     elseif kind == "string" then
-      indexing.refuseString(state, node)
+      return values.constant(state, #object.text)
     elseif kind ~= "vector" and kind ~= "matrix" and kind ~= "shape" then
       state:refuse(node, "'%s' is %s, which has no length", syntax.text(node), values.noun(object))
     end
@@ -223,8 +255,10 @@ function indexing.place(state, object, key, node)
   local objectNode, keyNode = partsOf(node)
   local name = syntax.text(objectNode)
   return control.dispatch(state, values.present(state, object, objectNode), node, function(row)
-    if row.kind == "table" and key.kind == "string" then
-      local format = "a kernel cannot assign to the captured field '%s': write to a buffer, or use gpu.sum"
+    if row.made then
+      state:refuse(node, "'%s' is this index's own table, so plain assignment will do: write t[k] = t[k] + v", name)
+    elseif row.kind == "table" and (key.kind == "string" or row.column) then
+      local format = "a kernel cannot assign to the captured field '%s', which every index would share: make a new table, or write to a buffer"
       state:refuse(node, format, syntax.text(node))
     elseif row.kind == "table" then
       row = writtenRow(state, row.input, node)
@@ -237,6 +271,44 @@ function indexing.place(state, object, key, node)
       state:refuse(node, "'%s' has too few dimensions for these subscripts", row.array.label)
     end
     return arrays.target(state, row, values.number(state, key, keyNode), node, keyNode)
+  end)
+end
+
+-- Whether the items of this are cells in memory, which indexing.place gives.
+---@return boolean
+function indexing.hasPlaces(state, object)
+  for _, case in ipairs(values.cases(state, object)) do
+    if case.value.made then return false end
+  end
+  return true
+end
+
+---@param place Value
+---@param node Syntax
+function indexing.store(state, place, value, node)
+  control.dispatchAll(state, place, node, function(cell) return { arrays.store(state, cell, value, node) } end)
+end
+
+local function assignIn(state, object, key, value, node)
+  local function set() return { tables.set(state, object, key, value, node) } end
+  return control.dispatchAll(state, metatables.handler(state, object, "__newindex", node), node, function(handler)
+    if handler.kind == "nil" then return set() end
+    return control.dispatchAll(state, tables.get(state, object, key, node), node, function(old)
+      if old.kind ~= "nil" then return set() end
+      if handler.kind == "table" or handler.kind == "array" then return { state:assign(handler, key, value, node) } end
+      state:call(handler, { object, key, value }, node)
+      return {}
+    end)
+  end)
+end
+
+-- object[key] = value
+---@param node Syntax
+function indexing.assign(state, object, key, value, node)
+  local objectNode, keyNode = partsOf(node)
+  control.dispatchAll(state, values.present(state, object, objectNode), node, function(one)
+    if not one.made then return { indexing.store(state, indexing.place(state, one, key, node), value, node) } end
+    return control.dispatchAll(state, values.present(state, key, keyNode), node, function(case) return assignIn(state, one, case, value, node) end)
   end)
 end
 

@@ -28,7 +28,7 @@ local function keyOf(value)
   elseif kind == "string" or kind == "vector" or kind == "array" then
     return ("%s %s %d"):format(kind, value.text or value.array and value.array.id or "", #value)
   end
-  return value.input or value.builtin or value.closure or value.array or kind
+  return value.made or value.column or value.pieces or value.input or value.builtin or value.closure or value.array or kind
 end
 
 -- An integer or math.huge that meets a float is taken as one.
@@ -69,7 +69,7 @@ function layouts.new(isOuter) return { isOuter = isOuter } end
 ---@return boolean changed
 function layouts.widen(layout, value)
   local isWider = false
-  for _, case in ipairs(value.cases or { { value = value } }) do
+  for _, case in ipairs(values.all(value)) do
     if not layout.hasFloat and keyOf(case.value) == float then
       local sorts = table.move(layout, 1, #layout, 1, {})
       table.move({}, 1, #layout, 1, layout)
@@ -151,7 +151,9 @@ local function rebuilt(sample, parts)
     parts.message = sample.fault.message
     return { kind = "nil", fault = parts, mayBeThere = sample.mayBeThere }
   end
-  parts.kind, parts.array = sample.kind, sample.array
+  for name, field in pairs(sample) do
+    if type(name) == "string" then parts[name] = field end
+  end
   return parts
 end
 

@@ -1,13 +1,14 @@
 -- print, assert and error: the only places where a kernel makes text.
 local expressions = require("gpuhost.compiler.specialise.expressions")
 local problems = require("gpuhost.compiler.problems")
+local strings = require("gpuhost.compiler.specialise.strings")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
 local messages = {}
 
-local MAX_NUMBERS = 4
+local MAX_NUMBERS = 4 -- that vary, in one message
 
 -- Adds the values that `node` joins with `..` to `parts`.
 local function gather(state, node, parts)
@@ -18,7 +19,7 @@ local function gather(state, node, parts)
   elseif node.tag == "Call" and #node == 2 and node[1].environment and node[1][1] == "tostring" then
     gather(state, node[2], parts)
   else
-    parts[#parts + 1] = state:evaluate(node)
+    strings.spread(state, strings.shown(state, state:evaluate(node), node), parts)
   end
   return parts
 end
@@ -33,14 +34,29 @@ end
 ---@return table|string
 function messages.atIndex(state) return state.indices and { " (at index ", problems.listed(state.indices), ")" } or "" end
 
-local function raise(state, test, node, message, default)
+-- A part that may be one of several things, not all numbers, gives a message for each.
+local function raiseWith(state, test, node, parts)
   local pieces, count = {}, 0
-  for position, part in ipairs(message and gather(state, message, {}) or { values.constant(state, default) }) do
-    pieces[position] = fixedText(part) or values.number(state, part, message).node
-    count = count + (fixedText(part) and 0 or 1)
+  for position, part in ipairs(parts) do
+    local cases = part.cases and values.cases(state, part)
+    if cases and (values.mayBe(part, "string") or values.mayBe(part, "text") or values.mayBe(part, "nil")) then
+      for _, case in ipairs(cases) do
+        local own = strings.spread(state, case.value, table.move(parts, 1, position - 1, 1, {}))
+        table.move(parts, position + 1, #parts, #own + 1, own)
+        raiseWith(state, state.b:either(test, state.b:negation(case.when)), node, own)
+      end
+      return
+    end
+    local isNumber = values.mayBe(part, "number")
+    pieces[position] = fixedText(part) or isNumber and values.number(state, part, node).node or values.noun(part)
+    count = count + (type(pieces[position]) == "string" and 0 or 1)
+    if count > MAX_NUMBERS and type(pieces[position]) ~= "string" then pieces[position] = "?" end
   end
-  if count > MAX_NUMBERS then state:refuse(message, "a message can show at most %d numbers that vary", MAX_NUMBERS) end
   state:check(test, node, "%s%s", pieces, count == 0 and messages.atIndex(state) or "")
+end
+
+local function raise(state, test, node, message, default)
+  raiseWith(state, test, node, message and gather(state, message, {}) or { values.constant(state, default) })
 end
 
 ---@return Value[]

@@ -1,7 +1,10 @@
 -- Lua's arithmetic, bitwise and comparison operators, on every type that has them.
+local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
+local metatables = require("gpuhost.compiler.specialise.metatables")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local syntax = require("gpuhost.compiler.syntax")
+local tables = require("gpuhost.compiler.specialise.tables")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
@@ -16,6 +19,7 @@ local symbols = {
   band = "&", bor = "|", bxor = "~", shl = "<<", shr = ">>", bnot = "~",
 }
 local bitwise = nodes.set("band bor bxor shl shr bnot")
+local strings = nodes.set("string text")
 local divisions = { idiv = "//", mod = "%%", fmod = "%%" }
 
 -- The part of `node` that gives an operand.
@@ -102,6 +106,8 @@ end
 
 local function apply(state, op, p, q, node)
   local kinds = p.kind .. " " .. q.kind
+  local result = (p.kind == "table" or q.kind == "table") and metatables.binary(state, "__" .. op, p, q, node)
+  if result then return result end
   if kinds == "number number" then
     return onNumbers(state, op, p, q, node)
   elseif op == "mul" and (kinds == "matrix number" or kinds == "number matrix") then
@@ -112,6 +118,7 @@ local function apply(state, op, p, q, node)
     if not bitwise[op] then return byComponent(state, op, p, q) end
   end
   local advice = kinds:find("boolean") and ": write (condition and 1 or 0) for a number"
+    or kinds:find("table") and (": its metatable has no __%s"):format(op)
     or kinds:find("array") and ": subscript it to get at a cell"
     or ""
   local operands = p == q and values.noun(p) or values.noun(p) .. " and " .. values.noun(q)
@@ -131,17 +138,28 @@ end
 ---@return Value
 function operators.apply(state, op, p, q, node)
   p = values.present(state, p, operandOf(node, 1))
-  if not q then
+  q = q and values.present(state, q, operandOf(node, 2))
+  local handler = metatables.common(state, "__" .. op, p, q or p, node)
+  if handler then
+    return state:call(handler, { p, q or p }, node)[1] or values.none(state, node)
+  elseif not q then
     return control.dispatch(state, p, node, function(x) return apply(state, op, x, x, node) end)
   end
-  q = values.present(state, q, operandOf(node, 2))
   return onBoth(state, p, q, node, function(x, y) return apply(state, op, x, y, node) end)
 end
 
 local function same(state, p, q, node)
   local b, kind = state.b, p.kind
-  if kind ~= q.kind or #p ~= #q then
+  if kind == "table" and q.kind == "table" then
+    return tables.isSame(state, p, q)
+  elseif strings[kind] and strings[q.kind] and (kind == "text" or q.kind == "text") then
+    state:refuse(node, "a string made in the kernel serves only as a message: compare the numbers that it is made of")
+  elseif kind ~= q.kind or #p ~= #q then
     return b:constant(bool, false)
+  elseif p.input then
+    return b:constant(bool, q.input and captures.isSame(state, p.input, q.input) or false)
+  elseif kind == "function" or kind == "builtin" then
+    return b:constant(bool, p.closure == q.closure and p.builtin == q.builtin)
   elseif p.node then
     return b:compare("eq", p.node, q.node)
   elseif kind == "nil" or kind == "string" then
@@ -172,21 +190,47 @@ local function forAny(state, p, q, test)
   return result
 end
 
-local orderings = { lt = { "lt", 1 }, le = { "le", 1 }, gt = { "lt", 2 }, ge = { "le", 2 } }
+-- Whether two values are equal with no help from a metatable.
+---@return Node
+function operators.rawEqual(state, p, q, node)
+  return forAny(state, p, q, function(x, y) return same(state, x, y, node) end)
+end
+
+local function truthOf(state, result) return values.of(values.truth(state, result)) end
+
+local function equal(state, p, q, node)
+  if not (values.mayBe(p, "table") and values.mayBe(q, "table")) then return operators.rawEqual(state, p, q, node) end
+  return onBoth(state, p, q, node, function(x, y)
+    local isSame = same(state, x, y, node)
+    if x.kind ~= "table" or y.kind ~= "table" then return values.of(isSame) end
+    return control.choose(state, isSame, function() return values.constant(state, true) end, function()
+      return truthOf(state, metatables.binary(state, "__eq", x, y, node) or values.constant(state, false))
+    end)
+  end).node
+end
+
+local function ordered(state, op, p, q, sources, node)
+  local function plain(x, y)
+    if x.text and y.text then return state.b:constant(bool, x.text < y.text or op == "le" and x.text == y.text) end
+    return state.b:compare(op, values.number(state, x, sources[1]).node, values.number(state, y, sources[2]).node)
+  end
+  if not (values.mayBe(p, "table") or values.mayBe(q, "table")) then return values.of(forAny(state, p, q, plain)) end
+  return onBoth(state, p, q, node, function(x, y)
+    local result = metatables.binary(state, "__" .. op, x, y, node)
+    return result and truthOf(state, result) or values.of(plain(x, y))
+  end)
+end
 
 ---@param node Syntax
 ---@return Value? result nil if `op` is no comparison
 function operators.compare(state, op, p, q, node)
-  local b, ordering = state.b, orderings[op]
   if op == "eq" or op == "ne" then
-    local isSame = forAny(state, p, q, function(x, y) return same(state, x, y, node) end)
-    return values.of(op == "eq" and isSame or b:negation(isSame))
-  elseif ordering then
+    local isSame = equal(state, p, q, node)
+    return values.of(op == "eq" and isSame or state.b:negation(isSame))
+  elseif op == "lt" or op == "le" or op == "gt" or op == "ge" then
     p, q = values.present(state, p, node[2]), values.present(state, q, node[3])
-    return values.of(forAny(state, p, q, function(x, y)
-      local sides = { values.number(state, x, node[2]).node, values.number(state, y, node[3]).node }
-      return b:compare(ordering[1], sides[ordering[2]], sides[3 - ordering[2]])
-    end))
+    if op == "lt" or op == "le" then return ordered(state, op, p, q, { node[2], node[3] }, node) end
+    return ordered(state, op == "gt" and "lt" or "le", q, p, { node[3], node[2] }, node)
   end
 end
 

@@ -1,5 +1,7 @@
 -- Captured lists that have a row in common. A nested list goes to the device as one block, so a write to a row that
 -- has a second name would not be seen under it. Such a list is taken row by row instead.
+local problems = require("gpuhost.compiler.problems")
+
 local sharing = {}
 
 ---@class Use how a kernel uses a captured table
@@ -7,6 +9,7 @@ local sharing = {}
 ---@field label string
 ---@field rank integer of a list; 0 for a table whose items are read one by one
 ---@field isWritten? boolean
+---@field isColumn? boolean its rows travel as columns: see columns.lua
 
 local function eachTable(list, rank, visit)
   visit(list)
@@ -47,6 +50,8 @@ function sharing.uses(inputs)
     if input.step == "list" and array.input == input then
       uses[#uses + 1] = { position = position, label = input.label, rank = #array.sizes, isWritten = array.isWritten }
       writes = writes or array.isWritten
+    elseif input.holdsRows then
+      uses[#uses + 1] = { position = position, label = input.label, rank = 2, isColumn = true }
     elseif input.step == "field" and type(input.key) == "number" and not isListed[parent] then
       uses[#uses + 1], isListed[parent] = { position = parent.position + 1, label = parent.label, rank = 0 }, true
     end
@@ -67,7 +72,9 @@ function sharing.learn(state)
     or ("the same table is in '%s' and '%s', and the kernel writes it"):format(first.label, second.label)
   for _, use in ipairs({ first, second }) do
     local lesson = state.lesson(state.lessons, tables[use.position])
-    if use.rank > 1 then
+    if use.isColumn then
+      state.refusal = problems.refusal(state.program.at, "%s: use a buffer, or reach it by one name", cause)
+    elseif use.rank > 1 then
       state:learn(lesson, "sharing", lesson.sharing or cause)
     else
       state:learn(lesson, "isWritten", true)

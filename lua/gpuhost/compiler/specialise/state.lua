@@ -11,6 +11,8 @@ local problems = require("gpuhost.compiler.problems")
 ---@field lessons table for this chain of calls
 ---@field returns Join
 ---@field breaks? Join
+---@field varargs? Value[]
+---@field [string] any
 
 ---@class Variable a local whose value is in State.variables, as it changes or a closure uses it
 ---@field name string
@@ -22,7 +24,7 @@ local problems = require("gpuhost.compiler.problems")
 ---@field program Program
 ---@field request Request
 ---@field frame Frame
----@field variables table<Variable, Value> at the point that has been reached
+---@field variables table<Variable|Made, any> at the point that has been reached
 ---@field joins Join[] those that are open
 ---@field lessons table what earlier runs have found: see State.learn
 ---@field oldestChange? integer since the assignment began
@@ -30,9 +32,14 @@ local problems = require("gpuhost.compiler.problems")
 ---@field isStale? boolean
 ---@field refusal? string the first on any path
 ---@field depth integer of the expression being evaluated
+---@field forks integer how many branches that the indices decide lie round this point
+---@field turns Turn|false the innermost loop round this point
+---@field newestTable? integer the id of the last one made
+---@field oldestCopy? integer the least id of a table that became a copy in this turn
 ---@field evaluate fun(self: State, node: Syntax): Value
 ---@field block fun(self: State, block: Syntax)
----@field call fun(self: State, callee: Value, arguments: Value[], node: Syntax): Value[]
+---@field call fun(self: State, callee: Value, arguments: Value[], node: Syntax, isTail?: boolean): Value[]
+---@field assign fun(self: State, object: Value, key: Value, value: Value, node: Syntax)
 ---@field index fun(self: State, object: Value, key: Value, node: Syntax): Value
 ---@field length fun(self: State, object: Value, node: Syntax): Value
 local State = {}
@@ -48,7 +55,7 @@ local PATH_ENDS = {}
 ---@return State
 function State.new(program, lessons)
   local state = { b = Builder.new(program), program = program, request = program.request, lessons = lessons }
-  state.depth = 0
+  state.depth, state.forks, state.turns = 0, 0, false
   return setmetatable(state, State)
 end
 
@@ -82,9 +89,13 @@ end
 -- Runs `write` to its end, or to the end of its path.
 ---@param write function
 function State:attempt(write, ...)
-  local frame, depth, target = self.frame, self.depth, self.target
+  local frame, depth, target, turns, forks = self.frame, self.depth, self.target, self.turns, self.forks
+  local lessons, breaks = frame and frame.lessons, frame and frame.breaks
   local ok, problem = pcall(write, ...)
-  self.frame, self.depth, self.target = frame, depth, target
+  self.frame, self.depth, self.target, self.turns, self.forks = frame, depth, target, turns, forks
+  if frame then
+    frame.lessons, frame.breaks = lessons, breaks
+  end
   -- An assignment that was cut short has not passed on the changes from before it.
   if not ok then self:change(0) end
   if ok or problem == PATH_ENDS then

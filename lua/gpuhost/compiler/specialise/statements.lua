@@ -1,11 +1,10 @@
 -- Statements and blocks, one handler for each kind of syntax.
-local arrays = require("gpuhost.compiler.specialise.arrays")
 local calls = require("gpuhost.compiler.specialise.calls")
 local control = require("gpuhost.compiler.specialise.control")
 local expressions = require("gpuhost.compiler.specialise.expressions")
 local indexing = require("gpuhost.compiler.specialise.indexing")
+local iteration = require("gpuhost.compiler.specialise.iteration")
 local loops = require("gpuhost.compiler.specialise.loops")
-local syntax = require("gpuhost.compiler.syntax")
 local values = require("gpuhost.compiler.specialise.values")
 
 local statements = {}
@@ -16,6 +15,7 @@ local handlers = {
   While = loops.While,
   Repeat = loops.Repeat,
   Fornum = loops.Fornum,
+  Forin = iteration.Forin,
 }
 
 function handlers.Local(state, node)
@@ -28,7 +28,12 @@ function handlers.Local(state, node)
   end
 end
 
-function handlers.Localrec(state, node) calls.declare(state, node[1][1], state:evaluate(node[2][1])) end
+function handlers.Localrec(state, node)
+  local name = node[1][1]
+  local value = state:evaluate(node[2][1])
+  calls.declare(state, name, value)
+  value.closure.frame.bindings[name] = state.frame.bindings[name]
+end
 
 function handlers.Do(state, node) state:block(node) end
 
@@ -42,8 +47,6 @@ function handlers.Goto(state, node)
 end
 
 function handlers.Label() end
-
-function handlers.Forin(state, node) state:refuse(node, "a kernel has no generic 'for': write for k = 1, #list do") end
 
 function handlers.If(state, node)
   local test = values.truth(state, state:evaluate(node[1]))
@@ -62,14 +65,7 @@ function handlers.If(state, node)
   control.close(state, join)
 end
 
--- list[#list + 1]
-local function isAppend(node)
-  local key = syntax.unwrapped(node[2])
-  local length = key.tag == "Op" and key[1] == "add" and key[3].tag == "Number" and key[2]
-  return length and length.tag == "Op" and length[1] == "len" and syntax.same(length[2], node[1])
-end
-
--- Returns a function that gives the variable or the place, to be called once the right side has run.
+-- Returns a function that gives the variable, the place, or an object and its key, once the right side has run.
 local function targetOf(state, node)
   if node.tag ~= "Index" then
     local format = "a kernel cannot assign to the %s variable '%s', which every index would share: declare a local, "
@@ -77,17 +73,15 @@ local function targetOf(state, node)
     local variable = not node.environment and expressions.binding(state, node)
       or state:refuse(node, format, node.environment and "global" or "captured", node[1])
     return function() return variable end
-  elseif isAppend(node) then
-    state:refuse(node, "a list cannot grow in a kernel: use gpu.array(type, n) or a buffer, and keep a count")
   end
   local start = state.program.count
   local object = not expressions.isReadLate(state, node[1]) and state:evaluate(node[1])
   local key = not expressions.isReadLate(state, node[2]) and state:evaluate(node[2])
   -- The subscript is checked first where it can be, so that in b[k] = (b[k] or 0) + 1 the read is known to be in range.
-  local place = object and key and indexing.place(state, object, key, node)
+  local place = object and key and indexing.hasPlaces(state, object) and indexing.place(state, object, key, node)
   state.target = place and { node = node, frame = state.frame, object = object, key = key, start = start } or nil
   return function()
-    return place or indexing.place(state, object or state:evaluate(node[1]), key or state:evaluate(node[2]), node)
+    return place or { object = object or state:evaluate(node[1]), key = key or state:evaluate(node[2]) }
   end
 end
 
@@ -105,13 +99,10 @@ function handlers.Set(state, node)
   end
   for position = #names, 1, -1 do
     local target, value = targets[position], list[position] or values.none(state, node)
-    if target.kind then
-      control.dispatchAll(
-        state,
-        target,
-        node,
-        function(place) return { arrays.store(state, place, value, names[position]) } end
-      )
+    if target.object then
+      indexing.assign(state, target.object, target.key, value, names[position])
+    elseif target.kind then
+      indexing.store(state, target, value, names[position])
     else
       calls.assign(state, target, value)
     end

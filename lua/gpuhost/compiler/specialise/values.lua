@@ -6,13 +6,16 @@ local types = require("gpuhost.compiler.ir.types")
 local values = {}
 
 ---@class Value
----@field kind "nil"|"boolean"|"number"|"string"|"vector"|"matrix"|"table"|"array"|"shape"|"function"|"builtin"|"choice"
+---@field kind "nil"|"boolean"|"number"|"string"|"text"|"vector"|"matrix"|"table"|"array"|"shape"|"function"|"builtin"|"choice"
 ---@field node? Node of a boolean or a number
 ---@field rounding? Syntax of an integer that is still held as the float that this call rounded
 ---@field text? string
 ---@field fault? Fault of nil or false: what to raise if it is used as a number
 ---@field cases? Case[] of a choice: exactly one holds
 ---@field input? Input of a captured table or function
+---@field made? Made of a table that the kernel made
+---@field column? Column of a table that is one of many captured ones
+---@field pieces? (string|false)[] of a text: false stands for each of its numbers
 ---@field array? Array
 ---@field [integer] Node the components of a vector or a matrix; the subscripts that a row of an array has had
 ---@field [string] any
@@ -82,6 +85,7 @@ local nouns = {
   matrix = "a mat4",
   ["nil"] = "nil",
   string = "a string",
+  text = "a string made in the kernel",
   table = "a table",
   array = "an array",
   shape = "a shape",
@@ -102,6 +106,32 @@ end
 ---@param cases Case[]
 ---@return Value
 function values.choice(cases) return #cases == 1 and cases[1].value or { kind = "choice", cases = cases } end
+
+-- All that a value may be. If that is one thing, its case has no `when`.
+---@return Case[]
+function values.all(value) return value.cases or { { value = value } } end
+
+-- The value with each case replaced by what `change` makes of it, which adds no node.
+---@param change fun(value: Value): Value
+---@return Value
+function values.mapped(value, change)
+  if not value.cases then return change(value) end
+  local cases = {}
+  for position, case in ipairs(value.cases) do
+    cases[position] = { when = case.when, value = change(case.value) }
+  end
+  return values.choice(cases)
+end
+
+-- Whether it may be of this kind.
+---@return boolean
+function values.mayBe(value, kind)
+  if not value.cases then return value.kind == kind end
+  for _, case in ipairs(value.cases) do
+    if case.value.kind == kind then return true end
+  end
+  return false
+end
 
 -- What a value may be at this point.
 ---@return Case[]
@@ -220,12 +250,22 @@ function values.integer(state, value, node)
   return integer
 end
 
+-- A number as the key of a table's item.
+---@return Node integer
+---@return Node isWhole if not, the integer means nothing
+function values.key(state, value)
+  local b = state.b
+  if values.isInteger(value) then return values.settled(state, value), b:constant(bool, true) end
+  local whole = b:pure("toInteger", int, nil, value.node.op == "known" and b:apply("floor", value.node) or value.node)
+  return whole, b:pure("isInteger", bool, nil, value.node)
+end
+
 -- One number, with a fault if it is absent. A choice between integers and math.huge becomes a float.
 ---@param node Syntax
 ---@return Value
 function values.number(state, value, node)
   value = values.present(state, value, node)
-  for _, case in ipairs(value.cases or { { value = value } }) do
+  for _, case in ipairs(values.all(value)) do
     if case.value.kind ~= "number" then
       state:refuse(node, "a number is needed, and '%s' is %s", syntax.text(node), values.noun(case.value))
     end

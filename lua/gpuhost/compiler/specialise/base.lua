@@ -1,0 +1,225 @@
+-- Lua's base library and `table`. Each function takes the state, its arguments and the call, and returns its values.
+local captures = require("gpuhost.compiler.specialise.captures")
+local columns = require("gpuhost.compiler.specialise.columns")
+local control = require("gpuhost.compiler.specialise.control")
+local heap = require("gpuhost.compiler.specialise.heap")
+local indexing = require("gpuhost.compiler.specialise.indexing")
+local metatables = require("gpuhost.compiler.specialise.metatables")
+local operators = require("gpuhost.compiler.specialise.operators")
+local strings = require("gpuhost.compiler.specialise.strings")
+local syntax = require("gpuhost.compiler.syntax")
+local tables = require("gpuhost.compiler.specialise.tables")
+local unrolling = require("gpuhost.compiler.specialise.unrolling")
+local values = require("gpuhost.compiler.specialise.values")
+
+local base = { functions = {}, tableFunctions = {} }
+local functions, tableFunctions = base.functions, base.tableFunctions
+
+local MAX_UNPACKED = 256
+
+local function given(state, arguments, position, node)
+  return arguments[position] or state:refuse(node, "argument %d of '%s' is missing", position, syntax.text(node))
+end
+
+local typeNames = { builtin = "function", text = "string", shape = "table", vector = "userdata", matrix = "userdata" }
+
+function functions.type(state, arguments, node)
+  return values.mapped(given(state, arguments, 1, node), function(value)
+    local name = value.array and value.kind == "array" and (value.array.storage == "buffer" and "userdata" or "table")
+    return values.constant(state, name or typeNames[value.kind] or value.kind)
+  end)
+end
+
+function functions.tonumber(state, arguments, node)
+  return strings.decided(state, { given(state, arguments, 1, node), arguments[2] }, node, function(list)
+    local value, radix = list[1], list[2] and list[2].kind ~= "nil" and values.pinned(state, list[2], node, "a base") or nil
+    if value.kind == "text" then state:refuse(node, "a kernel cannot read a number from a string that it made") end
+    local number = value.text and (radix and tonumber(value.text, radix) or not radix and tonumber(value.text))
+    return { value.kind == "number" and value or number and values.constant(state, number) or values.none(state, node) }
+  end)[1]
+end
+
+-- A count or a position that decides how many values there are.
+local function fixedInteger(state, value, node, what)
+  unrolling.try(state, values.number(state, value, node).node, true)
+  return values.pinned(state, value, node, what)
+end
+
+function functions.select(state, arguments, node)
+  local first = given(state, arguments, 1, node)
+  if first.text == "#" then return values.constant(state, #arguments - 1) end
+  local position = fixedInteger(state, first, node, "the first argument of select")
+  if position == 0 or -position >= #arguments then state:refuse(node, "bad argument #1 to 'select' (index out of range)") end
+  return table.unpack(arguments, position < 0 and #arguments + position + 1 or math.min(position, #arguments) + 1)
+end
+
+-- A function whose first argument is a table.
+local function onTable(use)
+  return function(state, arguments, node)
+    local list = { values.present(state, given(state, arguments, 1, node), node[2] or node), arguments[2] }
+    return strings.decided(state, list, node, function(own)
+      return { use(state, own[1], own[2] or values.none(state, node), arguments[3] or values.none(state, node), node) }
+    end)[1]
+  end
+end
+
+local function needMade(state, object, node)
+  if not object.made then
+    local format = "'%s' needs a table that the kernel made, and this is %s%s"
+    local advice = object.kind == "table" and " that every index would share: copy its fields into a new one" or ""
+    state:refuse(node, format, syntax.text(node), values.noun(object), advice)
+  end
+end
+
+functions.setmetatable = onTable(function(state, object, metatable, _, node)
+  needMade(state, object, node)
+  if metatable.kind ~= "table" and metatable.kind ~= "nil" then
+    state:refuse(node, "a metatable is a table or nil, and this is %s", values.noun(metatable))
+  elseif metatables.handler(state, object, "__metatable", node).kind ~= "nil" then
+    state:refuse(node, "cannot change a protected metatable")
+  end
+  heap.set(state, object.made, heap.META, metatable)
+  return object
+end)
+
+function functions.getmetatable(state, arguments, node)
+  return control.dispatch(state, given(state, arguments, 1, node), node, function(object)
+    if object.kind ~= "table" then
+      local isPlain = object.node or object.kind == "nil" or object.kind == "function" or object.array and object.array.storage ~= "buffer"
+      -- No kernel can look into the metatable of a string, a vector or a buffer, but it can tell it from a class.
+      return isPlain and values.none(state, node) or tables.ofItems(state, {}, node)
+    end
+    return control.dispatch(state, metatables.handler(state, object, "__metatable", node), node, function(shown)
+      return shown.kind ~= "nil" and shown or metatables.of(state, object, node)
+    end)
+  end)
+end
+
+functions.rawget = onTable(function(state, object, key, _, node)
+  return object.kind == "table" and metatables.rawGet(state, object, key, node) or state:index(object, key, node)
+end)
+
+functions.rawset = onTable(function(state, object, key, value, node)
+  needMade(state, object, node)
+  tables.set(state, object, values.present(state, key, node), value, node)
+  return object
+end)
+
+local function rawLength(list) return rawlen(list) end
+
+functions.rawlen = onTable(function(state, object, _, _, node)
+  return object.made and tables.length(state, object.made)
+    or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
+    or object.column and values.of(columns.highest(state, object, node))
+    or indexing.length(state, object, node)
+end)
+
+function functions.rawequal(state, arguments, node)
+  return values.of(operators.rawEqual(state, given(state, arguments, 1, node), given(state, arguments, 2, node), node))
+end
+
+function tableFunctions.pack(state, arguments, node)
+  local list = tables.ofItems(state, arguments, node)
+  heap.set(state, list.made, "n", values.constant(state, #arguments))
+  return list
+end
+
+function tableFunctions.unpack(state, arguments, node)
+  return table.unpack(control.dispatchAll(state, values.present(state, given(state, arguments, 1, node), node), node, function(list)
+    local function bound(value, default)
+      value = value and value.kind ~= "nil" and value or default()
+      if list.made and list.made.list and not values.fixed(value) then
+        heap.teach(state, list.made, "staysScalar")
+        state:endPath()
+      end
+      return fixedInteger(state, value, node, "the number of values that table.unpack gives")
+    end
+    local first = bound(arguments[2], function() return values.constant(state, 1) end)
+    local last, items = bound(arguments[3], function() return indexing.length(state, list, node) end), {}
+    if last * 1.0 - first >= MAX_UNPACKED then
+      state:refuse(node, "table.unpack gives at most %d values in a kernel: pass the list itself", MAX_UNPACKED)
+    end
+    for position = first, last do
+      items[#items + 1] = indexing.index(state, list, values.constant(state, position), node)
+    end
+    return items
+  end))
+end
+
+-- These are compiled like a user's own helpers. They have no globals, so `error` is a parameter.
+local IN_LUA = [[
+function append(list, value) list[#list + 1] = value end
+function insert(list, position, value, error)
+  local count = #list
+  if position < 1 or position > count + 1 then error("bad argument #2 to 'insert' (position out of bounds)") end
+  for k = count, position, -1 do list[k + 1] = list[k] end
+  list[position] = value
+end
+function pop(list)
+  local count = #list
+  local value = list[count]
+  if count > 0 then list[count] = nil end
+  return value
+end
+function remove(list, position, error)
+  local count = #list
+  if position ~= count and (position < 1 or position > count + 1) then
+    error("bad argument #2 to 'remove' (position out of bounds)")
+  end
+  local value = list[position]
+  for k = position, count - 1 do list[k] = list[k + 1] end
+  if position <= count and count > 0 then list[count] = nil end
+  return value
+end
+function move(from, first, last, start, other)
+  local to = other or from
+  if start > last or start <= first then
+    for k = 0, last - first do to[start + k] = from[first + k] end
+  else
+    for k = last - first, 0, -1 do to[start + k] = from[first + k] end
+  end
+  return to
+end
+function sort(list, before)
+  for count = 2, #list do
+    for k = count, 2, -1 do
+      local a, b = list[k - 1], list[k]
+      if not (before and before(b, a) or not before and b < a) then break end
+      list[k - 1], list[k] = b, a
+    end
+  end
+end]]
+
+local written
+
+local function inLua(state, name, arguments, node)
+  if not written then
+    written = {}
+    local chunk = syntax.parse(IN_LUA, "table")
+    for _, definition in ipairs(chunk.functions) do
+      written[chunk.text:match("^function (%a+)", definition.offset)] = definition
+    end
+  end
+  local own = {}
+  for position, parameter in ipairs(written[name][1]) do
+    local isError = parameter[1] == "error"
+    own[position] = isError and { kind = "builtin", builtin = state.program.builtins[error] } or arguments[position] or values.none(state, node)
+  end
+  local closure = { definition = written[name], id = 0 }
+  return table.unpack(state:call({ kind = "function", closure = closure }, own, node))
+end
+
+function tableFunctions.insert(state, arguments, node)
+  if #arguments ~= 2 and #arguments ~= 3 then state:refuse(node, "wrong number of arguments to 'insert'") end
+  return inLua(state, #arguments == 2 and "append" or "insert", arguments, node)
+end
+
+function tableFunctions.remove(state, arguments, node)
+  return inLua(state, arguments[2] and arguments[2].kind ~= "nil" and "remove" or "pop", arguments, node)
+end
+
+for _, name in ipairs({ "move", "sort" }) do
+  tableFunctions[name] = function(state, arguments, node) return inLua(state, name, arguments, node) end
+end
+
+return base

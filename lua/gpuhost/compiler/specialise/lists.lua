@@ -1,0 +1,221 @@
+-- The numbered items of a table that the kernel made, kept in a local array because their subscripts vary.
+-- Its constructor's lesson says what else it needs:
+--   grows      a length, and room for more than its first items
+--   hasHoles   a flag for each cell, as it is written elsewhere than at its end
+--   shrinks    even its first items may be gone
+--   low, high  the subscripts that it has room for. One run is made just to find their ranges
+local arrays = require("gpuhost.compiler.specialise.arrays")
+local control = require("gpuhost.compiler.specialise.control")
+local heap = require("gpuhost.compiler.specialise.heap")
+local holders = require("gpuhost.compiler.specialise.holders")
+local nodes = require("gpuhost.compiler.ir.nodes")
+local prune = require("gpuhost.compiler.ir.prune")
+local syntax = require("gpuhost.compiler.syntax")
+local types = require("gpuhost.compiler.ir.types")
+local values = require("gpuhost.compiler.specialise.values")
+
+local lists = {}
+
+local bool = types.bool
+
+local MAX_ROOM = 4096
+local UNPROVED_ROOM = 256 -- where the ranges give no bound
+
+-- What the items are, if one array can hold them all: "number", "boolean" or a vector's size; true if there are none.
+---@param items table<any, Value>
+---@return string|integer|boolean
+function lists.sortOf(items)
+  local found = true
+  for _, item in pairs(items) do
+    for _, case in ipairs(values.all(item)) do
+      local kind = case.value.kind
+      local sort = kind == "vector" and #case.value or (kind == "number" or kind == "boolean") and kind
+      if kind ~= "nil" and (not sort or found ~= true and sort ~= found) then return false end
+      found = sort or found
+    end
+  end
+  return found
+end
+
+local function cellOf(state, array, index, low)
+  return { kind = "array", array = array, state.b:apply("add", index, state.b:integer(1 - low)) }
+end
+
+local function mark(state, list, index, isThere, node)
+  if list.flags then arrays.store(state, cellOf(state, list.flags, index, list.low), values.constant(state, isThere), node) end
+end
+
+local function put(state, made, index, value, node)
+  local list = made.list
+  local known = list.element and (list.element.name == "bool" and "boolean" or list.element.components > 1 and list.element.components or "number")
+  if not lists.sortOf({ value }) or known and lists.sortOf({ value }) ~= known then
+    heap.teach(state, made, "staysScalar")
+    state:endPath()
+  end
+  arrays.store(state, cellOf(state, list, index, list.low), value, node)
+end
+
+-- Gives a new table its array, with these items from 1.
+---@param state State
+---@param made Made
+---@param items Value[]
+function lists.create(state, made, lesson, items, node)
+  local grows = lesson.grows and not lesson.isFixed
+  local low, high = grows and lesson.low or 1, grows and (lesson.high or MAX_ROOM) or math.max(#items, 1)
+  local list = arrays.create(state, "local", nil, { high - low + 1 }, node).array
+  made.list, list.low, list.given, list.grows = list, low, #items, grows
+  list.fixed, list.isMeasured = lesson.shrinks and 0 or #items, grows and not lesson.high
+  if grows and lesson.hasHoles then
+    list.flags = arrays.create(state, "local", state.request.types.bool, { list.count }, node).array
+    list.flags.lesson = {}
+  end
+  if grows then heap.put(state.variables, made, heap.LENGTH, values.constant(state, #items)) end
+  for position, item in ipairs(items) do
+    if item.kind == "nil" and not item.mayBeThere or not lists.sortOf(items) then
+      heap.teach(state, made, "staysScalar")
+      state:endPath()
+    end
+    items[position] = values.present(state, item, node)
+    holders.widen(state, list, items[position], node)
+  end
+  for position, item in ipairs(items) do
+    put(state, made, state.b:integer(position), item, node)
+    if lesson.shrinks then mark(state, list, state.b:integer(position), true, node) end
+  end
+end
+
+---@return Value
+function lists.length(state, made) return heap.get(state, made, heap.LENGTH) or values.constant(state, made.list.given) end
+
+local function indexOf(state, list, key, node)
+  if not list.grows then return arrays.index(state, key, node), state.b:constant(bool, true) end
+  return values.key(state, key)
+end
+
+local function within(b, index, size) return b:pure("within", bool, nil, index, size) end
+
+local function holds(state, made, index, node)
+  local b, list = state.b, made.list
+  if not list.flags then return within(b, index, lists.length(state, made).node) end
+  local cell = cellOf(state, list.flags, index, list.low)
+  local isMarked = b:both(within(b, cell[1], list.sizes[1]), arrays.read(state, cell, node).node)
+  return b:either(within(b, index, b:integer(list.fixed)), isMarked)
+end
+
+local function outOfRange(state, made, key, node, advice)
+  local format = "index %s is out of range for '%s' (1 to %s) in '%s'%s"
+  return state:fault(node, format, key.node, made.list.label, lists.length(state, made).node, syntax.text(node), advice)
+end
+
+---@param key Value a number
+---@return Value
+function lists.get(state, made, key, node)
+  local list = made.list
+  local fault = list.flags and state:fault(node, "'%s' has no item %s in '%s'", list.label, key.node, syntax.text(node))
+    or outOfRange(state, made, key, node)
+  list.isRead = true
+  if not list.element then return { kind = "nil", mayBeThere = true, fault = fault } end
+  local index, isWhole = indexOf(state, list, key, node)
+  local item = arrays.read(state, cellOf(state, list, index, list.low), node)
+  return values.optional(state, state.b:both(isWhole, holds(state, made, index, node)), item, fault)
+end
+
+local function needs(state, made, lesson)
+  if made.list.lesson[lesson] then return end
+  state:learn(made.list.lesson, lesson, true)
+  state:learn(made.list.lesson, "grows", true)
+end
+
+local function setLength(state, made, length) heap.set(state, made, heap.LENGTH, values.of(length)) end
+
+local function remove(state, made, index, node)
+  local b, list, length = state.b, made.list, lists.length(state, made).node
+  needs(state, made, "shrinks")
+  if index ~= length then needs(state, made, "hasHoles") end
+  if not list.flags then return setLength(state, made, b:apply("max", b:apply("sub", length, b:integer(1)), b:integer(0))) end
+  local flag = cellOf(state, list.flags, index, list.low)
+  b:when(within(b, flag[1], list.sizes[1]), function() mark(state, list, index, false, node) end)
+  local join = control.open(state)
+  control.loop(state, node, {}, function()
+    local last = lists.length(state, made).node
+    local isBorder = b:either(b:compare("le", last, b:integer(0)), holds(state, made, last, node))
+    control.branch(state, isBorder, function() control.leave(state, join) end)
+    if b.block then setLength(state, made, b:apply("sub", last, b:integer(1))) end
+  end)
+  control.close(state, join)
+end
+
+local function grow(state, made, key, index, node)
+  local b, list, length = state.b, made.list, lists.length(state, made).node
+  local isAppend = index == b:apply("add", length, b:integer(1))
+  list.isAppended = list.isAppended or isAppend
+  local isOld = index.op == "constant" and index.info >= 1 and index.info <= (nodes.constant(length) or list.fixed)
+  if not (isAppend or isOld) then needs(state, made, "hasHoles") end
+  if not list.isMeasured then
+    local format = "'%s' has room for items %s to %s, and '%s' sets item %s: make it with gpu.array(type, n), and keep a count"
+    local fits = within(b, cellOf(state, list, index, list.low)[1], list.sizes[1])
+    state:check(fits, node, format, list.label, list.low, list.low + list.count - 1, syntax.text(node), key.node)
+  end
+  mark(state, list, index, true, node)
+  if not isOld then setLength(state, made, isAppend and index or b:apply("max", length, index)) end
+end
+
+---@param key Value a number
+function lists.set(state, made, key, value, node)
+  local b, list = state.b, made.list
+  local index, isWhole = indexOf(state, list, key, node)
+  state:check(isWhole, node, "the index in '%s' is %s, and the items of a list have whole ones", syntax.text(node), key.node)
+  control.dispatchAll(state, value, node, function(item)
+    if item.kind == "nil" and not item.fault then return { remove(state, made, index, node) } end
+    item = values.present(state, item, node)
+    if list.grows then
+      grow(state, made, key, index, node)
+    elseif list.lesson.isFixed then
+      local fault = outOfRange(state, made, key, node, ": for more room make it with gpu.array(type, n)")
+      b:check(within(b, index, b:integer(list.given)), fault.message, table.unpack(fault))
+    elseif nodes.constant(within(b, index, b:integer(list.given))) ~= true then
+      needs(state, made, "grows")
+      if index ~= b:integer(list.given + 1) then needs(state, made, "hasHoles") end
+    end
+    return { put(state, made, index, item, node) }
+  end)
+end
+
+local function roomFor(count)
+  local room = 4
+  while room < count do
+    room = room * 2
+  end
+  return room
+end
+
+-- Finds the room that each growing list needs from the ranges of this run's program, which it uses up.
+---@param state State
+function lists.measure(state)
+  local program, spans = state.program, {}
+  local function isMeasured(node) return node.op == "store" and node.info.isMeasured end
+  nodes.each(program, function(node)
+    if isMeasured(node) then spans[node.info] = { low = 1, high = node.info.given } end
+  end)
+  if not next(spans) then return end
+  prune(program)
+  require("gpuhost.compiler.passes.wholes")(program)
+  require("gpuhost.compiler.passes.ranges")(program)
+  nodes.each(program, function(node)
+    local range, span = isMeasured(node) and node.operands and node.operands[2], spans[node.info or false]
+    if range then
+      span.low, span.high = math.min(span.low, range.lo.value), math.max(span.high, range.hi.value)
+    end
+  end)
+  for list, span in pairs(spans) do
+    local lesson, isProved = list.lesson, span.high - span.low < MAX_ROOM
+    local staysPut = isProved and span.low >= 1 and span.high <= list.given or not isProved and not list.isAppended
+    local low = isProved and math.tointeger(span.low) or 0
+    local high = math.min(isProved and roomFor(span.high) or math.max(UNPROVED_ROOM, list.given), low + MAX_ROOM - 1)
+    lesson.isFixed = staysPut and list.given > 0 and not lesson.shrinks
+    lesson.low = lesson.hasHoles and math.min(lesson.low or 1, low) or 1
+    state:learn(lesson, "high", math.max(lesson.high or 1, high))
+  end
+end
+
+return lists

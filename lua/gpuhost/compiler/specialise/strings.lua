@@ -1,0 +1,168 @@
+-- Strings. A constant one is worked on by the host. One that is made of numbers that vary is a text, which serves only
+-- as a message for print, assert and error.
+local arrays = require("gpuhost.compiler.specialise.arrays")
+local captures = require("gpuhost.compiler.specialise.captures")
+local control = require("gpuhost.compiler.specialise.control")
+local metatables = require("gpuhost.compiler.specialise.metatables")
+local syntax = require("gpuhost.compiler.syntax")
+local values = require("gpuhost.compiler.specialise.values")
+
+local strings = { functions = {} }
+
+local MAX_MADE_BYTES = 1 << 20
+
+-- Adds a value to `parts`, or a text's strings and numbers.
+---@param state State
+---@param parts Value[]
+---@return Value[] parts
+function strings.spread(state, value, parts)
+  local taken = 0
+  for _, piece in ipairs(value.pieces or {}) do
+    taken = taken + (piece and 0 or 1)
+    parts[#parts + 1] = piece and values.constant(state, piece) or values.of(value[taken])
+  end
+  parts[#parts + 1] = not value.pieces and value or nil
+  return parts
+end
+
+local function joined(state, list)
+  local text, parts = { kind = "text", pieces = {} }, {}
+  for _, value in ipairs(list) do
+    strings.spread(state, value, parts)
+  end
+  for position, part in ipairs(parts) do
+    local fixed = values.fixed(part)
+    local isNumber = fixed == nil and part.kind == "number"
+    text.pieces[position] = not isNumber and ((fixed ~= nil or part.kind == "nil") and tostring(fixed) or values.noun(part))
+    text[#text + 1] = isNumber and values.settled(state, part) or nil
+  end
+  return #text == 0 and values.constant(state, table.concat(text.pieces)) or text
+end
+
+-- A value, or what its __tostring gives.
+---@return Value
+function strings.shown(state, value, node)
+  if not values.mayBe(value, "table") then return value end
+  return control.dispatch(state, value, node, function(one)
+    local handler = metatables.handler(state, one, "__tostring", node)
+    return handler.kind ~= "nil" and state:call(handler, { one }, node)[1] or one
+  end)
+end
+
+-- Runs use(list) with every choice in the list decided.
+local function decided(state, list, node, use)
+  for position, value in ipairs(list) do
+    if value.cases then
+      return control.dispatchAll(state, value, node, function(case)
+        local own = table.move(list, 1, #list, 1, {})
+        own[position] = case
+        return decided(state, own, node, use)
+      end)
+    end
+  end
+  return use(list)
+end
+
+strings.decided = decided
+
+---@return Value
+function strings.tostring(state, arguments, node)
+  return control.dispatch(state, strings.shown(state, arguments[1] or values.none(state, node), node), node, function(value)
+    if value.kind ~= "boolean" then return joined(state, { value }) end
+    local function say(text) return function() return values.constant(state, text) end end
+    return control.choose(state, value.node, say("true"), say("false"))
+  end)
+end
+
+local joinable = { string = true, text = true, number = true }
+
+-- p .. q
+---@return Value
+function strings.join(state, p, q, node)
+  return decided(state, { values.present(state, p, node[2]), values.present(state, q, node[3]) }, node, function(both)
+    local x, y = both[1], both[2]
+    if joinable[x.kind] and joinable[y.kind] then return { joined(state, both) } end
+    return {
+      metatables.binary(state, "__concat", x, y, node)
+        or state:refuse(node, "'..' cannot take %s and %s: use tostring", values.noun(x), values.noun(y)),
+    }
+  end)[1]
+end
+
+local function bytesOf(_, text)
+  local bytes = {}
+  for position = 1, #text do
+    bytes[position] = text:byte(position)
+  end
+  return bytes
+end
+
+-- What these do when an argument varies.
+local varying = {}
+
+function varying.byte(state, arguments, node)
+  local b, text, at = state.b, arguments[1].text, arguments[2]
+  local last = arguments[3] or at
+  if not (text and at.kind == "number" and last.node == at.node) then return nil end
+  local index = values.integer(state, at, node)
+  index = b:select(b:compare("lt", index, b:integer(0)), b:apply("add", index, b:integer(#text + 1)), index)
+  local bytes = captures.derived(state, state.program.inputs[1], bytesOf, text, "string")
+  return { arrays.item(state, captures.list(state, bytes), values.of(index), node, node) }
+end
+
+function varying.sub(state, arguments, node)
+  local byte = arguments[3] and varying.byte(state, arguments, node)
+  if not byte then return nil end
+  return control.dispatchAll(state, byte[1], node, function(code)
+    local cases, seen = {}, {}
+    for _, number in ipairs(code.node and bytesOf(nil, arguments[1].text) or {}) do
+      local when = state.b:compare("eq", code.node, state.b:integer(number))
+      cases[#cases + 1] = not seen[number] and { when = when, value = values.constant(state, string.char(number)) } or nil
+      seen[number] = true
+    end
+    return { #cases > 0 and values.choice(cases) or values.constant(state, "") }
+  end)
+end
+
+-- Numbers that vary are shown in full, whatever the format asks.
+function varying.format(state, arguments, node)
+  local parts, taken = {}, 1
+  for before, item in ((arguments[1].text or "") .. "%\0"):gmatch("(.-)(%%[-+ #%d.]*[%a%%\0])") do
+    parts[#parts + 1] = values.constant(state, item == "%%" and before .. "%" or before)
+    if item ~= "%%" and item ~= "%\0" then
+      taken = taken + 1
+      parts[#parts + 1] = strings.tostring(state, { arguments[taken] }, node)
+    end
+  end
+  return arguments[1].text and decided(state, parts, node, function(list) return { joined(state, list) } end)
+end
+
+local function onHost(state, fn, arguments, node)
+  local plain = {}
+  for position, argument in ipairs(arguments) do
+    local isKnown = argument.node and argument.node.op == "known" and values.isInteger(argument) and fn ~= string.format
+    plain[position] = isKnown and fn ~= string.byte and values.pinned(state, argument, node, "this") or values.fixed(argument)
+    if plain[position] == nil and argument.kind ~= "nil" then return nil end
+  end
+  local results = table.pack(pcall(fn, table.unpack(plain, 1, #arguments)))
+  if not results[1] then state:refuse(node, "%s", results[2]) end
+  for position = 2, results.n do
+    local result = results[position]
+    if type(result) == "function" or type(result) == "string" and #result > MAX_MADE_BYTES then return nil end
+    results[position] = result == nil and values.none(state, node) or values.constant(state, result)
+  end
+  return { table.unpack(results, 2, results.n) }
+end
+
+for name, fn in pairs(string) do
+  strings.functions[name] = function(state, arguments, node)
+    local format = "a kernel makes no strings, so '%s' needs constant arguments: work with numbers, such as string.byte gives"
+    return table.unpack(decided(state, arguments, node, function(list)
+      return onHost(state, fn, list, node)
+        or varying[name] and #list > 1 and varying[name](state, list, node)
+        or state:refuse(node, format, syntax.text(node))
+    end))
+  end
+end
+
+return strings
