@@ -94,7 +94,7 @@ function calls.call(state, callee, arguments, node, isTail)
   end
   local definition, caller = captures.definition(state, callee, node), state.frame
   local frame = { callee = callee, definition = definition, call = state:site(node), caller = caller, isTail = isTail }
-  frame.lessons = State.lesson(State.lesson((caller or state).lessons, node), definition)
+  frame.lessons = State.lesson(State.lesson((caller or state).lessons, node.chunk and node or "kernel"), definition)
   return recursion.call(state, frame, arguments, enter)
 end
 
