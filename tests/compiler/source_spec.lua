@@ -46,31 +46,28 @@ end)
 
 describe("a kernel is refused, with its line, a caret and what to write, for", function()
   local cases = {
-    { "return #('n' .. i)", "no strings" },
+    { "return #('n' .. i)", "a string made in the kernel" },
     { "return #string.rep('a', i)", "no strings" },
-    { "local t = {} t[i] = 1 return t[i]", "gpu.array" },
-    { "local t = { 1 } table.insert(t, 2) return i", "cannot grow" },
-    { "local t = { x = 1 } return t.x", "fixed size" },
-    { "local t = { 1 } t[#t + 1] = 2 return i", "cannot grow" },
-    { "return down(i)", "recursion" },
+    { "return pcall(down, i)", "cannot catch" },
+    { "return ({ x = i } + 1).x", "no __add" },
+    { "local t = {} t[params] = i return i", "whole number or a constant string" },
+    { "local t for k = 1, i do t = { next = t, k } end return t[1]", "link them by position" },
+    { "return setmetatable(params, {}).dt", "every index would share" },
     { "count = count + 1 return i", "captured variable 'count'" },
     { "total = i return i", "global variable 'total'" },
     { "params.dt = 1 return i", "captured field" },
     { "return os.clock()", "C function" },
-    { "for _, v in ipairs(list) do i = v end return i", "for k = 1, #list" },
     { "::again:: i = i - 1 if i > 0 then goto again end return i", "forward" },
     { "return mispelt + 1", "'mispelt' is nil" },
     { "local v = gpu.vec2(i) v.x = 1 return v", "immutable" },
     { "local v = 1 if i > 1 then v = gpu.vec2(i) end return v", "one type" },
     { "return (i > 1) + 1", "and 1 or 0" },
-    { "return ragged[i][1]", "rows differ" },
-    { "return zeroed[i]", "item at 0" },
     { "b[i] = 1 return i", "gpu.each" },
     { "return gpu.array('float', i)[1]", "same for every index" },
     { "return gpu.localIndex()", "`group`" },
     { "local x = i", "returns no value" },
   }
-  local prelude = "local count, params, list, b = 0, { dt = 1 }, { 1, 2 }, ... local ragged, zeroed = { { 1, 2 }, table.unpack(require('support').list(20, function() return { 1 } end)) }, { [0] = 1, 2 } "
+  local prelude = "local count, params, b = 0, { dt = 1 }, ... "
     .. "local function down(n) return n < 1 and 0 or down(n - 1) end "
   for _, case in ipairs(cases) do
     it(case[1], function()

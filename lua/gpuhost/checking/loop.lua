@@ -24,7 +24,7 @@ local native = require("gpuhost.native")
 local Loop = {}
 Loop.__index = Loop
 
-local loop = { OPTIONS = { "type", "out", "group", "precision", "seed", "races", "rtol", "atol" } }
+local loop = { OPTIONS = { "type", "out", "group", "precision", "depth", "seed", "races", "rtol", "atol" } }
 
 ---@param shape integer[]
 ---@return integer

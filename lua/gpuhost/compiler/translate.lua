@@ -12,6 +12,7 @@ local specialise = require("gpuhost.compiler.specialise")
 ---@field shape? integer[]
 ---@field group? integer[]
 ---@field double? boolean
+---@field depth? integer of recursion
 ---@field floatZero? boolean of gpu.reduce
 ---@field allowsRaces? boolean
 ---@field operator? string

@@ -56,6 +56,7 @@ static void describe_device(lua_State *L) {
 static void describe_options(lua_State *L, const KernelCall *call) {
   const KernelKey *key = &call->key;
   field_set_boolean(L, "double", key->is_double);
+  if (key->depth) field_set_integer(L, "depth", key->depth);
   field_set_boolean(L, "floatZero", key->has_float_zero);
   field_set_boolean(L, "allowsRaces", key->allows_races);
   field_set_integer(L, "stretched", key->stretched);

@@ -95,6 +95,7 @@ typedef struct {
 typedef struct {
   int64_t mode, rank, group[SHAPE_MAX_RANK];
   int64_t stretched; // a bit for each operand that has fewer cells than the shape
+  int64_t depth; // of recursion; 0 for the default
   int64_t is_double, has_float_zero, allows_races, result_count, types_are_outs;
   const char *operation;
   const ElementType *every_result, *results[KERNEL_MAX_RESULTS];
@@ -154,7 +155,7 @@ void kernel_apply(lua_State *L, const KernelCall *call, Program *program, int fi
 // After a run, which went well or has left a message: prints the log, raises any failure, and copies lists back.
 void kernel_finish(lua_State *L, const KernelCall *call, bool ok);
 
-// run.c: reads `precision`, and shows the GLSL if `viewSource` asks.
+// run.c: reads `precision` and `depth`, and shows the GLSL if `viewSource` asks.
 void kernel_read_precision(lua_State *L, KernelCall *call);
 void kernel_view_source(lua_State *L, const KernelCall *call);
 void kernel_check_function(lua_State *L, int index, const char *title);

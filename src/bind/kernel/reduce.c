@@ -11,7 +11,7 @@
 
 // From `first` on, the arguments are (buffer [, options]) or (shape, fn [, options]). Returns the number of cells.
 static int64_t begin(lua_State *L, KernelCall *call, int first, Captured *captured) {
-  static const char *const options[] = {"precision", "seed", "viewSource", NULL};
+  static const char *const options[] = {"precision", "depth", "seed", "viewSource", NULL};
   lua_settop(L, first + 2);
   bind_replace_row(L, first);
   const Buffer *buffer = bind_test_buffer(L, first);

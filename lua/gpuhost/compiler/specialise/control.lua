@@ -184,6 +184,20 @@ function control.openLoop(state, merge, first)
   return loop, merge:arrive(function() return b:param(loop, firsts[#loop + 1].type, firsts[#loop + 1]) end)
 end
 
+-- Runs finish() on a path of its own for each table that a place may hold, where it cannot be copied. Otherwise one that
+-- two places may hold, though never at once, would need one more slot at each turn.
+local function splitByTable(state, merge, node, finish, position)
+  local place = merge.places[position]
+  if not place then return finish() end
+  local value = merge:undecided(place, state.variables)
+  if not value then return splitByTable(state, merge, node, finish, position + 1) end
+  control.dispatchAll(state, value, node, function(case)
+    merge.put(place, state.variables, case)
+    splitByTable(state, merge, node, finish, position + 1)
+    return {}
+  end)
+end
+
 -- A loop whose one turn is `write`. It is written again until every variable's form holds what each turn leaves.
 ---@param node Syntax
 ---@param assigned Variable[] some that it is sure to change
@@ -200,14 +214,19 @@ function control.loop(state, node, assigned, write)
   end
   control.settle(state, start, function()
     local loop, fits = control.openLoop(state, merge, first), true
-    state:attempt(function()
-      write(loop)
-      if not b.block then return end
+    state:attempt(write, loop)
+    local turnEnd = b.block and b:open("scope")
+    local function finish()
       local last = { variables = state.variables, results = {} }
-      merge:addChanges(first.variables, last)
-      fits = not merge:widen({ first, last })
-      if fits then b:jump("again", loop, merge:flatten(last, {})) end
-    end)
+      fits = not merge:widen({ first, last }) and fits
+      b:jump("exit", turnEnd, fits and merge:flatten(last, {}) or nil)
+    end
+    if turnEnd then
+      merge:addChanges(first.variables, { variables = state.variables, results = {} })
+      state:attempt(splitByTable, state, merge, node, finish, 1)
+    end
+    local lasts = turnEnd and fits and b:close(turnEnd)
+    if lasts then b:jump("again", loop, lasts) end
     b:leave(loop)
     return fits
   end)

@@ -257,7 +257,10 @@ function indexing.place(state, object, key, node)
   return control.dispatch(state, values.present(state, object, objectNode), node, function(row)
     if row.made then
       state:refuse(node, "'%s' is this index's own table, so plain assignment will do: write t[k] = t[k] + v", name)
-    elseif row.kind == "table" and (key.kind == "string" or row.column) then
+    elseif row.column and key.kind ~= "string" then
+      local list = row.column.root.parent
+      state:refuse(node, "a kernel cannot write to '%s': %s. Use a regular list or a buffer", list.label, (select(2, captures.listKind(state, list))))
+    elseif row.kind == "table" and key.kind == "string" then
       local format = "a kernel cannot assign to the captured field '%s', which every index would share: make a new table, or write to a buffer"
       state:refuse(node, format, syntax.text(node))
     elseif row.kind == "table" then

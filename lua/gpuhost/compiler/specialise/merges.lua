@@ -38,7 +38,7 @@ local values = require("gpuhost.compiler.specialise.values")
 local Merge = {}
 Merge.__index = Merge
 
-local MAX_NESTING, MAX_COPIED_NESTING, MAX_SLOTS = 16, 6, 500
+local MAX_NESTING, MAX_COPIED_NESTING, MAX_SLOTS, MAX_CHOICES = 16, 6, 500, 10
 local NONE = { kind = "nil" }
 
 ---@return Merge
@@ -94,6 +94,22 @@ local function valueAt(path, place)
   local value = path.variables[place.variable]
   if place.key == nil then return value end
   return value[place.key] or NONE
+end
+
+-- What a place holds, if that may be one of several tables that were made on the way and cannot be copied.
+---@return Value?
+function Merge:undecided(place, variables)
+  local value = valueAt({ variables = variables }, place)
+  for _, case in ipairs(value.cases or {}) do
+    local made = case.value.made
+    if made and made.id >= self.start.id and heap.knows(made, "isShared") then return value end
+  end
+end
+
+-- Gives a variable or a field its value.
+function Merge.put(place, variables, value)
+  if place.key ~= nil then return heap.put(variables, place.variable, place.key, value) end
+  variables[place.variable] = value
 end
 
 -- Counts the names that each table has on a path. A closure that was made on the way may use any captured local.
@@ -230,7 +246,7 @@ end
 ---@private
 ---@param held table<Path, table[]>
 function Merge:describe(form, held, name, depth)
-  if depth > MAX_NESTING or self.slotCount > MAX_SLOTS then
+  if depth > MAX_NESTING or self.slotCount > MAX_SLOTS or self.repeats and #form.slots > MAX_CHOICES then
     self:refuse(name, "a chain of tables with no end in sight", "keep the items in lists of numbers, and link them by position")
   end
   self:noteMixing(form, held)
@@ -391,10 +407,8 @@ function Merge:arrive(take)
     local value = valueOf(place.form)
     if place.position then
       results[place.position] = value or NONE
-    elseif value and place.key ~= nil then
-      heap.put(state.variables, place.variable, place.key, value)
     elseif value then
-      state.variables[place.variable] = value
+      Merge.put(place, state.variables, value)
     end
   end
   return results

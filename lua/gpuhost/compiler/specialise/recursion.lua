@@ -133,7 +133,7 @@ function recursion.call(state, frame, arguments, enter)
       state:learn(outermost.ownLessons, "isRecursive", true)
       state:endPath()
     end
-  elseif depth > WRITTEN_OUT_DEPTH then
+  elseif depth > WRITTEN_OUT_DEPTH and frame.callee.closure then
     state:refuse(frame.call.syntax, "each level of this recursion makes the function anew: define it once, outside")
   end
   frame.ownLessons = frame.lessons
