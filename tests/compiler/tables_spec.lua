@@ -270,7 +270,8 @@ describe("captured tables", function()
     local Square, Disc = {}, {}
     function Square:area() return self.side ^ 2 end
     function Disc:area() return 3 * self.radius ^ 2 end
-    local shapes = { setmetatable({ side = 2 }, { __index = Square }), setmetatable({ radius = 3 }, { __index = Disc }) }
+    local shapes =
+      { setmetatable({ side = 2 }, { __index = Square }), setmetatable({ radius = 3 }, { __index = Disc }) }
     shapes[1].next, shapes[2].next = shapes[2], shapes[1]
     agree(3, function(i)
       local shape = shapes[i % 2 + 1]

@@ -13,7 +13,16 @@ enum { KERNEL_MAX_RESULTS = 8, KERNEL_MAX_INPUTS = 1024, KERNEL_LOG_WORDS = 1 <<
 typedef enum { MODE_SUM, MODE_MIN, MODE_MAX, MODE_REDUCE, MODE_MAP, MODE_EACH, MODE_EITHER, MODE_FUNCTIONS } Mode;
 extern const char *const mode_names[];
 
-typedef enum { STEP_ARGUMENT, STEP_UPVALUE, STEP_FIELD, STEP_METAFIELD, STEP_LENGTH, STEP_LIST, STEP_ROW, STEP_DERIVED } InputStep;
+typedef enum {
+  STEP_ARGUMENT,
+  STEP_UPVALUE,
+  STEP_FIELD,
+  STEP_METAFIELD,
+  STEP_LENGTH,
+  STEP_LIST,
+  STEP_ROW,
+  STEP_DERIVED
+} InputStep;
 
 // A value from outside the kernel: one step from an earlier input, or from the call.
 typedef struct {
@@ -95,7 +104,7 @@ typedef struct {
 typedef struct {
   int64_t mode, rank, group[SHAPE_MAX_RANK];
   int64_t stretched; // a bit for each operand that has fewer cells than the shape
-  int64_t depth; // of recursion; 0 for the default
+  int64_t depth;     // of recursion; 0 for the default
   int64_t is_double, has_float_zero, allows_races, result_count, types_are_outs;
   const char *operation;
   const ElementType *every_result, *results[KERNEL_MAX_RESULTS];

@@ -64,7 +64,8 @@ static int push_list(lua_State *L, int plan, const char *name) {
 }
 
 static void read_inputs(lua_State *L, Kernel *kernel, int plan) {
-  static const char *const steps[] = {"argument", "upvalue", "field", "metafield", "length", "list", "row", "derived", NULL};
+  static const char *const steps[] = {"argument", "upvalue", "field",   "metafield", "length",
+                                      "list",     "row",     "derived", NULL};
   kernel->input_count = push_list(L, plan, "inputs");
   if (kernel->input_count > KERNEL_MAX_INPUTS) {
     bind_error(L, "%s: the kernel captures more than %d values: put them in a buffer", kernel->label,

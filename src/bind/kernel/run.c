@@ -16,8 +16,9 @@ void kernel_check_function(lua_State *L, int index, const char *title) {
 
 void kernel_read_precision(lua_State *L, KernelCall *call) {
   enum { MAX_DEPTH = 4096 };
-  call->key.depth = option_count(L, call->options, "depth", 0);
-  if (call->key.depth > MAX_DEPTH) bind_error(L, "the option 'depth' is at most %d", MAX_DEPTH);
+  int64_t depth = option_count(L, call->options, "depth", -1);
+  if (depth == 0 || depth > MAX_DEPTH) bind_error(L, "the option 'depth' must be from 1 to %d", MAX_DEPTH);
+  call->key.depth = depth < 0 ? 0 : depth;
   if (!option_push(L, call->options, "precision")) return;
   call->key.is_double = bind_check_choice(L, -1, "precision", (const char *const[]){"float", "double", NULL});
   lua_pop(L, 1);
@@ -144,7 +145,8 @@ int kernel_run_map(lua_State *L, KernelCall *call, int outs) {
 static int map(lua_State *L) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.map", .key.mode = MODE_MAP};
-  select_kernel(L, &call, (const char *const[]){"out", "type", "precision", "depth", "seed", "viewSource", NULL}, captured);
+  select_kernel(L, &call, (const char *const[]){"out", "type", "precision", "depth", "seed", "viewSource", NULL},
+                captured);
   return kernel_run_map(L, &call, OUTS);
 }
 
@@ -160,7 +162,8 @@ static bool run_groups(const Kernel *kernel, int64_t groups) {
 static int each(lua_State *L) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.each", .key.mode = MODE_EACH};
-  select_kernel(L, &call, (const char *const[]){"group", "races", "precision", "depth", "seed", "viewSource", NULL}, captured);
+  select_kernel(L, &call, (const char *const[]){"group", "races", "precision", "depth", "seed", "viewSource", NULL},
+                captured);
   const Kernel *kernel = call.kernel;
   int64_t count = shape_size(call.shape);
   kernel_prepare(L, &call);
@@ -174,9 +177,10 @@ static int each(lua_State *L) {
 static int source(lua_State *L) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.source", .key.mode = MODE_EITHER};
-  select_kernel(L, &call,
-                (const char *const[]){"out", "type", "group", "races", "precision", "depth", "seed", "viewSource", NULL},
-                captured);
+  select_kernel(
+      L, &call,
+      (const char *const[]){"out", "type", "group", "races", "precision", "depth", "seed", "viewSource", NULL},
+      captured);
   lua_pushstring(L, program_glsl(call.kernel->program));
   return 1;
 }

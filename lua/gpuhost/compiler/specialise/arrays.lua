@@ -144,12 +144,7 @@ function arrays.create(state, storage, element, shape, node)
     { storage = storage, label = node.wantedName or "list", lesson = lesson, sizes = {}, id = state.program.count }
   array.element, array.isInferred = element or state.request.types[lesson.element], not element
   for axis, size in ipairs(shape) do
-    if size < 1 then
-      state:refuse(
-        node,
-        "an array's size must be 1 or more"
-      )
-    end
+    if size < 1 then state:refuse(node, "an array's size must be 1 or more") end
     array.sizes[axis], count = state.b:integer(size), count * size
   end
   if storage == "local" and count > MAX_LOCAL_CELLS then

@@ -32,7 +32,8 @@ end
 
 function functions.tonumber(state, arguments, node)
   return strings.decided(state, { given(state, arguments, 1, node), arguments[2] }, node, function(list)
-    local value, radix = list[1], list[2] and list[2].kind ~= "nil" and values.pinned(state, list[2], node, "a base") or nil
+    local value, radix =
+      list[1], list[2] and list[2].kind ~= "nil" and values.pinned(state, list[2], node, "a base") or nil
     if value.kind == "text" then state:refuse(node, "a kernel cannot read a number from a string that it made") end
     local number = value.text and (radix and tonumber(value.text, radix) or not radix and tonumber(value.text))
     return { value.kind == "number" and value or number and values.constant(state, number) or values.none(state, node) }
@@ -49,7 +50,9 @@ function functions.select(state, arguments, node)
   local first = given(state, arguments, 1, node)
   if first.text == "#" then return values.constant(state, #arguments - 1) end
   local position = fixedInteger(state, first, node, "the first argument of select")
-  if position == 0 or -position >= #arguments then state:refuse(node, "bad argument #1 to 'select' (index out of range)") end
+  if position == 0 or -position >= #arguments then
+    state:refuse(node, "bad argument #1 to 'select' (index out of range)")
+  end
   return table.unpack(arguments, position < 0 and #arguments + position + 1 or math.min(position, #arguments) + 1)
 end
 
@@ -57,9 +60,14 @@ end
 local function onTable(use)
   return function(state, arguments, node)
     local list = { values.present(state, given(state, arguments, 1, node), node[2] or node), arguments[2] }
-    return strings.decided(state, list, node, function(own)
-      return { use(state, own[1], own[2] or values.none(state, node), arguments[3] or values.none(state, node), node) }
-    end)[1]
+    return strings.decided(
+      state,
+      list,
+      node,
+      function(own)
+        return { use(state, own[1], own[2] or values.none(state, node), arguments[3] or values.none(state, node), node) }
+      end
+    )[1]
   end
 end
 
@@ -85,19 +93,27 @@ end)
 function functions.getmetatable(state, arguments, node)
   return control.dispatch(state, given(state, arguments, 1, node), node, function(object)
     if object.kind ~= "table" then
-      local isPlain = object.node or object.kind == "nil" or object.kind == "function" or object.array and object.array.storage ~= "buffer"
+      local isPlain = object.node
+        or object.kind == "nil"
+        or object.kind == "function"
+        or object.array and object.array.storage ~= "buffer"
       -- No kernel can look into the metatable of a string, a vector or a buffer, but it can tell it from a class.
       return isPlain and values.none(state, node) or tables.ofItems(state, {}, node)
     end
-    return control.dispatch(state, metatables.handler(state, object, "__metatable", node), node, function(shown)
-      return shown.kind ~= "nil" and shown or metatables.of(state, object, node)
-    end)
+    return control.dispatch(
+      state,
+      metatables.handler(state, object, "__metatable", node),
+      node,
+      function(shown) return shown.kind ~= "nil" and shown or metatables.of(state, object, node) end
+    )
   end)
 end
 
-functions.rawget = onTable(function(state, object, key, _, node)
-  return object.kind == "table" and metatables.rawGet(state, object, key, node) or state:index(object, key, node)
-end)
+functions.rawget = onTable(
+  function(state, object, key, _, node)
+    return object.kind == "table" and metatables.rawGet(state, object, key, node) or state:index(object, key, node)
+  end
+)
 
 functions.rawset = onTable(function(state, object, key, value, node)
   needMade(state, object, node)
@@ -107,12 +123,14 @@ end)
 
 local function rawLength(list) return rawlen(list) end
 
-functions.rawlen = onTable(function(state, object, _, _, node)
-  return object.made and tables.length(state, object.made)
-    or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
-    or object.column and values.of(columns.highest(state, object, node))
-    or indexing.length(state, object, node)
-end)
+functions.rawlen = onTable(
+  function(state, object, _, _, node)
+    return object.made and tables.length(state, object.made)
+      or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
+      or object.column and values.of(columns.highest(state, object, node))
+      or indexing.length(state, object, node)
+  end
+)
 
 function functions.rawequal(state, arguments, node)
   return values.of(operators.rawEqual(state, given(state, arguments, 1, node), given(state, arguments, 2, node), node))
@@ -125,25 +143,27 @@ function tableFunctions.pack(state, arguments, node)
 end
 
 function tableFunctions.unpack(state, arguments, node)
-  return table.unpack(control.dispatchAll(state, values.present(state, given(state, arguments, 1, node), node), node, function(list)
-    local function bound(value, default)
-      value = value and value.kind ~= "nil" and value or default()
-      if list.made and list.made.list and not values.fixed(value) then
-        heap.teach(state, list.made, "staysScalar")
-        state:endPath()
+  return table.unpack(
+    control.dispatchAll(state, values.present(state, given(state, arguments, 1, node), node), node, function(list)
+      local function bound(value, default)
+        value = value and value.kind ~= "nil" and value or default()
+        if list.made and list.made.list and not values.fixed(value) then
+          heap.teach(state, list.made, "staysScalar")
+          state:endPath()
+        end
+        return fixedInteger(state, value, node, "the number of values that table.unpack gives")
       end
-      return fixedInteger(state, value, node, "the number of values that table.unpack gives")
-    end
-    local first = bound(arguments[2], function() return values.constant(state, 1) end)
-    local last, items = bound(arguments[3], function() return indexing.length(state, list, node) end), {}
-    if last * 1.0 - first >= MAX_UNPACKED then
-      state:refuse(node, "table.unpack gives at most %d values in a kernel: pass the list itself", MAX_UNPACKED)
-    end
-    for position = first, last do
-      items[#items + 1] = indexing.index(state, list, values.constant(state, position), node)
-    end
-    return items
-  end))
+      local first = bound(arguments[2], function() return values.constant(state, 1) end)
+      local last, items = bound(arguments[3], function() return indexing.length(state, list, node) end), {}
+      if last * 1.0 - first >= MAX_UNPACKED then
+        state:refuse(node, "table.unpack gives at most %d values in a kernel: pass the list itself", MAX_UNPACKED)
+      end
+      for position = first, last do
+        items[#items + 1] = indexing.index(state, list, values.constant(state, position), node)
+      end
+      return items
+    end)
+  )
 end
 
 -- These are compiled like a user's own helpers. They have no globals, so `error` is a parameter.
@@ -203,7 +223,9 @@ local function inLua(state, name, arguments, node)
   local own = {}
   for position, parameter in ipairs(written[name][1]) do
     local isError = parameter[1] == "error"
-    own[position] = isError and { kind = "builtin", builtin = state.program.builtins[error] } or arguments[position] or values.none(state, node)
+    own[position] = isError and { kind = "builtin", builtin = state.program.builtins[error] }
+      or arguments[position]
+      or values.none(state, node)
   end
   local closure = { definition = written[name], id = 0 }
   return table.unpack(state:call({ kind = "function", closure = closure }, own, node))

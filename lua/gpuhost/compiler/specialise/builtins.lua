@@ -30,9 +30,7 @@ local function newArray(state, arguments, node, storage)
       "an element type is needed here: float, floatN, double, doubleN, int, uint, long, byte or bool"
     )
   local sizes, shape = { table.unpack(arguments, 2) }, {}
-  if #sizes == 1 and sizes[1].kind == "table" then
-    sizes = indexing.items(state, sizes[1], node)
-  end
+  if #sizes == 1 and sizes[1].kind == "table" then sizes = indexing.items(state, sizes[1], node) end
   if #sizes < 1 or #sizes > 6 then state:refuse(node, "an array needs one to six sizes after its type") end
   for axis, size in ipairs(sizes) do
     shape[axis] = values.pinned(state, size, node[axis + 2] or node, "an array's size")
@@ -46,9 +44,7 @@ function kernelFunctions.array(state, arguments, node) return newArray(state, ar
 
 function kernelFunctions.shared(state, arguments, node)
   needGroups(state, node, "shared")
-  if state.turns then
-    state:refuse(node, "gpu.shared cannot be called in a loop: make the array once, before it")
-  end
+  if state.turns then state:refuse(node, "gpu.shared cannot be called in a loop: make the array once, before it") end
   return newArray(state, arguments, node, "shared")
 end
 
@@ -111,7 +107,10 @@ return function(gpu)
   define(error, { ofSyntax = messages.error })
   define(tostring, { apply = strings.tostring })
   for _, fn in ipairs({ pcall, xpcall }) do
-    define(fn, refused("a kernel cannot catch an error: test for the cause with 'if', or put the pcall round the whole run"))
+    define(
+      fn,
+      refused("a kernel cannot catch an error: test for the cause with 'if', or put the pcall round the whole run")
+    )
   end
   define(math.randomseed, refused("a kernel cannot reseed: pass the option `seed`"))
   return builtins

@@ -81,14 +81,20 @@ function calls.call(state, callee, arguments, node, isTail)
   if callee.cases then
     return control.dispatchAll(state, callee, node, function(one) return state:call(one, arguments, node, isTail) end)
   end
-  local builtin = callee.builtin or callee.kind == "table" and callee.input and state.program.builtins[callee.input.value]
+  local builtin = callee.builtin
+    or callee.kind == "table" and callee.input and state.program.builtins[callee.input.value]
   if builtin then
     return builtin.apply and { builtin.apply(state, arguments, node) }
       or state:refuse(node, "this built-in cannot stand alone: call it from a function of your own")
   elseif callee.kind ~= "function" then
     local handler, called = metatables.handler(state, callee, "__call", node), node[node.tag == "Invoke" and 2 or 1]
     if handler.kind == "nil" then
-      state:refuse(node, "'%s' is %s, which cannot be called", syntax.text(type(called) == "table" and called), values.noun(callee))
+      state:refuse(
+        node,
+        "'%s' is %s, which cannot be called",
+        syntax.text(type(called) == "table" and called),
+        values.noun(callee)
+      )
     end
     return state:call(values.present(state, handler, node), { callee, table.unpack(arguments) }, node, isTail)
   end

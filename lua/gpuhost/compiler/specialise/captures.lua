@@ -41,10 +41,18 @@ end
 ---@param argument? any a constant, or another Input, which stands for its value
 ---@return Input
 function captures.derived(state, parent, derive, argument, label)
-  local other, name = type(argument) == "table" and argument or nil, ("%p %s %s"):format(derive, type(argument), argument)
+  local other, name =
+    type(argument) == "table" and argument or nil, ("%p %s %s"):format(derive, type(argument), argument)
   local input = parent.children["derivedstring" .. name]
   if input then return input end
-  input = captures.input(state, parent, "derived", name, label or parent.label, derive(parent.value, other and other.value or argument))
+  input = captures.input(
+    state,
+    parent,
+    "derived",
+    name,
+    label or parent.label,
+    derive(parent.value, other and other.value or argument)
+  )
   input.other, input.key = other, other and derive or function(value) return derive(value, argument) end
   return input
 end

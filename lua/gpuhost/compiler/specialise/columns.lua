@@ -34,7 +34,11 @@ end
 local function record(state, column, index, node)
   -- A link to another record of the list leads back to it, so that a walk along links has one form.
   if column ~= column.root and captures.derived(state, column, gathering.isPartOf, column.root).value then
-    return { kind = "table", column = column.root, fetch(state, column, gathering.positions, column.root, index, node).node }
+    return {
+      kind = "table",
+      column = column.root,
+      fetch(state, column, gathering.positions, column.root, index, node).node,
+    }
   elseif column.depth > MAX_DEPTH then
     local format = "'%s' follows links from one captured table to another: put all of those tables in the list '%s'"
     state:refuse(node, format, syntax.text(node), column.root.label)
@@ -50,7 +54,8 @@ local function read(state, column, index, node, tagsTables)
   end
   local count = #sorts + tonumber(summary:match("%d+$"))
   if count > MAX_TAGS then
-    local format = "'%s' may be any of %d strings, functions or buffers, and the limit is %d: keep what differs in numbers"
+    local format =
+      "'%s' may be any of %d strings, functions or buffers, and the limit is %d: keep what differs in numbers"
     state:refuse(node, format, syntax.text(node), count, MAX_TAGS)
   end
   local function valueOf(tag)
@@ -75,7 +80,8 @@ end
 local function itemBetween(state, items, key, low, high, offset, node)
   local b = state.b
   if not items.value then
-    local format = "'%s' cannot be subscripted by a number that varies: its keys must be whole numbers that lie close together"
+    local format =
+      "'%s' cannot be subscripted by a number that varies: its keys must be whole numbers that lie close together"
     state:refuse(node, format, items.label)
   end
   local index, isWhole = values.key(state, key)
@@ -99,9 +105,19 @@ function columns.ofList(state, list, key, node)
   gathering.describe = state.request.describe
   local b, items = state.b, derived(state, list, gathering.items)
   if not items.value then return itemBetween(state, items, key, nil, nil, nil, node) end
-  local low = b:integer(values.pinned(state, captures.value(state, captures.derived(state, list, gathering.lowest), node), node, "a key"))
+  local low = b:integer(
+    values.pinned(state, captures.value(state, captures.derived(state, list, gathering.lowest), node), node, "a key")
+  )
   local offset = b:apply("sub", b:integer(1), low)
-  return itemBetween(state, items, key, low, b:apply("sub", captures.length(state, items, node).node, offset), offset, node)
+  return itemBetween(
+    state,
+    items,
+    key,
+    low,
+    b:apply("sub", captures.length(state, items, node).node, offset),
+    offset,
+    node
+  )
 end
 
 -- object[key]. The host follows __index for a constant key, unless `isRaw`.
@@ -111,13 +127,19 @@ function columns.get(state, object, key, node, isRaw)
   column.holdsRows = column.holdsRows or key.kind == "number"
   if fixed ~= nil then
     local label = (key.text and "%s.%s" or "%s[%s]"):format(column.label, fixed)
-    return read(state, derived(state, column, isRaw and gathering.rawField or gathering.field, fixed, label), index, node)
+    return read(
+      state,
+      derived(state, column, isRaw and gathering.rawField or gathering.field, fixed, label),
+      index,
+      node
+    )
   end
   key = values.number(state, key, node.tag == "Index" and node[2] or node)
   local items = derived(state, column, gathering.allItems)
   if not items.value then return itemBetween(state, items, key, nil, nil, nil, node) end
   local function number(derive) return fetch(state, column, derive, nil, index, node).node end
-  local low = captures.derived(state, column, gathering.startsBelowOne).value and number(gathering.lows) or state.b:integer(1)
+  local low = captures.derived(state, column, gathering.startsBelowOne).value and number(gathering.lows)
+    or state.b:integer(1)
   return itemBetween(state, items, key, low, number(gathering.highs), number(gathering.offsets), node)
 end
 
@@ -128,18 +150,28 @@ end
 
 -- No numbered item comes after this one.
 ---@return Node
-function columns.highest(state, object, node) return fetch(state, object.column, gathering.highs, nil, object[1], node).node end
+function columns.highest(state, object, node)
+  return fetch(state, object.column, gathering.highs, nil, object[1], node).node
+end
 
 ---@return Value
 function columns.metatable(state, object, node)
   local column = object.column
-  return read(state, derived(state, column, gathering.metatables, nil, column.label .. "'s metatable"), object[1], node, true)
+  return read(
+    state,
+    derived(state, column, gathering.metatables, nil, column.label .. "'s metatable"),
+    object[1],
+    node,
+    true
+  )
 end
 
 -- The keys that any of the column's records has.
 ---@return any[]
 function columns.keys(state, object)
-  return assert(load(("return { %s }"):format(captures.derived(state, object.column, gathering.keys).value), "=keys", "t", {}))()
+  return assert(
+    load(("return { %s }"):format(captures.derived(state, object.column, gathering.keys).value), "=keys", "t", {})
+  )()
 end
 
 -- Whether a record is the same table as another, or as a captured one.

@@ -129,7 +129,8 @@ end
 ---@return Value
 function control.among(state, index, first, last, item, beyond)
   local b, join = state.b, control.open(state)
-  local isThere = b:pure("within", types.bool, nil, b:apply("add", index, b:integer(1 - first)), b:integer(last - first + 1))
+  local isThere =
+    b:pure("within", types.bool, nil, b:apply("add", index, b:integer(1 - first)), b:integer(last - first + 1))
   control.branch(state, b:negation(isThere), function() control.leave(state, join, { beyond() }) end)
   for position = first, last do
     local isThis = b.block and (position == last and isThere or b:compare("eq", index, b:integer(position)))

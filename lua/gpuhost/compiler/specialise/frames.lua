@@ -147,7 +147,8 @@ local function writeResumed(self, call)
   local b = self.b
   self.copies, self.resumed = {}, call
   for _, kept in ipairs(call.kept) do
-    self.copies[kept] = b:pure("load", kept.type, stackFor(self, kept, kept.type), b:apply("add", self.level, b:integer(1)))
+    self.copies[kept] =
+      b:pure("load", kept.type, stackFor(self, kept, kept.type), b:apply("add", self.level, b:integer(1)))
   end
   for position, output in ipairs(call.node.outputs) do
     self.copies[output] = self.results[position]
@@ -194,7 +195,8 @@ local function refuseArrays(state, region, calls, name)
         isRepeated = isRepeated or outer.op == "loop" and outer.id > array.id and outer.id < node.id
       end
       if array.id < call.node.id and (node.id > call.node.id or isRepeated) then
-        local format = "'%s' keeps the list '%s' while it calls itself: make the list before the first call, with a part for each level"
+        local format =
+          "'%s' keeps the list '%s' while it calls itself: make the list before the first call, with a part for each level"
         state:refuse(array.at.syntax, format, name, array.label)
       end
     end

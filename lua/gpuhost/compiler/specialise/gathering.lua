@@ -87,7 +87,9 @@ local sorts = { number = "number", boolean = "boolean", vec2 = "vec2", vec3 = "v
 local function sortOf(value, tagsTables)
   if value == ABSENT then return "nil" end
   local name = type(value)
-  return sorts[name == "userdata" and gathering.describe(value) or name] or name == "table" and not tagsTables and name or nil
+  return sorts[name == "userdata" and gathering.describe(value) or name]
+    or name == "table" and not tagsTables and name
+    or nil
 end
 
 -- The sorts that a column holds, in order; and its other values, with the strings first and in order.
@@ -165,7 +167,8 @@ function gathering.keys(column)
   local keys, seen = {}, {}
   for _, record in ipairs(column) do
     for key in next, isRecord(record) and record or ABSENT do
-      local text = (type(key) == "string" or type(key) == "number" or type(key) == "boolean") and ("%q"):format(key) or "{}"
+      local text = (type(key) == "string" or type(key) == "number" or type(key) == "boolean") and ("%q"):format(key)
+        or "{}"
       keys[#keys + 1], seen[text] = not seen[text] and text or nil, true
     end
   end

@@ -66,7 +66,10 @@ end
 -- Buffers and functions cannot travel as data, and a few rows that may be written need not.
 local function isLoose(state, list)
   local first = rawget(list, 1)
-  if type(first) ~= "table" then return type(first) == "function" and isSequence(list) or state.request.describe(first or false) == "buffer" and isSequence(list) end
+  if type(first) ~= "table" then
+    return type(first) == "function" and isSequence(list)
+      or state.request.describe(first or false) == "buffer" and isSequence(list)
+  end
   return state.program.mode == "each" and rawlen(first) > 0 and rawlen(list) <= FEW_ROWS and isSequence(list)
 end
 
@@ -129,7 +132,12 @@ local function tableItem(state, object, key, node)
     return own
   end
   local handler = metatables.handler(state, object, "__index", node)
-  if handler.kind == "nil" or key.kind == "number" and handler.input and handler.kind == "table" and not hasNumbers(handler.input.value) then return own end
+  if
+    handler.kind == "nil"
+    or key.kind == "number" and handler.input and handler.kind == "table" and not hasNumbers(handler.input.value)
+  then
+    return own
+  end
   return orElse(state, own, node, function()
     return control.dispatch(state, handler, node, function(one)
       if one.kind == "function" or one.kind == "builtin" then
@@ -210,9 +218,16 @@ function indexing.length(state, value, node)
     if kind == "array" then
       return values.of(object.array.sizes[#object + 1])
     elseif object.made then
-      return control.dispatch(state, metatables.handler(state, object, "__len", node), node, function(handler)
-        return handler.kind == "nil" and tables.length(state, object.made) or state:call(handler, { object }, node)[1] or values.none(state, node)
-      end)
+      return control.dispatch(
+        state,
+        metatables.handler(state, object, "__len", node),
+        node,
+        function(handler)
+          return handler.kind == "nil" and tables.length(state, object.made)
+            or state:call(handler, { object }, node)[1]
+            or values.none(state, node)
+        end
+      )
     elseif kind == "table" then
       return object.input and captures.length(state, object.input, node) or columns.length(state, object, node)
     elseif kind == "string" then
@@ -259,9 +274,15 @@ function indexing.place(state, object, key, node)
       state:refuse(node, "'%s' is this index's own table, so plain assignment will do: write t[k] = t[k] + v", name)
     elseif row.column and key.kind ~= "string" then
       local list = row.column.root.parent
-      state:refuse(node, "a kernel cannot write to '%s': %s. Use a regular list or a buffer", list.label, (select(2, captures.listKind(state, list))))
+      state:refuse(
+        node,
+        "a kernel cannot write to '%s': %s. Use a regular list or a buffer",
+        list.label,
+        (select(2, captures.listKind(state, list)))
+      )
     elseif row.kind == "table" and key.kind == "string" then
-      local format = "a kernel cannot assign to the captured field '%s', which every index would share: make a new table, or write to a buffer"
+      local format =
+        "a kernel cannot assign to the captured field '%s', which every index would share: make a new table, or write to a buffer"
       state:refuse(node, format, syntax.text(node))
     elseif row.kind == "table" then
       row = writtenRow(state, row.input, node)
@@ -311,7 +332,12 @@ function indexing.assign(state, object, key, value, node)
   local objectNode, keyNode = partsOf(node)
   control.dispatchAll(state, values.present(state, object, objectNode), node, function(one)
     if not one.made then return { indexing.store(state, indexing.place(state, one, key, node), value, node) } end
-    return control.dispatchAll(state, values.present(state, key, keyNode), node, function(case) return assignIn(state, one, case, value, node) end)
+    return control.dispatchAll(
+      state,
+      values.present(state, key, keyNode),
+      node,
+      function(case) return assignIn(state, one, case, value, node) end
+    )
   end)
 end
 

@@ -26,13 +26,22 @@ local nextItem = {}
 
 function nextItem.apply(state, arguments, node)
   local position = operators.apply(state, "add", arguments[2], values.constant(state, 1), node)
-  return table.unpack(control.dispatchAll(state, state:index(arguments[1], position, node), node, function(item)
-    return item.kind == "nil" and { item } or { position, item }
-  end))
+  return table.unpack(
+    control.dispatchAll(
+      state,
+      state:index(arguments[1], position, node),
+      node,
+      function(item) return item.kind == "nil" and { item } or { position, item } end
+    )
+  )
 end
 
 local function given(state, arguments, node)
-  return values.present(state, arguments[1] or state:refuse(node, "'%s' needs a table", syntax.text(node)), node[2] or node)
+  return values.present(
+    state,
+    arguments[1] or state:refuse(node, "'%s' needs a table", syntax.text(node)),
+    node[2] or node
+  )
 end
 
 function iteration.functions.ipairs(state, arguments, node)
@@ -61,7 +70,8 @@ local function rawLength(list) return rawlen(list) end
 
 local function mayInherit(state, object, node)
   local handler = metatables.handler(state, object, "__index", node)
-  local isClass = handler.kind == "table" and handler.input
+  local isClass = handler.kind == "table"
+    and handler.input
     and captures.field(state, handler.input, 1, node).kind == "nil"
   return handler.kind ~= "nil" and not isClass
 end
@@ -119,11 +129,20 @@ local function overKeys(state, node, object, source)
   end
   local keys = tables.keysOf(state, object, source)
   if #keys > MAX_KEYS or list and #keys > 0 then
-    state:refuse(source, "'%s' has too many keys for pairs, or a list's items beside them: use ipairs", syntax.text(source))
+    state:refuse(
+      source,
+      "'%s' has too many keys for pairs, or a list's items beside them: use ipairs",
+      syntax.text(source)
+    )
   elseif list then
-    return loops.count(state, node, b:integer(list.low), tables.length(state, object.made).node, b:integer(1), function(key)
-      visit(state, node, key, tables.get(state, object, key, source))
-    end)
+    return loops.count(
+      state,
+      node,
+      b:integer(list.low),
+      tables.length(state, object.made).node,
+      b:integer(1),
+      function(key) visit(state, node, key, tables.get(state, object, key, source)) end
+    )
   end
   loops.writtenOut(state, node, #keys, function(position)
     local key = values.constant(state, keys[position])
@@ -153,7 +172,12 @@ function iteration.Forin(state, node)
   if iterator.builtin == nextItem and values.fixed(first) == 0 then
     overItems(state, node, object, source)
   elseif iterator.builtin == state.program.builtins[next] and first.kind == "nil" then
-    control.dispatchAll(state, values.present(state, object, source), node, function(one) return { overKeys(state, node, one, source) } end)
+    control.dispatchAll(
+      state,
+      values.present(state, object, source),
+      node,
+      function(one) return { overKeys(state, node, one, source) } end
+    )
   else
     overResults(state, node, iterator, object, first, source)
   end

@@ -28,7 +28,14 @@ local function keyOf(value)
   elseif kind == "string" or kind == "vector" or kind == "array" then
     return ("%s %s %d"):format(kind, value.text or value.array and value.array.id or "", #value)
   end
-  return value.made or value.column or value.pieces or value.input or value.builtin or value.closure or value.array or kind
+  return value.made
+    or value.column
+    or value.pieces
+    or value.input
+    or value.builtin
+    or value.closure
+    or value.array
+    or kind
 end
 
 -- An integer or math.huge that meets a float is taken as one.

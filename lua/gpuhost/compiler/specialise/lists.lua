@@ -42,12 +42,19 @@ local function cellOf(state, array, index, low)
 end
 
 local function mark(state, list, index, isThere, node)
-  if list.flags then arrays.store(state, cellOf(state, list.flags, index, list.low), values.constant(state, isThere), node) end
+  if list.flags then
+    arrays.store(state, cellOf(state, list.flags, index, list.low), values.constant(state, isThere), node)
+  end
 end
 
 local function put(state, made, index, value, node)
   local list = made.list
-  local known = list.element and (list.element.name == "bool" and "boolean" or list.element.components > 1 and list.element.components or "number")
+  local known = list.element
+    and (
+      list.element.name == "bool" and "boolean"
+      or list.element.components > 1 and list.element.components
+      or "number"
+    )
   if not lists.sortOf({ value }) or known and lists.sortOf({ value }) ~= known then
     heap.teach(state, made, "staysScalar")
     state:endPath()
@@ -132,7 +139,9 @@ local function remove(state, made, index, node)
   local b, list, length = state.b, made.list, lists.length(state, made).node
   needs(state, made, "shrinks")
   if index ~= length then needs(state, made, "hasHoles") end
-  if not list.flags then return setLength(state, made, b:apply("max", b:apply("sub", length, b:integer(1)), b:integer(0))) end
+  if not list.flags then
+    return setLength(state, made, b:apply("max", b:apply("sub", length, b:integer(1)), b:integer(0)))
+  end
   local flag = cellOf(state, list.flags, index, list.low)
   b:when(within(b, flag[1], list.sizes[1]), function() mark(state, list, index, false, node) end)
   local join = control.open(state)
@@ -152,7 +161,8 @@ local function grow(state, made, key, index, node)
   local isOld = index.op == "constant" and index.info >= 1 and index.info <= (nodes.constant(length) or list.fixed)
   if not (isAppend or isOld) then needs(state, made, "hasHoles") end
   if not list.isMeasured then
-    local format = "'%s' has room for items %s to %s, and '%s' sets item %s: make it with gpu.array(type, n), and keep a count"
+    local format =
+      "'%s' has room for items %s to %s, and '%s' sets item %s: make it with gpu.array(type, n), and keep a count"
     local fits = within(b, cellOf(state, list, index, list.low)[1], list.sizes[1])
     state:check(fits, node, format, list.label, list.low, list.low + list.count - 1, syntax.text(node), key.node)
   end
@@ -164,7 +174,13 @@ end
 function lists.set(state, made, key, value, node)
   local b, list = state.b, made.list
   local index, isWhole = indexOf(state, list, key, node)
-  state:check(isWhole, node, "the index in '%s' is %s, and the items of a list have whole ones", syntax.text(node), key.node)
+  state:check(
+    isWhole,
+    node,
+    "the index in '%s' is %s, and the items of a list have whole ones",
+    syntax.text(node),
+    key.node
+  )
   control.dispatchAll(state, value, node, function(item)
     if item.kind == "nil" and not item.fault then return { remove(state, made, index, node) } end
     item = values.present(state, item, node)

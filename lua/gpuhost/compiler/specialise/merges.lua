@@ -43,7 +43,8 @@ local NONE = { kind = "nil" }
 
 ---@return Merge
 function Merge.new(state, start, repeats)
-  local merge = { state = state, start = start, repeats = repeats, places = {}, placed = {}, slotOf = {}, slotCount = 0 }
+  local merge =
+    { state = state, start = start, repeats = repeats, places = {}, placed = {}, slotOf = {}, slotCount = 0 }
   merge.resultCount = 0
   function merge.isOuter(node) return Builder.precedes(node, start) end
   return setmetatable(merge, Merge)
@@ -226,7 +227,11 @@ end
 function Merge:refuseFresh(name, value)
   local fresh = value.closure or value.array
   if self.repeats and fresh and not fresh.input and fresh.id >= self.start.id then
-    self:refuse(name, values.noun(value), "make it beforehand" .. (value.array and ", and copy the new items into it" or ""))
+    self:refuse(
+      name,
+      values.noun(value),
+      "make it beforehand" .. (value.array and ", and copy the new items into it" or "")
+    )
   end
 end
 
@@ -247,7 +252,11 @@ end
 ---@param held table<Path, table[]>
 function Merge:describe(form, held, name, depth)
   if depth > MAX_NESTING or self.slotCount > MAX_SLOTS or self.repeats and #form.slots > MAX_CHOICES then
-    self:refuse(name, "a chain of tables with no end in sight", "keep the items in lists of numbers, and link them by position")
+    self:refuse(
+      name,
+      "a chain of tables with no end in sight",
+      "keep the items in lists of numbers, and link them by position"
+    )
   end
   self:noteMixing(form, held)
   local sources = {}
@@ -384,9 +393,11 @@ end
 function Merge:arrive(take)
   local state, held, tables, results = self.state, {}, {}, {}
   for _, place in ipairs(self.places) do
-    eachForm(place.form, place.variable and place.variable.name, function(form, name)
-      held[form] = #form.layout > 0 and layouts.value(state, form.layout, take, name) or nil
-    end)
+    eachForm(
+      place.form,
+      place.variable and place.variable.name,
+      function(form, name) held[form] = #form.layout > 0 and layouts.value(state, form.layout, take, name) or nil end
+    )
   end
   local function valueOf(form)
     return held[form]

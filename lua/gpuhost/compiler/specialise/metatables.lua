@@ -18,7 +18,11 @@ local function metatableOf(object) return debug.getmetatable(object) end
 ---@return Value
 function metatables.of(state, object, node)
   if object.input then
-    return captures.value(state, captures.derived(state, object.input, metatableOf, nil, object.input.label .. "'s metatable"), node)
+    return captures.value(
+      state,
+      captures.derived(state, object.input, metatableOf, nil, object.input.label .. "'s metatable"),
+      node
+    )
   end
   return object.column and columns.metatable(state, object, node)
     or heap.get(state, object.made, heap.META)
@@ -38,7 +42,11 @@ function metatables.rawGet(state, object, key, node)
   end
   if object.column then return columns.get(state, object, key, node, true) end
   local name = tables.fixedKey(state, key, node)
-  return captures.value(state, captures.derived(state, object.input, rawItem, name, ("%s.%s"):format(object.input.label, name)), node)
+  return captures.value(
+    state,
+    captures.derived(state, object.input, rawItem, name, ("%s.%s"):format(object.input.label, name)),
+    node
+  )
 end
 
 -- The field `event` of a value's metatable; nil for anything but a table.
@@ -47,9 +55,15 @@ end
 function metatables.handler(state, object, event, node)
   if object.kind ~= "table" then return values.none(state, node) end
   if object.input then return captures.metafield(state, object.input, event, node) end
-  return control.dispatch(state, metatables.of(state, object, node), node, function(metatable)
-    return metatable.kind == "nil" and metatable or metatables.rawGet(state, metatable, values.constant(state, event), node)
-  end)
+  return control.dispatch(
+    state,
+    metatables.of(state, object, node),
+    node,
+    function(metatable)
+      return metatable.kind == "nil" and metatable
+        or metatables.rawGet(state, metatable, values.constant(state, event), node)
+    end
+  )
 end
 
 -- What an operator's metamethod gives; nil if neither operand has one.
@@ -61,9 +75,14 @@ function metatables.binary(state, event, p, q, node)
   return control.dispatch(state, first, node, function(own)
     return control.dispatch(state, own.kind == "nil" and second or own, node, function(handler)
       if handler.kind == "nil" and event == "__eq" then return values.constant(state, false) end
-      handler = values.present(state, handler, node, function()
-        return state:fault(node, "an operand of '%s' is a table whose metatable has no %s", syntax.text(node), event)
-      end)
+      handler = values.present(
+        state,
+        handler,
+        node,
+        function()
+          return state:fault(node, "an operand of '%s' is a table whose metatable has no %s", syntax.text(node), event)
+        end
+      )
       return state:call(handler, { p, q }, node)[1] or values.none(state, node)
     end)
   end)

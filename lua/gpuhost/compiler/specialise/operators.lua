@@ -203,9 +203,12 @@ local function equal(state, p, q, node)
   return onBoth(state, p, q, node, function(x, y)
     local isSame = same(state, x, y, node)
     if x.kind ~= "table" or y.kind ~= "table" then return values.of(isSame) end
-    return control.choose(state, isSame, function() return values.constant(state, true) end, function()
-      return truthOf(state, metatables.binary(state, "__eq", x, y, node) or values.constant(state, false))
-    end)
+    return control.choose(
+      state,
+      isSame,
+      function() return values.constant(state, true) end,
+      function() return truthOf(state, metatables.binary(state, "__eq", x, y, node) or values.constant(state, false)) end
+    )
   end).node
 end
 

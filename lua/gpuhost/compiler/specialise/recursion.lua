@@ -82,9 +82,13 @@ end
 local function run(state, frame, arguments, enter)
   local b, node, start, entry = state.b, frame.call.syntax, state.b:mark(), state.variables
   local called = node.tag == "Call" and node[1] or node.tag == "Invoke" and node[2] or node.chunk and node
-  local machine = { name = called and syntax.text(called) or "the kernel", first = { variables = entry, results = arguments, origin = node } }
+  local machine = {
+    name = called and syntax.text(called) or "the kernel",
+    first = { variables = entry, results = arguments, origin = node },
+  }
   local repeats, loop = { node = node, text = ("from one call of '%s' to the next"):format(machine.name) }, nil
-  machine.inward, machine.outward, frame.machine = Merge.new(state, start, repeats), Merge.new(state, start, repeats), machine
+  machine.inward, machine.outward, frame.machine =
+    Merge.new(state, start, repeats), Merge.new(state, start, repeats), machine
   widen(machine, machine.inward, { machine.first })
   control.settle(state, start, function()
     local parameters

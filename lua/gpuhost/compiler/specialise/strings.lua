@@ -33,7 +33,8 @@ local function joined(state, list)
   for position, part in ipairs(parts) do
     local fixed = values.fixed(part)
     local isNumber = fixed == nil and part.kind == "number"
-    text.pieces[position] = not isNumber and ((fixed ~= nil or part.kind == "nil") and tostring(fixed) or values.noun(part))
+    text.pieces[position] = not isNumber
+      and ((fixed ~= nil or part.kind == "nil") and tostring(fixed) or values.noun(part))
     text[#text + 1] = isNumber and values.settled(state, part) or nil
   end
   return #text == 0 and values.constant(state, table.concat(text.pieces)) or text
@@ -67,11 +68,18 @@ strings.decided = decided
 
 ---@return Value
 function strings.tostring(state, arguments, node)
-  return control.dispatch(state, strings.shown(state, arguments[1] or values.none(state, node), node), node, function(value)
-    if value.kind ~= "boolean" then return joined(state, { value }) end
-    local function say(text) return function() return values.constant(state, text) end end
-    return control.choose(state, value.node, say("true"), say("false"))
-  end)
+  return control.dispatch(
+    state,
+    strings.shown(state, arguments[1] or values.none(state, node), node),
+    node,
+    function(value)
+      if value.kind ~= "boolean" then return joined(state, { value }) end
+      local function say(text)
+        return function() return values.constant(state, text) end
+      end
+      return control.choose(state, value.node, say("true"), say("false"))
+    end
+  )
 end
 
 local joinable = { string = true, text = true, number = true }
@@ -117,7 +125,8 @@ function varying.sub(state, arguments, node)
     local cases, seen = {}, {}
     for _, number in ipairs(code.node and bytesOf(nil, arguments[1].text) or {}) do
       local when = state.b:compare("eq", code.node, state.b:integer(number))
-      cases[#cases + 1] = not seen[number] and { when = when, value = values.constant(state, string.char(number)) } or nil
+      cases[#cases + 1] = not seen[number] and { when = when, value = values.constant(state, string.char(number)) }
+        or nil
       seen[number] = true
     end
     return { #cases > 0 and values.choice(cases) or values.constant(state, "") }
@@ -141,7 +150,8 @@ local function onHost(state, fn, arguments, node)
   local plain = {}
   for position, argument in ipairs(arguments) do
     local isKnown = argument.node and argument.node.op == "known" and values.isInteger(argument) and fn ~= string.format
-    plain[position] = isKnown and fn ~= string.byte and values.pinned(state, argument, node, "this") or values.fixed(argument)
+    plain[position] = isKnown and fn ~= string.byte and values.pinned(state, argument, node, "this")
+      or values.fixed(argument)
     if plain[position] == nil and argument.kind ~= "nil" then return nil end
   end
   local results = table.pack(pcall(fn, table.unpack(plain, 1, #arguments)))
@@ -156,12 +166,20 @@ end
 
 for name, fn in pairs(string) do
   strings.functions[name] = function(state, arguments, node)
-    local format = "a kernel makes no strings, so '%s' needs constant arguments: work with numbers, such as string.byte gives"
-    return table.unpack(decided(state, arguments, node, function(list)
-      return onHost(state, fn, list, node)
-        or varying[name] and #list > 1 and varying[name](state, list, node)
-        or state:refuse(node, format, syntax.text(node))
-    end))
+    local format =
+      "a kernel makes no strings, so '%s' needs constant arguments: work with numbers, such as string.byte gives"
+    return table.unpack(
+      decided(
+        state,
+        arguments,
+        node,
+        function(list)
+          return onHost(state, fn, list, node)
+            or varying[name] and #list > 1 and varying[name](state, list, node)
+            or state:refuse(node, format, syntax.text(node))
+        end
+      )
+    )
   end
 end
 

@@ -195,7 +195,14 @@ function tables.get(state, object, key, node)
   local items, low, high = avoidChoosing(state, made, key.node)
   refuseSparse(state, made, low, high, node)
   if high < low then return absent() end
-  return control.among(state, indexOf(state, key, low), low, high, function(at) return items[at] or absent() end, absent)
+  return control.among(
+    state,
+    indexOf(state, key, low),
+    low,
+    high,
+    function(at) return items[at] or absent() end,
+    absent
+  )
 end
 
 -- rawset(object, key, value)
@@ -272,7 +279,11 @@ function tables.keysOf(state, object, node)
   end
   for _, key in ipairs(keys) do
     if type(key) ~= "string" and type(key) ~= "number" and type(key) ~= "boolean" then
-      state:refuse(node, "a kernel can go through a table whose keys are strings and numbers, and this has a %s", type(key))
+      state:refuse(
+        node,
+        "a kernel can go through a table whose keys are strings and numbers, and this has a %s",
+        type(key)
+      )
     end
   end
   table.sort(keys, byKey)
