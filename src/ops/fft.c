@@ -50,7 +50,7 @@ static void trade(Buffer **a, Buffer **b) {
 
 // Transforms pair[0], along a smooth length, with pair[1] as scratch. They may change places.
 static bool transform_pair(const FftTuning *tuning, Buffer *pair[2], FftLines lines) {
-  Step steps[FFT_MAX_PASSES];
+  Step steps[FFT_MAX_PASSES] = {0};
   for (int i = 0, count = plan_lines(tuning, lines, steps); i < count; i++) {
     if (!fft_run_pass(pair[1], pair[0], &steps[i].pass, steps[i].lines)) return false;
     trade(&pair[0], &pair[1]);
@@ -100,7 +100,7 @@ static int plan_axes(const FftTuning *tuning, Shape shape, unsigned axes, bool i
 
 bool fft(Buffer *result, Buffer *source, unsigned axes, bool is_inverse) {
   if (result->size == 0) return true;
-  Step steps[FFT_MAX_PASSES];
+  Step steps[FFT_MAX_PASSES] = {0};
   FftTuning tuning = tuning_of(result);
   int count = plan_axes(&tuning, result->shape, axes, is_inverse, steps);
   // The steps write `result` and `spare` by turns, and end in `result`.
