@@ -65,7 +65,7 @@ static void transform(Writer *writer, int *values, int n);
 // As a matrix of `rows`: down each column, then along each row. With sides that share no factor, Good's order of the
 // points needs no roots in between.
 static void transform_matrix(Writer *writer, int *values, int rows, int columns, bool is_coprime) {
-  int n = rows * columns, matrix[FFT_MAX_RADIX], line[FFT_MAX_RADIX] = {0};
+  int n = rows * columns, matrix[FFT_MAX_RADIX] = {0}, line[FFT_MAX_RADIX] = {0};
   for (int x = 0; x < columns; x++) {
     for (int y = 0; y < rows; y++) line[y] = values[(y * columns + x * (is_coprime ? rows : 1)) % n];
     transform(writer, line, rows);

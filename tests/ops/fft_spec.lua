@@ -1,5 +1,6 @@
 local gpu = require("gpuhost")
 local python = require("io.python")
+local shaders = require("ops.shaders")
 local support = require("support")
 
 local refuses = support.refuses
@@ -114,6 +115,24 @@ describe("gpu.fft", function()
     local out = gpu.fft(gpu.buffer({ 1 << 30, 1 }, "int"), { out = gpu.zeros(2, "double2") })
     assert.same({ (1 << 30) + 1, 0, (1 << 30) - 1, 0 }, out:flat())
   end)
+
+  it(
+    "crosses memory once for each axis on a GPU, in text that glslang accepts #needs_llvmpipe #needs_glslangValidator",
+    function()
+      local programs = shaders.of(
+        "GPUHOST_CLASS=nvidia",
+        [[local x = gpu.zeros({ 1000, 64 }, "float2")
+      local before = gpu.stats().dispatches
+      gpu.fft(x)
+      assert(gpu.stats().dispatches - before == 2)
+      gpu.fft(gpu.zeros(37, "long"))]]
+      )
+      assert.is_true(#programs >= 7)
+      for _, program in ipairs(programs) do
+        shaders.throughGlslang(program.text, "")
+      end
+    end
+  )
 
   it("names what is wrong", function()
     local x = gpu.zeros({ 2, 3 })
