@@ -8,7 +8,7 @@ uint bit_for(int index, source_type item) {
 #ifdef GH_START_DRAWS
   GH_START_DRAWS(first_index + index)
 #endif
-  return uint(filter_keeps(item)) << (index & 31);
+  return uint(filter_keeps(item, first_index + index + 1)) << (index & 31);
 }
 
 // Those of a pack's elements that there are, from element `i`.

@@ -1,7 +1,11 @@
 // Where an invocation of a compute program stands. A large grid takes several dispatches.
 uniform ivec4 gh_range;
 #define gh_first_cell gh_range.x
+#ifdef GH_CROSSES_RANGES
+int gh_cell_high = 0; // for gh_visit to set
+#else
 #define gh_cell_high gh_range.y
+#endif
 #define gh_cell_count gh_range.z
 #ifdef GH_AS_VERTICES
 #define gh_group gh_range.w

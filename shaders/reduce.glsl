@@ -1,27 +1,118 @@
-// Runs the kernel for `gh_plan.x` steps in each invocation, and stores the lanes that they leave: a set for each team.
-// With teams, a second dispatch of one group folds the `gh_plan.y` sets in gh_partials to one.
-// The last pass stores in gh_totals, from set `gh_plan.z`; `gh_plan.w` is 0 in a pass that is not the last.
+// One pass of a reduction along lines: src/ops/reduce_plan.h has the picture. Each invocation folds cells of the kernel,
+// or the sets of lanes that an earlier pass left, and leaves sets or the results.
 // The text before this defines GH_LANES, gh_lane (the invocation's total in gh_this_lane) and the team's merging.
-#define gh_steps gh_plan.x
-#define gh_partial_sets gh_plan.y
-#if GH_ORDERED
-#define gh_rank_stride gh_steps
-#define gh_step_stride 1
+#define gh_columns gh_grid.x
+#define gh_parts gh_grid.y
+#define gh_last_part gh_grid.z
+#define gh_invocations gh_grid.w
+#define gh_span gh_walk.x
+#define gh_last_span gh_walk.y
+#define gh_turn_positions gh_walk.z
+#define gh_part_positions gh_walk.w
+#define gh_inner gh_sizes.z
+#define gh_period (gh_columns * WIDTH)
+#if IS_FAR
+#define gh_cell_number int64_t
+#define gh_block_size packInt2x32(gh_sizes.xy)
 #else
-// Neighbouring invocations read neighbouring cells.
-#define gh_rank_stride 1
-#define gh_step_stride GH_GROUP_SIZE
+#define gh_cell_number int
+#define gh_block_size gh_sizes.x
 #endif
+// An ordered fold's sets follow one value, for the host to try the op on.
+#define SAMPLES GH_ORDERED
 
-void gh_store_lane(int set, team_type value) {
-#if TEAM > 1
-  if (gh_plan.w == 0) {
-    gh_partials_store(set * GH_LANES + gh_this_lane, value);
-    return;
+// The invocation's part starts at the cell gh_origin of the range, and has gh_end cells. Its step is gh_at from there.
+gh_cell_number gh_origin;
+int gh_at, gh_end;
+ivec4 gh_offsets;   // of its first step's cells, from where the part would start if lines were aligned
+ivec4 gh_positions; // along their lines, of the step's cells
+ivec4 gh_acrosses;
+// gh_at may pass 2^31 after the last turn.
+#define gh_has_turn (uint(gh_at + WIDTH) < uint(gh_end + WIDTH))
+
+// A block need not start at a whole step. Its steps then reach back by `lead` cells, and the first leaves those out.
+void gh_find_part(int block, int part, int column) {
+  gh_cell_number start = block * gh_block_size;
+  int lead = SURE_CELLS > 0 ? 0 : int(start) & (WIDTH - 1), back = part > 0 ? lead : 0;
+  gh_origin = start + gh_cell_number(part) * gh_span - back;
+  gh_offsets = column * WIDTH - lead + ivec4(0, 1, 2, 3);
+  gh_at = gh_offsets.x + back;
+  gh_end = part < gh_last_part ? gh_span - lead + back : part == gh_last_part ? gh_last_span + back : 0;
+}
+
+int gh_place_in_period(int offset) { return offset < 0 ? offset + gh_period : offset; }
+
+int gh_position_at(int offset) {
+  if (WIDTH > GH_SETS) return offset;
+  return gh_quotient(gh_place_in_period(offset), gh_by_inner) - (offset < 0 ? gh_turn_positions : 0);
+}
+
+#if MERGES
+void gh_visit(int k) {}
+
+team_type gh_partial(int at) { return gh_partials_load((SAMPLES + gh_origin + at) * GH_LANES + gh_this_lane); }
+
+team_type gh_line_total() {
+#if GH_ORDERED && TEAM == 1
+  if (gh_at + 2 * gh_period < gh_end) {
+    gh_check(is_associative(gh_partial(gh_at), gh_partial(gh_at + gh_period), gh_partial(gh_at + 2 * gh_period)), -1);
   }
 #endif
-  gh_totals_store((gh_plan.z + set) * GH_LANES + gh_this_lane, value);
+  team_type total = gh_lane();
+  for (int at = gh_at; at < gh_end; at += gh_period) total = gh_with_partial(total, gh_partial(at));
+  return total;
 }
+#elif SHORT_ROW
+// Four rows make whole steps, and which row a cell is in is known to the compiler.
+void gh_visit(int k) {
+  if (gh_origin + gh_at + k < gh_cell_count) {
+    gh_this_set = (gh_at + k) / SHORT_ROW;
+    gh_block = gh_invocation * WIDTH + gh_this_set;
+    gh_position = (gh_at + k) % SHORT_ROW;
+    gh_cell(gh_origin + gh_at + k);
+  }
+}
+
+void gh_run_cells(int part) {
+  gh_origin = gh_invocation * WIDTH * SHORT_ROW;
+  EACH_SHORT_STEP(gh_at = n * WIDTH; gh_step(min(gh_invocation * SHORT_ROW + n, gh_step_count - 1));)
+}
+#else
+#define gh_line_total gh_lane
+
+void gh_visit(int k) {
+  if (k < SURE_CELLS || uint(gh_at + k) < uint(gh_end)) {
+#if GH_SETS > 1
+    gh_this_set = k;
+#endif
+    gh_across = gh_acrosses[k];
+#if IS_FAR
+    ivec2 halves = unpackInt2x32(gh_origin + (gh_at + k));
+    gh_cell_high = halves.y;
+    gh_position = gh_positions[k] & 0x7FFFFFFF;
+    gh_cell(halves.x);
+#else
+    gh_position = gh_positions[k];
+    gh_cell(gh_first_cell + gh_origin + gh_at + k);
+#endif
+  }
+}
+
+void gh_run_cells(int part) {
+  ivec4 positions = ivec4(gh_position_at(gh_offsets.x), gh_position_at(gh_offsets.y), gh_position_at(gh_offsets.z),
+                          gh_position_at(gh_offsets.w));
+  gh_acrosses = gh_offsets - positions * gh_inner;
+  gh_positions = part * gh_part_positions + positions;
+  for (; gh_has_turn; gh_at += gh_period) {
+    gh_step(int((gh_origin + gh_at) >> (WIDTH / 2)));
+    gh_positions += gh_turn_positions;
+  }
+}
+#endif
+
+#if !FINISHES
+void gh_put(int set, team_type lane) { gh_totals_store((SAMPLES + set) * GH_LANES + gh_this_lane, lane); }
+#endif
 
 #if GH_ORDERED && TEAM > 1
 shared team_type gh_tried[TEAM];
@@ -36,32 +127,46 @@ void gh_try_op(team_type total, int present) {
 #endif
 
 void gh_main() {
-  int start = gh_group * GH_GROUP_SIZE * gh_steps, first = start + team_rank * gh_rank_stride;
-  int end = min(first + gh_steps * gh_step_stride, gh_step_count);
-  for (int step = first; step < end; step += gh_step_stride) {
-    gh_folded_cell = step * GH_CELL_WIDTH;
-    gh_step(step);
-  }
-#if GH_ORDERED
-  if (first == 0 && gh_has_total) gh_totals_store(0, gh_first_value);
+  int invocation = gh_group * GH_GROUP_SIZE + team_rank;
+#if TEAM == 1
+  if (invocation >= gh_invocations) return;
+#endif
+  int row = gh_quotient(invocation, gh_by_columns), column = invocation - row * gh_columns;
+  int block = gh_quotient(row, gh_by_parts), part = row - block * gh_parts;
+  gh_block = block;
+  gh_find_part(block, part, column);
+#if GH_ORDERED && !MERGES
+  EACH_SET(gh_totals_so_far[s] = gh_start; gh_have_totals[s] = gh_has_start && part == 0;)
+#endif
+#if !MERGES
+  gh_run_cells(part);
+#endif
+#if GH_ORDERED && !FINISHES
+#if MERGES
+  if (invocation == 0) gh_totals_store(0, gh_partials_load(0));
+#else
+  if (invocation == 0) gh_totals_store(0, gh_first_value);
+#endif
 #endif
 #if TEAM > 1
-  int count = gh_partial_sets > 0 ? gh_partial_sets : gh_step_count;
-  int present = min((count - start + gh_rank_stride - 1) / gh_rank_stride, TEAM);
-  end = min(first + gh_steps * gh_step_stride, gh_partial_sets);
+  // An ordered team takes consecutive parts, of which the last few may be empty.
+  int present = GH_ORDERED == 1 ? min(gh_last_part + 1 - gh_group * TEAM % gh_parts, TEAM) : TEAM;
   for (gh_this_lane = 0; gh_this_lane < GH_LANES; gh_this_lane++) {
-    team_type total = gh_lane();
-    for (int set = first; set < end; set += gh_step_stride) {
-      total = gh_with_partial(total, gh_partials_load(set * GH_LANES + gh_this_lane));
-    }
+    team_type total = gh_line_total();
 #if GH_ORDERED
     gh_try_op(total, present);
 #endif
     team_scan(total, present);
-    if (team_rank == 0) gh_store_lane(gh_group, team_total);
+    if (team_rank == 0) gh_put(gh_group, team_total);
     if (GH_LANES > 1) team_barrier();
   }
+#elif GH_SETS > 1
+  EACH_SET(gh_this_set = s;
+           EACH_LANE(gh_this_lane = lane; gh_put(row * gh_period + gh_place_in_period(gh_offsets[s]), gh_lane());))
+  gh_store_packs(invocation);
+#elif FINISHES
+  EACH_LANE(gh_this_lane = lane; gh_put(invocation, gh_line_total());)
 #else
-  for (gh_this_lane = 0; gh_this_lane < GH_LANES; gh_this_lane++) gh_store_lane(gh_invocation, gh_lane());
+  for (gh_this_lane = 0; gh_this_lane < GH_LANES; gh_this_lane++) gh_put(invocation, gh_line_total());
 #endif
 }

@@ -14,3 +14,10 @@ uvec4 gh_merge_doubles(uvec4 a, uvec4 b) {
   gh_add(total, packDouble2x32(b.xy));
   return gh_words_of(total);
 }
+
+double gh_double_of_doubles(uvec4 lane) {
+  double sum = packDouble2x32(lane.xy);
+  return (lane.w & 0x7FF00000u) == 0x7FF00000u ? sum : sum + packDouble2x32(lane.zw);
+}
+
+float gh_float_of_doubles(uvec4 lane) { return float(gh_double_of_doubles(lane)); }

@@ -1,6 +1,9 @@
 // gpu.reduce. An invocation starts from its first value, so the op needs no identity.
-team_type gh_total = team_type(0), gh_first_value = team_type(0);
-bool gh_has_total = false;
+GH_KEPT(team_type, gh_totals_so_far, 0)
+GH_KEPT(bool, gh_have_totals, false)
+#define gh_total gh_totals_so_far[gh_this_set]
+#define gh_has_total gh_have_totals[gh_this_set]
+team_type gh_first_value = team_type(0);
 
 void gh_fold_0(team_type value) {
   gh_first_value = gh_has_total ? gh_first_value : value;
@@ -15,3 +18,7 @@ team_type gh_with_partial(team_type total, team_type partial) {
   gh_fold_0(partial);
   return gh_total;
 }
+
+#if FINISHES
+void gh_put(int line, team_type total) { gh_give_0(line, total); }
+#endif

@@ -15,3 +15,5 @@ uvec4 gh_merge_whole(uvec4 a, uvec4 b) {
   gh_add(total, b.xy);
   return gh_words_of(total);
 }
+
+#define gh_long_of_whole(lane) packInt2x32(ivec2((lane).xy))

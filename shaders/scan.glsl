@@ -7,6 +7,24 @@
 #define CHECK_UNSIGNED 2
 #define CHECK_NARROWING 3
 
+#if ALONG_LINES
+// `lines` holds the distance between a line's cells, its tiles in this pass, those with a total, and the invocations.
+int line_start, totals_start;
+#define cell_at(position) (line_start + (position) * lines.x)
+#define tile_at(tile) (totals_start + (tile) * lines.x)
+
+// Returns the invocation's tile in its line.
+int find_line(int invocation) {
+  int row = gh_quotient(invocation, by_inner), block = gh_quotient(row, by_tiles), across = invocation - row * lines.x;
+  line_start = block * count * lines.x + across;
+  totals_start = block * lines.z * lines.x + across;
+  return row - block * lines.y;
+}
+#else
+#define cell_at(position) ((position) / PACK)
+#define tile_at(tile) (tile)
+#endif
+
 team_type sum = team_type(0);
 bool has_sum = false;
 
@@ -33,7 +51,7 @@ void include(float item) { sum = pairs_plus(sum, item); }
 // Sets `sum` to the total of a whole run.
 void add_up(int first) {
   for (int i = 0; i < run; i += PACK) {
-    source_pack items = source_load((first + i) / PACK);
+    source_pack items = source_load(cell_at(first + i));
 #if PACK == 4
     include(items.x);
     include(items.y);
@@ -102,17 +120,17 @@ void write_from(int first) {
   sum = team_type(0);
 #endif
   for (int i = 0; i < run && first + i < count; i += PACK) {
-    source_pack items = source_load((first + i) / PACK);
+    source_pack items = source_load(cell_at(first + i));
 #if PACK == 4
     result_type x = advance(first + i, items.x);
     result_type y = advance(first + i + 1, items.y);
     result_type z = advance(first + i + 2, items.z);
     result_type w = advance(first + i + 3, items.w);
-    result_store((first + i) / PACK, result_pack(x, y, z, w));
+    result_store(cell_at(first + i), result_pack(x, y, z, w));
 #elif IS_VECTOR_SUM
-    result_store(first + i, advance(first + i, items) + carry);
+    result_store(cell_at(first + i), advance(first + i, items) + carry);
 #else
-    result_store(first + i, advance(first + i, items));
+    result_store(cell_at(first + i), advance(first + i, items));
 #endif
   }
 #if HAS_OP
@@ -125,7 +143,12 @@ void write_from(int first) {
 #endif
 
 void gh_main() {
-  int invocation = gh_group * GH_GROUP_SIZE + team_rank, first = invocation * run, tile = invocation / TEAM;
+  int invocation = gh_group * GH_GROUP_SIZE + team_rank;
+#if ALONG_LINES
+  if (invocation >= lines.w) return;
+  invocation = find_line(invocation);
+#endif
+  int first = invocation * run, tile = invocation / TEAM;
 #if TEAM > 1 || TOTALS
   bool is_whole = first + run <= count;
   if (is_whole) add_up(first);
@@ -135,12 +158,12 @@ void gh_main() {
   sum = team_total;
 #endif
 #if TOTALS
-  if (is_whole && invocation % TEAM == 0) result_store(first_tile + tile, sum);
+  if (is_whole && invocation % TEAM == 0) result_store(tile_at(first_tile + tile), sum);
 #else
   if (first >= count) return;
   sum = ZERO;
   has_sum = has_zero;
-  if (first_tile + tile >= 0) include_total(carries_load(first_tile + tile));
+  if (first_tile + tile >= 0) include_total(carries_load(tile_at(first_tile + tile)));
 #if TEAM > 1
   if (team_rank > 0) include_total(team_before);
 #endif

@@ -7,9 +7,7 @@ void gh_main() {
   for (int first = 0; first < count; first += 4) {
     keys_pack others = keys_load(first >> 2);
     for (int lane = 0; lane < 4; lane++) {
-      uvec2 other = order_of(others[lane]);
-      bool goes_before = other.y != mine.y ? other.y < mine.y : other.x != mine.x ? other.x < mine.x : first + lane < index;
-      position += int(goes_before && first + lane < count);
+      position += int(goes_before(order_of(others[lane]), mine, first + lane < index) && first + lane < count);
     }
   }
   place(position, key, index);

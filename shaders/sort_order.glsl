@@ -27,6 +27,11 @@ uvec2 order_of(keys_type key) {
   return KEY_BYTES == 8 ? uvec2(low, high) : uvec2(high, 0u);
 }
 
+bool goes_before(uvec2 order, uvec2 other, bool is_earlier) {
+  return order.y != other.y ? order.y < other.y : order.x != other.x ? order.x < other.x : is_earlier;
+}
+
+#ifdef DIGIT_BITS
 int digit_of(keys_type key) {
   uvec2 order = order_of(key);
   return int((KEY_BYTES == 8 && shift >= 32 ? order.y : order.x) >> (shift & 31)) & ((1 << DIGIT_BITS) - 1);
@@ -46,3 +51,4 @@ void place(int position, keys_type key, int index) {
 
 #define team_type uint
 uint team_combine(uint earlier, uint later) { return earlier + later; }
+#endif

@@ -1,4 +1,4 @@
-// gpu.scan, gpu.sort, gpu.filter and gpu.transpose.
+// gpu.scan, gpu.sort, gpu.argsort, gpu.filter and gpu.transpose.
 #include <inttypes.h>
 #include <math.h>
 
@@ -9,10 +9,17 @@
 #include "ops/filter.h"
 #include "ops/scan.h"
 #include "ops/sort.h"
+#include "ops/sort_lines.h"
 #include "ops/transpose.h"
 
 static Buffer *push_like(lua_State *L, const Buffer *model) {
   return bind_push_new_buffer(L, model->type, model->shape);
+}
+
+// Without the option `axis`, all the elements are one line.
+static Lines read_lines(lua_State *L, int options, const Buffer *buffer) {
+  if (!option_push(L, options, "axis")) return (Lines){1, buffer->size, 1};
+  return shape_lines(buffer->shape, bind_check_axis(L, -1, buffer->shape));
 }
 
 // For math.min and math.max over whole numbers, Lua's extremes stand for the type's.
@@ -29,8 +36,9 @@ static void check_op_zero(lua_State *L, int index, const ElementType *type, void
 static int scan(lua_State *L) {
   const Buffer *source = bind_check_buffer(L, 1);
   lua_settop(L, 2);
-  options_check(L, 2, (const char *[]){"exclusive", "op", "zero", NULL});
-  ScanOptions options = {.exclusive = option_boolean(L, 2, "exclusive", false)};
+  options_check(L, 2, (const char *[]){"axis", "exclusive", "op", "zero", NULL});
+  Lines lines = read_lines(L, 2, source);
+  ScanOptions options = {.exclusive = option_boolean(L, 2, "exclusive", false), .lines = &lines};
   int op = option_push(L, 2, "op") ? lua_gettop(L) : 0, start = option_push(L, 2, "zero") ? lua_gettop(L) : 0;
   bool is_logical = source->type == TYPE_BOOL && op && start && lua_isboolean(L, start);
   const ElementType *type = source->type->bytes == 1 && !is_logical ? TYPE_INT : source->type;
@@ -55,18 +63,54 @@ static int scan(lua_State *L) {
   return 1;
 }
 
+typedef struct {
+  Lines lines;
+  bool descending;
+} Order;
+
+static Order read_order(lua_State *L, int options, const Buffer *keys) {
+  if (keys->type->components > 1)
+    bind_error(L, "%s keys have no order: sort by a buffer of numbers, with these as its values", keys->type->name);
+  lua_settop(L, options);
+  options_check(L, options, (const char *[]){"axis", "descending", NULL});
+  return (Order){read_lines(L, options, keys), option_boolean(L, options, "descending", false)};
+}
+
+static Buffer *push_positions(lua_State *L, Buffer *keys, Order order) {
+  Buffer *positions = bind_push_new_buffer(L, TYPE_INT, keys->shape);
+  bind_ensure(L, sort_positions(positions, keys, order.lines, order.descending));
+  return positions;
+}
+
+static int argsort(lua_State *L) {
+  Buffer *keys = bind_check_buffer(L, 1);
+  push_positions(L, keys, read_order(L, 2, keys));
+  return 1;
+}
+
 static int sort(lua_State *L) {
-  SortColumns source = {bind_check_buffer(L, 1), lua_isnoneornil(L, 2) ? NULL : bind_check_buffer(L, 2)};
-  if (source.keys->type->components > 1) {
-    bind_error(L, "%s keys have no order: sort by a buffer of numbers, with these as its values",
-               source.keys->type->name);
-  }
-  if (source.values && source.values->size != source.keys->size) {
+  // A list in second place is meant as values, and refused as such.
+  bool has_options_only = lua_istable(L, 2) && lua_rawlen(L, 2) == 0 && lua_isnoneornil(L, 3);
+  SortColumns source = {bind_check_buffer(L, 1)};
+  if (!has_options_only && !lua_isnoneornil(L, 2)) source.values = bind_check_buffer(L, 2);
+  Order order = read_order(L, has_options_only ? 2 : 3, source.keys);
+  bool is_one_line = order.lines.length == source.keys->size;
+  if (source.values && source.values->size != source.keys->size)
     bind_error(L, "there are %" PRId64 " keys and %" PRId64 " values", source.keys->size, source.values->size);
+  if (source.values && !is_one_line && !shape_equal(source.values->shape, source.keys->shape)) {
+    bind_error(L, "along an axis, the values need the keys' shape %s, and theirs is %s",
+               shape_text(source.keys->shape).text, shape_text(source.values->shape).text);
   }
+  Buffer *positions = is_one_line && !order.descending ? NULL : push_positions(L, source.keys, order);
   SortColumns sorted = {push_like(L, source.keys)};
   if (source.values) sorted.values = push_like(L, source.values);
-  bind_ensure(L, sort_columns(sorted, source));
+  if (positions) {
+    bind_ensure(L, sort_gather(sorted.keys, source.keys, positions, order.lines) &&
+                       (!source.values || sort_gather(sorted.values, source.values, positions, order.lines)));
+    buffer_discard(positions);
+  } else {
+    bind_ensure(L, sort_columns(sorted, source, 8 * source.keys->type->bytes));
+  }
   return source.values ? 2 : 1;
 }
 
@@ -74,8 +118,8 @@ static int filter(lua_State *L) {
   Buffer *source = bind_check_buffer(L, 1);
   luaL_checktype(L, 2, LUA_TFUNCTION);
   bind_expect_bytes(L, (int64_t)buffer_bytes(source));
-  const UserCode *test =
-      kernel_functions_compile(L, &(FunctionRequest){2, "filter_keeps", TYPE_BOOL, {source->type}}, 1);
+  const UserCode *test = kernel_functions_compile(
+      L, &(FunctionRequest){2, "filter_keeps", TYPE_BOOL, {source->type, TYPE_INT}, .may_draw = true}, 1);
   BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
   box->buffer = filter_buffer(source, test);
   bind_ensure(L, box->buffer);
@@ -94,7 +138,7 @@ static int transpose(lua_State *L) {
 }
 
 void bind_open_arrays(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"scan", scan}, {"sort", sort}, {"filter", filter}, {"transpose", transpose}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"scan", scan},     {"sort", sort},           {"argsort", argsort},
+                                       {"filter", filter}, {"transpose", transpose}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

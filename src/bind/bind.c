@@ -109,6 +109,14 @@ Shape bind_check_shape(lua_State *L, int index) {
   return shape;
 }
 
+int bind_check_axis(lua_State *L, int index, Shape shape) {
+  bool is_number = lua_type(L, index) == LUA_TNUMBER;
+  lua_Integer axis = is_number ? lua_tointeger(L, index) : 0;
+  if (axis >= 1 && axis <= shape.rank) return (int)axis - 1;
+  bind_error(L, "axis must be from 1 to %d for the shape %s, got %s", shape.rank, shape_text(shape).text,
+             is_number ? luaL_tolstring(L, index, NULL) : bind_type_name(L, index));
+}
+
 void bind_push_shape(lua_State *L, Shape shape) {
   lua_createtable(L, shape.rank, 0);
   for (int d = 0; d < shape.rank; d++) {

@@ -57,6 +57,8 @@ static inline Number number_at(lua_State *L, int index) {
 int64_t bind_check_count(lua_State *L, int index, const char *what);
 // A count, or a list of up to SHAPE_MAX_RANK.
 Shape bind_check_shape(lua_State *L, int index);
+// One of the shape's dimensions, given from 1 and returned from 0.
+int bind_check_axis(lua_State *L, int index, Shape shape);
 void bind_push_shape(lua_State *L, Shape shape);
 // An element type's name; `fallback` for nil.
 const ElementType *bind_check_type(lua_State *L, int index, const ElementType *fallback);

@@ -14,6 +14,8 @@
 #include "bind/loader.h"
 #include "bind/module.h"
 #include "io/output.h"
+#include "ops/rearrange.h"
+#include "ops/transpose.h"
 
 enum { A = 1, B, OPTIONS, TUNING };
 
@@ -119,17 +121,48 @@ static void check_arithmetic(lua_State *L, Arithmetic *arithmetic) {
   arithmetic->user = kernel_functions_compile(L, requests, COUNT_OF(requests));
 }
 
-static Shape check_shapes(lua_State *L, Shape a, Shape b) {
-  if (a.rank != 2 || b.rank != 2) {
-    bind_error(L,
-               "gpu.matmul takes two 2-D buffers, got shapes %s and %s (reshape makes a row or a column of a flat one)",
-               shape_text(a).text, shape_text(b).text);
-  }
-  if (a.extent[1] != b.extent[0]) {
+// Pushes a copy with the last two axes swapped.
+static Buffer *push_transposed(lua_State *L, Buffer *source) {
+  Shape shape = source->shape;
+  int last = shape.rank - 1;
+  int64_t strides[SHAPE_MAX_RANK];
+  for (int d = 0; d < last - 1; d++) strides[d] = shape_size(shape_part(shape, d + 1, shape.rank));
+  strides[last - 1] = 1;
+  strides[last] = shape.extent[last - 1] = source->shape.extent[last];
+  shape.extent[last] = source->shape.extent[last - 1];
+  Buffer *copy = bind_push_new_buffer(L, source->type, shape);
+  lua_toclose(L, -1);
+  bind_ensure(L, shape.rank == 2 ? transpose_buffer(copy, source) : rearrange_buffer(copy, source, strides));
+  return copy;
+}
+
+static Buffer *check_input(lua_State *L, int index, const char *transpose) {
+  Buffer *input = bind_check_buffer(L, index);
+  return option_boolean(L, OPTIONS, transpose, false) && input->shape.rank > 1 ? push_transposed(L, input) : input;
+}
+
+// Sets the product's sizes, and returns the result's shape. A vector is a row on the left and a column on the right,
+// and that axis is left out of the result.
+static Shape check_shapes(lua_State *L, Product *product) {
+  Shape a = product->a->shape, b = product->b->shape;
+  product->m = a.rank > 1 ? a.extent[a.rank - 2] : 1;
+  product->k = a.extent[a.rank - 1];
+  product->n = b.rank > 1 ? b.extent[b.rank - 1] : 1;
+  int64_t rows = b.extent[b.rank > 1 ? b.rank - 2 : 0];
+  if (product->k != rows) {
     bind_error(L, "cannot multiply %s by %s: a has %" PRId64 " columns and b has %" PRId64 " rows", shape_text(a).text,
-               shape_text(b).text, a.extent[1], b.extent[0]);
+               shape_text(b).text, product->k, rows);
   }
-  return shape_grid(a.extent[0], b.extent[1]);
+  product->stack = product->a_stack = shape_part(a, 0, a.rank - 2);
+  product->b_stack = shape_part(b, 0, b.rank - 2);
+  if (!shape_broadcast(&product->stack, product->b_stack)) {
+    bind_error(L, "cannot multiply %s by %s: the axes before the last two do not broadcast", shape_text(a).text,
+               shape_text(b).text);
+  }
+  Shape shape = product->stack;
+  if (a.rank > 1) shape.extent[shape.rank++] = product->m;
+  if (b.rank > 1) shape.extent[shape.rank++] = product->n;
+  return shape.rank ? shape : shape_flat(1);
 }
 
 // Pushes the option `out`, if it is given.
@@ -155,15 +188,15 @@ static void load_tuned_tiles(lua_State *L) {
 }
 
 static int multiply(lua_State *L, Product product) {
-  static const char *const options[] = {"semiring", "type", "splitK", "out", NULL};
+  static const char *const options[] = {"semiring", "type", "splitK", "out", "transposeA", "transposeB", NULL};
   Arithmetic *arithmetic = &product.arithmetic;
-  product.a = bind_check_buffer(L, A);
-  product.b = bind_check_buffer(L, B);
-  arithmetic->a = product.a->type;
-  arithmetic->b = product.b->type;
+  arithmetic->a = bind_check_buffer(L, A)->type;
+  arithmetic->b = bind_check_buffer(L, B)->type;
   lua_settop(L, OPTIONS);
   options_check(L, OPTIONS, options);
-  Shape shape = check_shapes(L, product.a->shape, product.b->shape);
+  product.a = check_input(L, A, "transposeA");
+  product.b = check_input(L, B, "transposeB");
+  Shape shape = check_shapes(L, &product);
   product.parts = option_count(L, OPTIONS, "splitK", -1);
   if (product.parts == 0) bind_error(L, "splitK must be a number of parts from 1 up, got 0");
   if (product.parts < 0) product.parts = 0;

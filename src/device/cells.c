@@ -69,11 +69,13 @@ static const char *stores_test(const Program *program) {
 void cells_append_step(Text *text, const Program *program) {
   const Binding *first = program->bindings, *end = first + program->slot_count;
   bool is_wide = program->cell_width > 1;
-  text_append(text, "#define GH_LANE(gh_k) if (gh_k == 0 || gh_number * GH_CELL_WIDTH + gh_k < gh_cell_count) {");
+  bool visits = program->kind == PROGRAM_GROUPS;
+  text_printf(text, "#define GH_LANE(gh_k) %s{",
+              visits ? "" : "if (gh_k == 0 || gh_number * GH_CELL_WIDTH + gh_k < gh_cell_count) ");
   for (const Binding *binding = first; binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_IN) append_lane_move(text, program, &binding->slot);
   }
-  text_append(text, " gh_cell(gh_first_cell + gh_number * GH_CELL_WIDTH + gh_k);");
+  text_append(text, visits ? " gh_visit(gh_k);" : " gh_cell(gh_first_cell + gh_number * GH_CELL_WIDTH + gh_k);");
   if (!is_wide) text_printf(text, " if (%s) {", stores_test(program));
   for (const Binding *binding = first; binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_OUT) append_lane_move(text, program, &binding->slot);

@@ -63,7 +63,7 @@ void array_define(Text *text, const Binding *array, const Fields *fields, const 
   template_append(text, head, fields);
   text_append(text, " {");
   for (int page = array->form.pages - 1; page > 0; page--) {
-    int64_t first = page * slot_page_bytes(&array->slot) / slot_load_bytes(&array->slot);
+    int64_t first = page * slot_page_bytes(&array->carrier) / slot_load_bytes(&array->carrier);
     PageName name = page_name(array, page);
     Fields of_page = *fields;
     of_page.name = name.text;

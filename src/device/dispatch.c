@@ -62,7 +62,7 @@ static bool run_slices(Program *program, int64_t first, int64_t count, int64_t g
 bool program_run_range(Program *program, int64_t first, int64_t count, int64_t groups) {
   Buffer *scratch = NULL;
   if (program->relay && !(scratch = relay_bind(program, groups))) return false;
-  Program *variant = variant_for_sizes(program);
+  Program *variant = variant_for_sizes(program, count);
   bool ok = variant && run_slices(variant, first, count, groups);
   if (scratch) relay_release(scratch);
   return ok;

@@ -94,7 +94,7 @@ static bool rasterize(Program *program, const Draw *draw) {
 
 bool program_draw(Program *program, const Draw *draw) {
   if (draw->count == 0 || (draw->output_count > 0 && draw->outputs[0]->size == 0)) return true;
-  program = variant_for_sizes(program);
+  program = variant_for_sizes(program, 0);
   if (!program) return false;
   Grid target =
       draw->output_count ? shape_as_grid(draw->outputs[0]->shape) : (Grid){draw->canvas->width, draw->canvas->height};

@@ -44,7 +44,8 @@ int64_t program_range_limit(const Program *program) {
   int64_t limit = INT64_C(1) << 30;
   for (const Binding *binding = program->bindings; binding < program->bindings + program->slot_count; binding++) {
     if (!slot_is_cell(&binding->slot)) continue;
-    while (limit * binding->slot.type->bytes > binding_reach(binding)) limit /= 2;
+    int64_t reach = MIN(binding_reach(binding), device_info()->storage_block_bytes);
+    while (limit * binding->slot.type->bytes > reach) limit /= 2;
   }
   return limit;
 }
@@ -74,7 +75,7 @@ static bool bind_buffer(const Program *program, const Binding *binding, int64_t 
   if (binding->route == ROUTE_TEXTURE) {
     return storage_bind_texture(storage, binding->unit, binding->texture_format, (size_t)offset, extent);
   }
-  size_t page_bytes = binding->form.pages > 1 ? (size_t)slot_page_bytes(slot) : extent;
+  size_t page_bytes = binding->form.pages > 1 ? (size_t)slot_page_bytes(&binding->carrier) : extent;
   for (int page = 0; page < MAX(binding->form.pages, 1); page++) {
     size_t before = (size_t)page * page_bytes;
     storage_bind_block(storage, binding->unit + page, (size_t)offset + before, MIN(extent - before, page_bytes));

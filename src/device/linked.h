@@ -130,7 +130,8 @@ void binding_set_int(Program *program, const Binding *binding, int64_t value);
 
 // variant.c: each gives the program to run with the buffers that are bound, which may be the same one. NULL on failure.
 Program *variant_for_updates(Program *program, int64_t cells);
-Program *variant_for_sizes(Program *program);
+// Cell slots are to reach `cells` elements.
+Program *variant_for_sizes(Program *program, int64_t cells);
 
 // cells.c
 // Whether a driver that takes a cell's input for constant could load it after an output has overwritten it.

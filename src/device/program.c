@@ -224,10 +224,14 @@ void binding_set_int(Program *program, const Binding *binding, int64_t value) {
 void program_set_extent(Program *program, int64_t cells) { program->extent = cells; }
 
 // For 0 <= n < 2^31, n / d is the high half of 2n * ceil(2^(31+s) / d), shifted right by s = ceil(log2 d).
-void program_set_divisor(Program *program, int slot, int32_t divisor) {
+Divisor divisor_of(int32_t divisor) {
   uint64_t d = (uint64_t)MAX(divisor, 1);
   uint32_t shift = d == 1 ? 0 : 64 - (uint32_t)__builtin_clzll(d - 1);
-  program_set(program, slot, (uint32_t[]){(uint32_t)(((UINT64_C(1) << (31 + shift)) + d - 1) / d), shift});
+  return (Divisor){(uint32_t)(((UINT64_C(1) << (31 + shift)) + d - 1) / d), shift};
+}
+
+void program_set_divisor(Program *program, int slot, int32_t divisor) {
+  program_set(program, slot, (Divisor[]){divisor_of(divisor)});
 }
 
 void program_bind(Program *program, int slot, Buffer *buffer) {

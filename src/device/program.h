@@ -107,8 +107,8 @@ typedef enum {
   // The text defines void gh_cell(int cell), run once for each cell, counted from 0.
   PROGRAM_CELLS,
   // The text defines void gh_main(), run by each invocation. It may read gh_group, gh_local (flat positions, from 0),
-  // gh_invocation and GH_GROUP_SIZE. If `cell_width` is set it defines gh_cell too, and calls gh_step(k) to run
-  // cells k * GH_CELL_WIDTH onwards, for any k below gh_step_count: see program_run_range.
+  // gh_invocation and GH_GROUP_SIZE. If `cell_width` is set it may have SLOT_CELL_IN slots, and defines
+  // gh_visit(int k). gh_step(n) calls that with the elements of each cell n * GH_CELL_WIDTH + k of the range in turn.
   PROGRAM_GROUPS,
   // The source is the vertex stage. It and `fragment` each define void gh_main(); call gh_finish() before discard.
   PROGRAM_DRAW,
@@ -154,7 +154,11 @@ const Slot *program_slot(const Program *program, int slot);
 // A uniform keeps its value from run to run.
 void program_set(Program *program, int slot, const void *value);
 void program_set_int(Program *program, int slot, int32_t value);
-// Sets a uvec2 that gh_quotient(n, it) divides by, much faster than `/` does.
+// A uvec2 that gh_quotient(n, it) divides by, much faster than `/` does.
+typedef struct {
+  uint32_t multiplier, shift;
+} Divisor;
+Divisor divisor_of(int32_t divisor);
 void program_set_divisor(Program *program, int slot, int32_t divisor);
 
 // A binding holds no reference: bind every buffer slot in each call that runs the program.
@@ -170,8 +174,9 @@ void program_bind_range(Program *program, int slot, Buffer *buffer, int64_t firs
 bool program_run_cells(Program *program, int64_t count);
 // Runs a PROGRAM_GROUPS, with any number of groups below 2^31.
 bool program_run_groups(Program *program, int64_t groups);
-// Runs a PROGRAM_GROUPS whose gh_step(0) is cell `first`, with gh_step_count covering `count` cells. `count` is at most
-// program_range_limit, a power of two; `first` is a multiple of 256, and the range crosses no multiple of 2^31.
+// Runs a PROGRAM_GROUPS whose gh_step(0) is cell `first`, with gh_step_count covering `count` cells. `first` is a
+// multiple of 256. A range that is longer than program_range_limit, a power of two, may be slower. One that crosses a
+// multiple of 2^31 needs GH_CROSSES_RANGES among the directives, which makes gh_cell_high the text's own to set.
 bool program_run_range(Program *program, int64_t first, int64_t count, int64_t groups);
 int64_t program_range_limit(const Program *program);
 // Says how many cells the coming ranges have in all, for slicing and for the progress bar.

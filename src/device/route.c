@@ -68,10 +68,9 @@ bool slots_route(Program *program) {
 
 int64_t binding_reach(const Binding *binding) {
   const DeviceInfo *device = device_info();
-  if (binding->form.pages > 1) return binding->form.pages * slot_page_bytes(&binding->slot);
-  // Cells go a range at a time in any case, and a whole shader's blocks have no type: both keep to the stated limit.
-  bool is_free = binding->slot.type && !slot_is_cell(&binding->slot);
-  int64_t bytes = is_free ? device->block_reach_bytes : device->storage_block_bytes;
+  if (binding->form.pages > 1) return binding->form.pages * slot_page_bytes(&binding->carrier);
+  // A whole shader's blocks have no type, and keep to the stated limit.
+  int64_t bytes = binding->slot.type ? device->block_reach_bytes : device->storage_block_bytes;
   return binding->route == ROUTE_TEXTURE ? MIN(bytes, (int64_t)device->buffer_texels * binding->texel_bytes) : bytes;
 }
 

@@ -47,25 +47,29 @@ Program *variant_for_updates(Program *program, int64_t cells) {
   return variant;
 }
 
-static bool is_out_of_reach(const Binding *binding) {
-  return binding_has_buffer(binding) && !slot_is_cell(&binding->slot) && !binding->form.pages &&
-         binding_bytes(binding) > binding_reach(binding);
+static int64_t bytes_needed(const Binding *binding, int64_t cells) {
+  return slot_is_cell(&binding->slot) ? cells * binding->slot.type->bytes : binding_bytes(binding);
 }
 
-Program *variant_for_sizes(Program *program) {
+static bool is_out_of_reach(const Binding *binding, int64_t cells) {
+  return binding_has_buffer(binding) && !binding->form.pages && bytes_needed(binding, cells) > binding_reach(binding);
+}
+
+Program *variant_for_sizes(Program *program, int64_t cells) {
   const Binding *binding = program->bindings;
-  while (binding < bindings_end(program) && !is_out_of_reach(binding)) binding++;
+  while (binding < bindings_end(program) && !is_out_of_reach(binding, cells)) binding++;
   if (binding == bindings_end(program)) return program;
   SlotForm *forms = copy_forms(program);
   if (!forms) return NULL;
   for (; binding < bindings_end(program); binding++) {
-    if (!is_out_of_reach(binding)) continue;
-    int64_t bytes = binding_bytes(binding);
-    forms[binding - program->bindings].pages =
-        bytes <= device_info()->block_reach_bytes ? 1 : (int)divide_rounding_up(bytes, slot_page_bytes(&binding->slot));
+    if (!is_out_of_reach(binding, cells)) continue;
+    int64_t bytes = bytes_needed(binding, cells);
+    forms[binding - program->bindings].pages = bytes <= device_info()->block_reach_bytes
+                                                   ? 1
+                                                   : (int)divide_rounding_up(bytes, slot_page_bytes(&binding->carrier));
   }
   Program *variant = variant_with(program, forms, program->slot_count);
   free(forms);
   // Slots that have lost their block to a page are textures now, and may reach less.
-  return variant ? variant_for_sizes(variant) : NULL;
+  return variant ? variant_for_sizes(variant, cells) : NULL;
 }

@@ -7,6 +7,8 @@
 #include "device/device.h"
 #include "device/fault.h"
 #include "ops/matmul_programs.h"
+#include "ops/rearrange.h"
+#include "ops/tuning.h"
 
 enum {
   // Turns of one loop in a dispatch: half of llvmpipe's cap.
@@ -25,6 +27,8 @@ typedef struct {
   int64_t m, k, n;
   int64_t block_rows, block_columns; // a block of several rows has all the columns
   int64_t parts, slice;              // a pass is parts * slice terms
+  int64_t a_first, b_first;          // where the two matrices start
+  int64_t stacked_rows;              // with no tile: each so many rows of a go with the next matrix of b; or 0
 } Plan;
 
 // Part of a matrix.
@@ -67,7 +71,7 @@ static int64_t even_piece(int64_t count, int64_t most, int64_t grain) {
 
 static Plan make_plan(const Product *product) {
   const UserCode *user = product->arithmetic.user;
-  int64_t m = product->a->shape.extent[0], k = product->a->shape.extent[1], n = product->b->shape.extent[1];
+  int64_t m = product->m, k = product->k, n = product->n;
   int64_t limit = window_limit(product), rows_in_reach = MIN(m, MAX(limit / MAX(k, n), 1));
   const Tile *tile = product->tile ? product->tile : choose_tile(&product->arithmetic, rows_in_reach, k, n);
   Plan plan = {product, tile, m, k, n};
@@ -144,7 +148,7 @@ static bool fold_pass(const Plan *plan, FoldVariant variant, Window a_window, Wi
   // Groups go along the rows if all of b stays in the cache meanwhile, else down the columns, to reuse a strip of it.
   bool along_rows = !tile || terms * b_window.columns <= CACHED_ELEMENTS;
   int32_t grid[] = {along_rows ? across : down, along_rows ? down : across, along_rows};
-  Operand a = {a_window}, b = {b_window, .group_stride = group_columns};
+  Operand a = {a_window, .group_stride = plan->stacked_rows}, b = {b_window, .group_stride = group_columns};
   bool ok =
       !tile || (pack(&a, arithmetic->semiring, arithmetic->left, 0) &&
                 pack(&b, arithmetic->semiring, arithmetic->right, tile->panels && across > 1 ? group_columns : 0));
@@ -211,8 +215,9 @@ static bool multiply_block(const Plan *plan, int64_t row, int64_t column, Buffer
   for (int64_t first = 0; ok && first < plan->k; first += pass) {
     terms = MIN(pass, plan->k - first);
     ok = (first == 0 || carry(arithmetic, sums, plan->parts, carried)) &&
-         fold_pass(plan, variant, (Window){product->a, row * plan->k + first, rows, terms, plan->k},
-                   (Window){product->b, first * plan->n + column, terms, columns, plan->n}, carried, sums);
+         fold_pass(plan, variant, (Window){product->a, plan->a_first + row * plan->k + first, rows, terms, plan->k},
+                   (Window){product->b, plan->b_first + first * plan->n + column, terms, columns, plan->n}, carried,
+                   sums);
   }
   ok = ok && (direct || combine(arithmetic, true, sums, divide_rounding_up(terms, plan->slice), block));
   buffer_release(carried);
@@ -220,26 +225,93 @@ static bool multiply_block(const Plan *plan, int64_t row, int64_t column, Buffer
   return ok;
 }
 
-static bool multiply(const Plan *plan, Buffer *result) {
-  if (plan->block_rows == plan->m && plan->block_columns == plan->n) return multiply_block(plan, 0, 0, result);
+// The result's matrix starts at `first`.
+static bool multiply_blocks(const Plan *plan, Buffer *result, int64_t first) {
+  if (plan->block_rows * plan->block_columns == result->size) {
+    Shape shape = result->shape;
+    result->shape = shape_grid(plan->m, plan->n);
+    bool ok = multiply_block(plan, 0, 0, result);
+    result->shape = shape;
+    return ok;
+  }
   bool ok = true;
   for (int64_t row = 0; ok && row < plan->m; row += plan->block_rows) {
     for (int64_t column = 0; ok && column < plan->n; column += plan->block_columns) {
       Shape shape = shape_grid(MIN(plan->block_rows, plan->m - row), MIN(plan->block_columns, plan->n - column));
       Buffer *block = buffer_create(result->type, shape);
       ok = block && multiply_block(plan, row, column, block) &&
-           buffer_copy(result, row * plan->n + column, block, 0, block->size);
+           buffer_copy(result, first + row * plan->n + column, block, 0, block->size);
       buffer_release(block);
     }
   }
   return ok;
 }
 
+// How far an input moves, in matrices, for a step along this axis of the result's stack.
+static int64_t stack_stride(Shape own, Shape stack, int axis) {
+  axis -= stack.rank - own.rank;
+  return axis < 0 || own.extent[axis] == 1 ? 0 : shape_size(shape_part(own, axis + 1, own.rank));
+}
+
+static int64_t matrix_for(Shape own, Shape stack, int64_t position) {
+  int64_t matrix = 0;
+  for (int axis = stack.rank - 1; axis >= 0; position /= stack.extent[axis--])
+    matrix += position % stack.extent[axis] * stack_stride(own, stack, axis);
+  return matrix;
+}
+
+// An input with a matrix of `size` for each of the stack's, for the caller to release.
+static Buffer *stretch(Buffer *input, Shape own, Shape stack, int64_t size) {
+  if (shape_size(own) == shape_size(stack)) return buffer_retain(input);
+  int64_t strides[SHAPE_MAX_RANK];
+  Shape shape = stack;
+  for (int axis = 0; axis < stack.rank; axis++) strides[axis] = stack_stride(own, stack, axis) * size;
+  strides[shape.rank] = 1;
+  shape.extent[shape.rank++] = size;
+  Buffer *copy = buffer_create(input->type, shape);
+  if (!copy || rearrange_buffer(copy, input, strides)) return copy;
+  buffer_release(copy);
+  return NULL;
+}
+
+static bool suits_one_dispatch(const Product *product) {
+  const UserCode *user = product->arithmetic.user;
+  int64_t m = product->m, k = product->k, n = product->n;
+  return !product->tile && product->parts <= 1 && m * k * n <= library_tuning()->matmul->stacked_terms &&
+         k <= (user && user->code.source.loops ? MOST_TURNS_AROUND_LOOPS : MOST_TURNS) &&
+         shape_size(product->stack) * k * MAX(m, n) <= window_limit(product);
+}
+
+// All of a stack of small matrices at once.
+static bool multiply_small(const Product *product, Buffer *result) {
+  int64_t count = shape_size(product->stack), m = product->m, k = product->k, n = product->n;
+  Buffer *a = stretch(product->a, product->a_stack, product->stack, m * k);
+  Buffer *b = a ? stretch(product->b, product->b_stack, product->stack, k * n) : NULL;
+  bool ok = b && fold_pass(&(Plan){product, .slice = k, .stacked_rows = m},
+                           (FoldVariant){.finishes = true, .is_stacked = true}, (Window){a, 0, count * m, k, k},
+                           (Window){b, 0, count * k, n, n}, NULL, result);
+  buffer_release(a);
+  buffer_release(b);
+  return ok;
+}
+
+static bool multiply(const Product *product, Buffer *result) {
+  int64_t count = shape_size(product->stack);
+  if (count > 1 && suits_one_dispatch(product)) return multiply_small(product, result);
+  Plan plan = make_plan(product);
+  for (int64_t position = 0; position < count; position++) {
+    plan.a_first = matrix_for(product->a_stack, product->stack, position) * plan.m * plan.k;
+    plan.b_first = matrix_for(product->b_stack, product->stack, position) * plan.k * plan.n;
+    if (!multiply_blocks(&plan, result, position * plan.m * plan.n)) return false;
+  }
+  return true;
+}
+
 // Proves what it can about a product of whole numbers: from the inputs' types, or else from their values. A product
 // that is too small for a tile is checked term by term sooner than its inputs are measured.
 static bool rule_out_overflow(Product *product) {
   Arithmetic *arithmetic = &product->arithmetic;
-  int64_t m = product->a->shape.extent[0], k = product->a->shape.extent[1], n = product->b->shape.extent[1];
+  int64_t m = product->m, k = product->k, n = product->n;
   if (arithmetic->overflow == OVERFLOW_NEVER) return true;
   Bounds bounds[] = {bounds_of_type(arithmetic->a), bounds_of_type(arithmetic->b)};
   arithmetic_bound(arithmetic, bounds[0], bounds[1], k);
@@ -261,13 +333,12 @@ static bool may_read_out(const Product *product) {
 
 static bool multiply_to_out(const Product *product) {
   Buffer *out = product->out;
-  Plan plan = make_plan(product);
   if (!may_read_out(product)) {
     buffer_clear_taint(out);
-    return multiply(&plan, out);
+    return multiply(product, out);
   }
   Buffer *fresh = buffer_create(out->type, out->shape);
-  bool ok = fresh && multiply(&plan, fresh);
+  bool ok = fresh && multiply(product, fresh);
   if (ok) buffer_swap(out, fresh);
   buffer_release(fresh);
   return ok;
@@ -278,6 +349,11 @@ bool matmul(Product product) {
   if (product.a->size == 0) {
     int64_t zero;
     return arithmetic_empty_sum(&product.arithmetic, &zero) && buffer_fill(product.out, &zero);
+  }
+  // With one b for all, a's matrices are the rows of one tall one.
+  if (shape_size(product.b_stack) == 1) {
+    product.m *= shape_size(product.stack);
+    product.a_stack = product.b_stack = product.stack = (Shape){0};
   }
   if (!rule_out_overflow(&product)) return false;
   if (product.tile && !tile_check(product.tile, operand_bytes(&product.arithmetic))) return false;

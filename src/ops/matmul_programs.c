@@ -122,10 +122,11 @@ Program *fold_program(const Arithmetic *arithmetic, FoldVariant fold) {
       [FOLD_BY_SLOW] = {"mm_by_slow", .glsl_type = "uvec2"},
       [FOLD_CARRIED] = {"mm_carried", SLOT_READ, held_type(arithmetic->sum), .quads = fold.tile != NULL},
   };
-  Recipe recipe = {.has_bounded_loops = true,
-                   .slots = slots,
-                   .slot_count = fold.carries ? FOLD_SLOT_COUNT : FOLD_CARRIED,
-                   .defines = {{"CARRIES", fold.carries}, {"HAS_TAIL", fold.has_tail}}};
+  Recipe recipe = {
+      .has_bounded_loops = true,
+      .slots = slots,
+      .slot_count = fold.carries ? FOLD_SLOT_COUNT : FOLD_CARRIED,
+      .defines = {{"CARRIES", fold.carries}, {"HAS_TAIL", fold.has_tail}, {"IS_STACKED", fold.is_stacked}}};
   Variant variant;
   describe(&variant, arithmetic, fold.finishes);
   if (fold.tile) {

@@ -27,6 +27,7 @@ typedef struct {
   bool carries;     // the first part starts from the total of the earlier passes, not from zero
   bool has_tail;    // some slice is no multiple of the tile's depth
   bool finishes;    // with no tile: it stores elements of the result, not sums
+  bool is_stacked;  // with no tile: b is a stack, and a's layout ends with the rows that each of its matrices takes
 } FoldVariant;
 // Folds slices of k into partial sums. The user's captured values are set.
 Program *fold_program(const Arithmetic *arithmetic, FoldVariant variant);

@@ -8,10 +8,13 @@
 //
 // which runs outside any cell. All adding, comparing and merging is done here, in lanes: one for each result of a sum,
 // or for each of its components, and one in all for the other kinds.
+//
+// Along a single axis, a cell may read its place from gh_block, gh_position and gh_across: its flat index, from 0, in
+// the axes before that one, along it, and after it. Only the second changes in an invocation's loop.
 #pragma once
 
-#include "device/program.h"
 #include "ops/tuning.h"
+#include "ops/user_code.h"
 
 typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_ORDERED } ReduceKind;
 
@@ -27,18 +30,32 @@ typedef struct {
 typedef struct {
   ReduceSignature signature;
   const ReduceTuning *tuning;
-  Program *program;
-  int cell_width;
-  int most_steps; // for one invocation; it falls if the driver cuts the kernel's loops
-  bool is_light, may_be_cut;
+  ProgramDesc desc;
+  struct PassProgram *programs; // made as they are needed
+  const Program *last_program;  // that ran the kernel
+  int most_steps;               // for one invocation; it falls if the driver cuts the kernel's loops
+  bool may_be_wide, may_be_cut;
 } Reducer;
 
-// The user's slots follow the library's.
-enum { REDUCE_SLOT_COUNT = 3 };
+// The description has only a label, a version, user code and directives, which must all outlive the reducer.
+// Each run takes a `user`, of which only `apply` counts.
+void reducer_init(Reducer *reducer, ReduceKind kind, const ElementType *const *results, int result_count,
+                  const ProgramDesc *desc);
+void reducer_release(Reducer *reducer);
 
-// Makes the program, from a description that has only its label, version, user code and directives.
-bool reducer_create(Reducer *reducer, ReduceKind kind, const ElementType *const *results, int result_count,
-                    const ProgramDesc *desc);
+typedef struct {
+  Shape shape;   // of the cells
+  unsigned axes; // a bit for each that goes, of which there is at least one; an ordered fold's are neighbours
+  // New buffers with a cell for each line, of reducer_result_type; a sum of floats may go to doubles. An extreme may
+  // have a second, of ints, for the positions from 1 along its one axis; its lines are not empty.
+  Buffer *results[REDUCE_MAX_RESULTS];
+  int result_count;
+  const void *zero; // of an ordered fold
+} AxisReduction;
+
+const ElementType *reducer_result_type(const Reducer *reducer, int result);
+// Leaves the results on the device.
+bool reducer_along(Reducer *reducer, const UserCode *user, const AxisReduction *job);
 
 typedef struct {
   Number lanes[REDUCE_MAX_LANES];
@@ -46,7 +63,7 @@ typedef struct {
 } Reduction;
 
 // Runs a sum, a min or a max over `count` cells.
-bool reducer_fold(Reducer *reducer, int64_t count, Reduction *result);
+bool reducer_fold(Reducer *reducer, const UserCode *user, int64_t count, Reduction *result);
 
 // An ordered fold's totals follow the value of one cell, to try the op on.
 enum { REDUCE_SAMPLES = 1 };
@@ -57,4 +74,4 @@ typedef struct {
 } ReduceTotals;
 
 // Runs cells from `*first`, and moves that on. It waits once, and on a GPU takes all but the longest runs whole.
-bool reducer_run(Reducer *reducer, int64_t *first, int64_t count, ReduceTotals *totals);
+bool reducer_run(Reducer *reducer, const UserCode *user, int64_t *first, int64_t count, ReduceTotals *totals);

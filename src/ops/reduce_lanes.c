@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "device/device.h"
 #include "ops/associative.h"
+#include "ops/recipe.h"
 
 typedef union {
   int64_t whole;
@@ -44,6 +45,7 @@ int lanes_count(const ReduceSignature *signature) {
 }
 
 void lanes_declare(Text *text, const ReduceSignature *signature) {
+  text_append(text, "int gh_block = 0, gh_position = 0, gh_across = 0;\n");
   for (int i = 0; i < signature->result_count; i++) {
     text_printf(text, "void gh_fold_%d(%s value);\n", i, signature->results[i]->glsl);
   }
@@ -71,7 +73,8 @@ static void write_sum(Text *text, const ReduceSignature *signature) {
   int count = list_forms(signature, forms);
   for (int lane = 0; lane < count; lane++) {
     lanes_of[forms[lane]] |= UINT32_C(1) << lane;
-    text_printf(text, "%s gh_sum_%d = %s(0);\n", sum_forms[forms[lane]].glsl, lane, sum_forms[forms[lane]].glsl);
+    text_printf(text, "GH_KEPT(%s, gh_sums_%d, 0)\n#define gh_sum_%d gh_sums_%d[gh_this_set]\n",
+                sum_forms[forms[lane]].glsl, lane, lane, lane);
   }
   if (lanes_of[SUM_PAIRS]) text_append(text, embedded_text("shaders/float_pairs.glsl"));
   for (int form = 0; form < SUM_FORM_COUNT; form++) {
@@ -91,6 +94,18 @@ static void write_sum(Text *text, const ReduceSignature *signature) {
   text_printf(text, "  return gh_merge_%s(a, b);\n}\n", sum_forms[forms[0]].name);
 }
 
+static void write_sum_results(Text *text, const ReduceSignature *signature, Buffer *const *results) {
+  text_append(text, "void gh_put(int line, uvec4 lane) {\n");
+  for (int i = 0, lane = 0; i < signature->result_count; i++) {
+    const ElementType *type = results[i]->type;
+    for (int c = 0; c < type->components; c++, lane++) {
+      text_printf(text, "  if (gh_this_lane == %d) gh_give_%d(%d * line + %d, gh_%s_of_%s(lane));\n", lane, i,
+                  type->components, c, type->component->name, sum_forms[sum_form(signature->results[i])].name);
+    }
+  }
+  text_append(text, "}\n");
+}
+
 static void write_extreme(Text *text, ReduceKind kind, const ElementType *type) {
   const char *bits = "uvec2(v, 0)", *number = "gh_number_type((b).x)";
   if (type == TYPE_FLOAT) bits = "uvec2(floatBitsToUint(v), 0)", number = "uintBitsToFloat((b).x)";
@@ -98,25 +113,35 @@ static void write_extreme(Text *text, ReduceKind kind, const ElementType *type) 
   if (type == TYPE_LONG) bits = "unpackInt2x32(v)", number = "packInt2x32(ivec2(b))";
   text_printf(text,
               "#define gh_number_type %s\n#define gh_bits_of(v) %s\n#define gh_number_of(b) %s\n"
-              "#define gh_is_nan(v) %s\n#define GH_BEATS %s\n%s",
+              "#define gh_is_nan(v) %s\n#define GH_BEATS %s\n#define GH_NAN_BITS uvec2(%s)\n%s",
               type->glsl, bits, number, type->whole ? "false" : "isnan(v)", kind == REDUCE_MIN ? "<" : ">",
-              embedded_text("shaders/reduce_extreme.glsl"));
+              type == TYPE_DOUBLE ? "0, 0x7FF80000" : "0x7FC00000, 0", embedded_text("shaders/reduce_extreme.glsl"));
 }
 
-void lanes_write(Text *text, const void *signature) {
-  const ReduceSignature *self = signature;
-  text_printf(text, "#define GH_ORDERED %d\n#define GH_LANES %d\nint gh_this_lane = 0, gh_folded_cell = 0;\n",
-              self->kind == REDUCE_ORDERED, lanes_count(self));
-  if (self->kind == REDUCE_ORDERED) {
-    associative_write(text, "gh_op", self->results[0]);
+// GH_KEPT declares a variable that has a value for each set. Once inlined, gh_this_set is always a constant.
+void lanes_write_sets(Text *text, int sets) {
+  text_printf(text, "#define GH_SETS %d\n%s\n#define GH_KEPT(type, name, start) type name[%d] = {type(start)", sets,
+              sets > 1 ? "int gh_this_set = 0;" : "#define gh_this_set 0", sets);
+  for (int set = 1; set < sets; set++) text_append(text, ", type(start)");
+  text_append(text, "};\n");
+  define_repeat(text, "EACH_SET", "s", sets);
+}
+
+void lanes_write(Text *text, const ReduceSignature *signature, Buffer *const *results) {
+  text_printf(text, "#define GH_ORDERED %d\n#define GH_LANES %d\nint gh_this_lane = 0;\n",
+              signature->kind == REDUCE_ORDERED, lanes_count(signature));
+  define_repeat(text, "EACH_LANE", "lane", lanes_count(signature));
+  if (signature->kind == REDUCE_ORDERED) {
+    associative_write(text, "gh_op", signature->results[0]);
     text_append(text, embedded_text("shaders/reduce_ordered.glsl"));
     return;
   }
   text_append(text, "#define team_type uvec4\n#define gh_with_partial team_combine\n");
-  if (self->kind == REDUCE_SUM) {
-    write_sum(text, self);
+  if (signature->kind == REDUCE_SUM) {
+    write_sum(text, signature);
+    if (results) write_sum_results(text, signature, results);
   } else {
-    write_extreme(text, self->kind, self->results[0]);
+    write_extreme(text, signature->kind, signature->results[0]);
   }
 }
 

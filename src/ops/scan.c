@@ -31,8 +31,16 @@ typedef struct {
   Sums sums;
   const ScanOptions *options;
   const char *overflow, *not_associative; // the faults
+  Lines lines;
   Tiling tiling;
 } Level;
+
+static bool has_one_line(const Level *level) { return level->lines.length == level->source->size; }
+
+// The tiles of a line that have another after them.
+static int64_t carried_tiles(const Level *level) {
+  return (level->lines.length - 1) / ((int64_t)level->tiling.run * level->tiling.team);
+}
 
 const ElementType *scan_op_type(const ElementType *result) {
   return result->whole && result != TYPE_BOOL && device_info()->int64 ? TYPE_LONG : result;
@@ -55,14 +63,24 @@ static void write_sums(Text *text, const void *variant) {
   text_printf(text, "#define team_combine(a, b) %s\n", sums->method == BY_PAIRS ? "pairs_plus(a, b)" : "((a) + (b))");
 }
 
-static Tiling choose_tiling(const Buffer *source, const UserCode *op) {
+static Tiling choose_tiling(const Level *level) {
+  enum { LONGEST_RUN = 16384 };
+  const Buffer *source = level->source;
+  const UserCode *op = level->options->op;
   // A run's calls share llvmpipe's budget of loop turns.
   if (op && op->code.source.loops) return (Tiling){64, 1, 16};
   int team = library_tuning()->team;
-  if (team > 1) return (Tiling){team, team, source->type->bytes > 4 ? 4 : 16};
+  if (team > 1 && has_one_line(level)) return (Tiling){team, team, source->type->bytes > 4 ? 4 : 16};
   // On a CPU a dispatch costs as much as a thousand elements in one lane. Runs that are no power of two long keep
   // the lanes in different cache sets.
   bool sums_in_float = source->type->components > 1 || (op && source->type == TYPE_FLOAT);
+  Lines lines = level->lines;
+  if (!has_one_line(level) && !sums_in_float) {
+    // Enough lines need no carries, unless a GPU would then read far apart.
+    bool is_busy = lines.outer * lines.inner >= device_tuning()->busy_invocations / 4 && (team == 1 || lines.inner > 1);
+    if (is_busy) return (Tiling){team > 1 ? team : 32, 1, LONGEST_RUN};
+  }
+  if (team > 1) return (Tiling){team, 1, 16};
   return (Tiling){32, 1, sums_in_float ? 68 : source->size <= 2048 ? 2048 : 272};
 }
 
@@ -72,13 +90,30 @@ static Check choose_check(const Level *level, const ElementType *result) {
   return result == TYPE_UINT ? CHECK_UNSIGNED : CHECK_SIGNED;
 }
 
+enum { SOURCE, RESULT, CARRIES, ZERO, HAS_ZERO, COUNT, NEEDED, RUN, FIRST_TILE, LINES, BY_INNER, BY_TILES };
+
+static bool run_lines(Program *program, const Level *level, Buffer *result, Buffer *carries) {
+  Lines lines = level->lines;
+  int64_t carried = carried_tiles(level), tiles = carried + (carries != NULL),
+          count = lines.outer * tiles * lines.inner;
+  program_bind(program, SOURCE, level->source);
+  program_bind(program, RESULT, result);
+  program_bind(program, CARRIES, carries ? carries : level->source);
+  program_set_int(program, FIRST_TILE, carries ? -1 : 0);
+  program_set_int(program, COUNT, (int32_t)lines.length);
+  program_set_int(program, NEEDED, (int32_t)lines.length - level->options->exclusive);
+  program_set(program, LINES, (int32_t[]){(int32_t)lines.inner, (int32_t)tiles, (int32_t)carried, (int32_t)count});
+  program_set_divisor(program, BY_INNER, (int32_t)lines.inner);
+  program_set_divisor(program, BY_TILES, (int32_t)tiles);
+  return program_run_groups(program, divide_rounding_up(count, level->tiling.group_size));
+}
+
 // Writes each whole tile's total if there are no `carries`; else every running total.
 static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
-  enum { SOURCE, RESULT, CARRIES, ZERO, HAS_ZERO, COUNT, NEEDED, RUN, FIRST_TILE };
   const ScanOptions *options = level->options;
   Buffer *source = level->source;
   Tiling tiling = level->tiling;
-  bool quads = source->type->glsl_quad != NULL;
+  bool quads = source->type->glsl_quad && has_one_line(level);
   Check check = carries ? choose_check(level, result->type) : CHECK_NONE;
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, source->type, .quads = quads},
@@ -90,6 +125,9 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       [NEEDED] = {"needed", .glsl_type = "int"},
       [RUN] = {"run", .glsl_type = "int"},
       [FIRST_TILE] = {"first_tile", .glsl_type = "int"},
+      [LINES] = {"lines", .glsl_type = "ivec4"},
+      [BY_INNER] = {"by_inner", .glsl_type = "uvec2"},
+      [BY_TILES] = {"by_tiles", .glsl_type = "uvec2"},
   };
   Program *program = recipe_program(&(Recipe){
       .label = "gpu.scan",
@@ -99,6 +137,7 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       .slots = slots,
       .slot_count = COUNT_OF(slots),
       .defines = {{"TOTALS", !carries},
+                  {"ALONG_LINES", !has_one_line(level)},
                   {"HAS_OP", options->op != NULL},
                   {"EXCLUSIVE", carries && options->exclusive},
                   {"CHECK", check},
@@ -116,6 +155,7 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
   program_set(program, ZERO, options->zero ? options->zero : (char[ELEMENT_MAX_BYTES]){0});
   program_set_int(program, HAS_ZERO, options->zero != NULL);
   program_set_int(program, RUN, tiling.run);
+  if (!has_one_line(level)) return run_lines(program, level, result, carries);
   int64_t tile = (int64_t)tiling.run * tiling.team, total = carries ? source->size : result->size * tile;
   int64_t window = window_elements(MAX(source->type->bytes, result->type->bytes)) / (256 * tile) * (256 * tile);
   for (int64_t first = 0; first < total; first += window) {
@@ -140,13 +180,14 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
 }
 
 static bool scan_level(Buffer *result, Level level) {
-  Tiling tiling = choose_tiling(level.source, level.options->op);
-  level.tiling = tiling;
-  Shape carried = shape_flat((level.source->size - 1) / ((int64_t)tiling.run * tiling.team));
-  if (carried.extent[0] == 0) return run_pass(&level, result, level.source);
+  level.tiling = choose_tiling(&level);
+  Lines tiles = {level.lines.outer, carried_tiles(&level), level.lines.inner};
+  Shape carried = shape_flat(tiles.outer * tiles.length * tiles.inner);
+  if (tiles.length == 0) return run_pass(&level, result, level.source);
   Buffer *totals = buffer_create(level.sums.type, carried);
   Buffer *carries = totals ? buffer_create(level.sums.type, carried) : NULL;
-  Level above = {totals, level.sums, &(ScanOptions){.op = level.options->op}, .not_associative = level.not_associative};
+  Level above = {totals, level.sums, &(ScanOptions){.op = level.options->op}, .not_associative = level.not_associative,
+                 .lines = tiles};
   bool ok =
       carries && run_pass(&level, totals, NULL) && scan_level(carries, above) && run_pass(&level, result, carries);
   buffer_release(totals);
@@ -165,6 +206,7 @@ static const char *describe(Text *message, const char *where, const char *fault)
 bool scan_buffer(Buffer *result, Buffer *source, const ScanOptions *options) {
   static Text overflow, not_associative;
   Level level = {source, choose_sums(result->type, options->op != NULL), options};
+  level.lines = options->lines ? *options->lines : (Lines){1, source->size, 1};
   if (options->where && result->type->whole) {
     describe(&overflow, options->where, ": gpu.scan overflows: a running total does not fit ");
     text_printf(&overflow, "%s; use a %s buffer", result->type->name, result->type == TYPE_LONG ? "double" : "long");

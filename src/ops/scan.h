@@ -1,4 +1,4 @@
-// Running totals over all of a buffer's elements, in index order.
+// Running totals along a buffer's lines, or over all of its elements in index order.
 #pragma once
 
 #include "ops/user_code.h"
@@ -8,6 +8,7 @@ typedef struct {
   const UserCode *op; // defines scan_op, from two of scan_op_type to one; NULL to add
   const void *zero;   // what the totals start from, of the result's type; or NULL
   const char *where;  // the line that faults are to name; NULL if no whole number can overflow, and there is no op
+  const Lines *lines; // NULL for one line of all the elements
 } ScanOptions;
 
 // An op works on a wider type than the result's, where that avoids a false overflow.

@@ -171,10 +171,10 @@ static const Method *choose_method(const Buffer *keys) {
   return keys->size >= MANY_KEYS && keys->type->bytes > 1 ? &long_runs : &runs;
 }
 
-static bool sort_by_digits(SortColumns sorted, SortColumns source, SortColumns spare) {
+static bool sort_by_digits(SortColumns sorted, SortColumns source, SortColumns spare, int key_bits) {
   Pass pass = {.method = choose_method(source.keys), .from = source};
   // No digit spans two words.
-  int bits = pass.method->digit_bits, key_bits = 8 * source.keys->type->bytes;
+  int bits = pass.method->digit_bits;
   int per_word = (int)divide_rounding_up(MIN(key_bits, 32), bits), passes = per_word * (key_bits > 32 ? 2 : 1);
   pass.tile = choose_tile(pass.method, source.keys->size);
   pass.tiles = divide_rounding_up(source.keys->size, pass.tile);
@@ -193,13 +193,13 @@ static bool sort_by_digits(SortColumns sorted, SortColumns source, SortColumns s
   return ok;
 }
 
-bool sort_columns(SortColumns sorted, SortColumns source) {
+bool sort_columns(SortColumns sorted, SortColumns source, int key_bits) {
   if (source.keys->size <= FEW_KEYS)
     return run_tiles(&(Pass){&few, 1, .from = source, .to = sorted}, source.keys, false);
-  if (source.keys->type->bytes == 1) return sort_by_digits(sorted, source, sorted);
+  if (source.keys->type->bytes == 1) return sort_by_digits(sorted, source, sorted, key_bits);
   SortColumns spare = {buffer_create(source.keys->type, source.keys->shape)};
   if (spare.keys && source.values) spare.values = buffer_create(source.values->type, source.values->shape);
-  bool ok = spare.keys && (spare.values || !source.values) && sort_by_digits(sorted, source, spare);
+  bool ok = spare.keys && (spare.values || !source.values) && sort_by_digits(sorted, source, spare, key_bits);
   buffer_release(spare.keys);
   buffer_release(spare.values);
   return ok;

@@ -8,5 +8,5 @@ typedef struct {
   Buffer *keys, *values;
 } SortColumns;
 
-// `sorted` holds other buffers of the same types and sizes.
-bool sort_columns(SortColumns sorted, SortColumns source);
+// `sorted` holds other buffers of the same types and sizes. Keys differ only in their lowest `key_bits` bits.
+bool sort_columns(SortColumns sorted, SortColumns source, int key_bits);

@@ -36,25 +36,42 @@ static const TileChoices intel_light = {
     {TILE(8, 4, .depth = 8, LANES(4, 8), WARPS(4, 2), .stages = 2), 1e9}, SHARED_4X4(8), FEW_COLUMNS, FEW_ROWS};
 static const TileChoices intel_heavy = {{TILE(2, 4, .depth = 4, LANES(4, 8), WARPS(4, 2), .stages = 2), 2e6}};
 
-static const ReduceTuning software_reduce = {
-    .group_size = 32, .busy_groups = 16, .most_groups = 2048, .most_steps = 4096, .few_steps = 4096};
+static const ReduceTuning software_reduce = {.group_size = 32,
+                                             .busy_groups = 16,
+                                             .most_groups = 2048,
+                                             .most_steps = 4096,
+                                             .abreast = 1,
+                                             .most_strides = 32,
+                                             .few_steps = 4096};
 static const ReduceTuning gpu_reduce = {.group_size = 256,
                                         .busy_groups = 2048,
                                         .most_groups = 16384,
                                         .most_steps = 256,
+                                        .abreast = 256,
+                                        .most_strides = 256,
                                         .few_steps = 1024,
                                         .folds_on_device = true};
-static const ReduceTuning emulated_reduce = {
-    .group_size = 64, .busy_groups = 64, .most_groups = 2048, .most_steps = 4096, .few_steps = 64};
+static const ReduceTuning emulated_reduce = {.group_size = 64,
+                                             .busy_groups = 64,
+                                             .most_groups = 2048,
+                                             .most_steps = 4096,
+                                             .abreast = 64,
+                                             .most_strides = 4096,
+                                             .few_steps = 64};
 
 static const MatmulTuning software_matmul = {.load_cost = 12,
                                              .cell_cost = 50,
                                              .busy_invocations = 256,
                                              .busy_sums = INT32_MAX,
                                              .least_slice = 256,
+                                             .stacked_terms = 1 << 15,
                                              .selects_extremes = true};
-static const MatmulTuning gpu_matmul = {
-    .load_cost = 2, .cell_cost = 10, .busy_invocations = 65536, .busy_sums = 64 * 65536, .least_slice = 128};
+static const MatmulTuning gpu_matmul = {.load_cost = 2,
+                                        .cell_cost = 10,
+                                        .busy_invocations = 65536,
+                                        .busy_sums = 64 * 65536,
+                                        .least_slice = 128,
+                                        .stacked_terms = 1 << 23};
 
 // llvmpipe's barriers are slow and each pass pays dearly for its loads and stores, so it gets high radices.
 static const FftTunings software_fft = {
@@ -73,10 +90,12 @@ static const FftTunings intel_fft = {{FFT_TILES(8, 7, 256, 8)}, {FFT_TILES(4, 5,
 #define TILES(light, doubles, heavy)                                                                                   \
   .tiles = {[TILES_LIGHT] = &(light), [TILES_DOUBLE] = &(doubles), [TILES_HEAVY] = &(heavy)}
 #define ANY_GPU                                                                                                        \
-  .team = 256, .reduce = &gpu_reduce, .reduce_emulated = &emulated_reduce, .matmul = &gpu_matmul, .points_peek = true
+  .team = 256, .counted_line = 256, .reduce = &gpu_reduce, .reduce_emulated = &emulated_reduce, .matmul = &gpu_matmul, \
+  .points_peek = true
 
 static const LibraryTuning tunings[DEVICE_KIND_COUNT] = {
     [DEVICE_SOFTWARE] = {.team = 1,
+                         .counted_line = 32,
                          .reduce = &software_reduce,
                          .matmul = &software_matmul,
                          .fft = &software_fft,

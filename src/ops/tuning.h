@@ -9,6 +9,8 @@ typedef struct {
   int group_size;
   int busy_groups, most_groups; // enough to keep the device busy; the most in one dispatch
   int most_steps;               // for one invocation
+  int abreast;                  // invocations that read one long line side by side, if they are no team
+  int most_strides;             // the same, for light steps down columns
   int few_steps;                // up to this many go to a single group, which saves waking threads or a second pass
   bool folds_on_device;         // each group is a team; else the host folds what each invocation leaves
 } ReduceTuning;
@@ -29,6 +31,7 @@ typedef struct {
   // The device is busy with this many invocations, or with fewer if they keep this many sums in registers.
   int64_t busy_invocations, busy_sums;
   int64_t least_slice;   // of k, for a part of its own
+  int64_t stacked_terms; // products of a stack with no more are too small for a dispatch each
   bool selects_extremes; // comparing and selecting is quicker than min() and max()
 } MatmulTuning;
 
@@ -41,6 +44,7 @@ typedef struct {
   const TileChoices *tiles[TILE_FAMILY_COUNT];
   const FftTunings *fft;
   int sort_items;   // keys that each of a team holds in registers: a power of two up to 16
+  int counted_line; // up to this length, a line is sorted by comparing each key with all the others
   bool points_peek; // reading a cell costs less than an atomic that would change nothing
 } LibraryTuning;
 

@@ -255,7 +255,7 @@ describe("gpu.matmul", function()
       return function() gpu.matmul(a, a, options) end
     end
     refuses(function() gpu.matmul(gpu.zeros({ 2, 31 }), gpu.zeros({ 47, 2 })) end, "2x31", "47x2", "matmul_spec.lua")
-    refuses(function() gpu.matmul(a, gpu.zeros(2)) end, "2-D", "2x2")
+    refuses(function() gpu.matmul(a, gpu.zeros(3)) end, "2x2 by 3")
     refuses(function() gpu.matmul(a) end, "#2", "buffer")
     refuses(function() gpu.matmul(a, gpu.zeros({ 2, 2 }, "float3")) end, "float3")
     refuses(function() gpu.matmul(gpu.zeros({ 2, 2 }, "int"), gpu.zeros({ 2, 2 }, "uint")) end, "int and uint", "type")

@@ -14,8 +14,10 @@ local specialise = require("gpuhost.compiler.specialise")
 ---@field double? boolean
 ---@field depth? integer of recursion
 ---@field floatZero? boolean of gpu.reduce
+---@field longZero? boolean it is an integer that no int holds
 ---@field allowsRaces? boolean
 ---@field operator? string
+---@field axis? integer from 1, if a function is reduced along just one
 ---@field stretched? integer a bit for each operand that is broadcast
 ---@field resultTypes? table names by position, or `all`
 ---@field functions? table[]

@@ -58,7 +58,9 @@ static void describe_options(lua_State *L, const KernelCall *call) {
   field_set_boolean(L, "double", key->is_double);
   if (key->depth) field_set_integer(L, "depth", key->depth);
   field_set_boolean(L, "floatZero", key->has_float_zero);
+  field_set_boolean(L, "longZero", key->has_long_zero);
   field_set_boolean(L, "allowsRaces", key->allows_races);
+  field_set_integer(L, "axis", key->axis);
   field_set_integer(L, "stretched", key->stretched);
   field_set_string(L, "operator", key->operation);
   bind_push_shape(L, call->shape);
@@ -78,6 +80,7 @@ static void describe_options(lua_State *L, const KernelCall *call) {
   for (int i = 0; call->functions && i < call->argument_count; i++) {
     lua_newtable(L);
     field_set_string(L, "name", call->functions[i].name);
+    field_set_boolean(L, "mayDraw", call->functions[i].may_draw);
     field_set_string(L, "result", call->functions[i].result->name);
     set_type_names(L, call->functions[i].parameters, FUNCTION_MAX_PARAMETERS);
     lua_rawseti(L, -2, i + 1);

@@ -5,16 +5,10 @@
 #include "bind/kernel/kernel.h"
 
 typedef struct {
-  UserCode user;
-  lua_State *L;
+  KernelCode code;
   KernelCall call;
   Captured captured[];
 } CompiledCall;
-
-static void apply(const UserCode *self, Program *program, int first_slot) {
-  const CompiledCall *compiled = (const CompiledCall *)self;
-  kernel_apply(compiled->L, &compiled->call, program, first_slot);
-}
 
 const UserCode *kernel_functions_compile(lua_State *L, const FunctionRequest *requests, int count) {
   Captured captured[KERNEL_MAX_INPUTS];
@@ -33,8 +27,9 @@ const UserCode *kernel_functions_compile(lua_State *L, const FunctionRequest *re
   const Kernel *kernel = call.kernel;
   size_t bytes = (size_t)kernel->input_count * sizeof *captured;
   CompiledCall *compiled = lua_newuserdatauv(L, sizeof *compiled + bytes, 0);
-  *compiled = (CompiledCall){{kernel->code, kernel->directives, kernel->id, apply}, L, call};
+  compiled->call = call;
+  compiled->code = kernel_code(L, &compiled->call);
   compiled->call.captured = memcpy(compiled->captured, captured, bytes);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  return &compiled->user;
+  return &compiled->code.user;
 }

@@ -9,12 +9,12 @@ enum { FUNCTION_MAX_COUNT = 3, FUNCTION_MAX_PARAMETERS = 2 };
 
 // Becomes `RESULT name(PARAMETERS)`, each type as its `glsl`. A value that does not fit `result` is a fault at the
 // user's line. TYPE_BOOL as a result takes Lua's truth: everything but false and nil.
-// A function of one parameter may draw random numbers; its caller then runs `GH_START_DRAWS(index)` before each call.
 typedef struct {
   int index; // of the function on the stack
   const char *name;
   const ElementType *result;
   const ElementType *parameters[FUNCTION_MAX_PARAMETERS]; // unused ones are NULL
+  bool may_draw; // random numbers; its caller then runs `GH_START_DRAWS(index)` before each call
 } FunctionRequest;
 
 // Reads the captured values, and translates only if no earlier translation fits. Raises on failure.

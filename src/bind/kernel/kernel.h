@@ -103,9 +103,10 @@ typedef struct {
 // What decides a translation, besides the values. It is hashed whole, so it has no padding.
 typedef struct {
   int64_t mode, rank, group[SHAPE_MAX_RANK];
+  int64_t axis;      // from 1, of a function's reduction along just one; else 0
   int64_t stretched; // a bit for each operand that has fewer cells than the shape
   int64_t depth;     // of recursion; 0 for the default
-  int64_t is_double, has_float_zero, allows_races, result_count, types_are_outs;
+  int64_t is_double, has_float_zero, has_long_zero, allows_races, result_count, types_are_outs;
   const char *operation;
   const ElementType *every_result, *results[KERNEL_MAX_RESULTS];
   uint64_t functions, line; // hashes
@@ -121,7 +122,8 @@ typedef struct {
   const char *title;
   KernelKey key;
   Shape shape;
-  int options; // stack index; 0 for none
+  unsigned axes; // a bit for each that a reduction's options name
+  int options;   // stack index; 0 for none
   int argument_count, arguments[FUNCTION_MAX_COUNT];
   const FunctionRequest *functions;
 
@@ -161,12 +163,21 @@ bool kernel_evaluate(lua_State *L, const KernelCall *call);
 // Uploads lists, and takes a seed, a log and tags if they are needed. The buffers go when the binding returns.
 void kernel_prepare(lua_State *L, KernelCall *call);
 void kernel_apply(lua_State *L, const KernelCall *call, Program *program, int first_slot);
+// A prepared call as the library takes it.
+typedef struct {
+  UserCode user;
+  lua_State *L;
+  const KernelCall *call;
+} KernelCode;
+KernelCode kernel_code(lua_State *L, const KernelCall *call);
 // After a run, which went well or has left a message: prints the log, raises any failure, and copies lists back.
 void kernel_finish(lua_State *L, const KernelCall *call, bool ok);
 
 // run.c: reads `precision` and `depth`, and shows the GLSL if `viewSource` asks.
 void kernel_read_precision(lua_State *L, KernelCall *call);
-void kernel_view_source(lua_State *L, const KernelCall *call);
+void kernel_view_source(lua_State *L, const KernelCall *call, const Program *program);
+// Pushes each item of an option that is one value or a list of them. Returns how many.
+int kernel_push_items(lua_State *L, int options, const char *name);
 void kernel_check_function(lua_State *L, int index, const char *title);
 // Runs a map whose `out` buffers, if it has any, are on the stack from `outs`. Pushes the results.
 int kernel_run_map(lua_State *L, KernelCall *call, int outs);
@@ -181,5 +192,12 @@ void kernel_open_operators(lua_State *L);
 // load.c: makes `load` remember the texts that it is given under another name.
 void kernel_open_load(lua_State *L);
 
-// reduce.c: gpu.sum, min, max and reduce.
+// reduce.c: gpu.sum, min, max, dot and reduce.
 void kernel_open_reductions(lua_State *L);
+
+// reduce_axes.c: those with `axis` or `out`, whose results stay on the device.
+// Reads `axis` into the call.
+void kernel_read_axes(lua_State *L, KernelCall *call);
+bool kernel_reduces_on_device(lua_State *L, const KernelCall *call);
+// The call is prepared. `zero` is the stack index of gpu.reduce's, or 0. Pushes the results.
+int kernel_reduce_on_device(lua_State *L, const KernelCall *call, int zero);

@@ -153,9 +153,8 @@ static bool create_program(Kernel *kernel) {
     kernel->program = program_create(&desc);
     return kernel->program != NULL;
   }
-  bool ok = reducer_create(&kernel->reducer, (ReduceKind)kernel->mode, kernel->results, kernel->result_count, &desc);
-  kernel->program = kernel->reducer.program;
-  return ok;
+  reducer_init(&kernel->reducer, (ReduceKind)kernel->mode, kernel->results, kernel->result_count, &desc);
+  return true;
 }
 
 Kernel *kernel_from_plan(lua_State *L) {
@@ -193,6 +192,7 @@ Kernel *kernel_from_plan(lua_State *L) {
 static int collect(lua_State *L) {
   Kernel *kernel = class_check(L, 1, &kernel_class);
   program_release(kernel->program);
+  reducer_release(&kernel->reducer);
   arena_free(&kernel->arena);
   *kernel = (Kernel){.class = &kernel_class};
   return 0;

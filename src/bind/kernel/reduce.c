@@ -1,4 +1,4 @@
-// gpu.sum, gpu.min, gpu.max and gpu.reduce.
+// gpu.sum, gpu.min, gpu.max, gpu.dot and gpu.reduce.
 #include <math.h>
 
 #include "base/memory.h"
@@ -9,9 +9,17 @@
 #include "device/device.h"
 #include "ops/associative.h"
 
-// From `first` on, the arguments are (buffer [, options]) or (shape, fn [, options]). Returns the number of cells.
-static int64_t begin(lua_State *L, KernelCall *call, int first, Captured *captured) {
-  static const char *const options[] = {"precision", "depth", "seed", "viewSource", NULL};
+static void select_kernel(lua_State *L, KernelCall *call, Captured *captured) {
+  options_check(L, call->options,
+                (const char *const[]){"axis", "out", "precision", "depth", "seed", "viewSource", NULL});
+  kernel_read_axes(L, call);
+  kernel_read_precision(L, call);
+  kernel_select(L, call, captured);
+  kernel_prepare(L, call);
+}
+
+// From `first` on, the arguments are (buffer [, options]) or (shape, fn [, options]).
+static void begin(lua_State *L, KernelCall *call, int first, Captured *captured) {
   lua_settop(L, first + 2);
   bind_replace_row(L, first);
   const Buffer *buffer = bind_test_buffer(L, first);
@@ -23,27 +31,23 @@ static int64_t begin(lua_State *L, KernelCall *call, int first, Captured *captur
   call->arguments[0] = buffer ? first : first + 1;
   call->options = call->arguments[0] + 1;
   if (!buffer) kernel_check_function(L, first + 1, call->title);
-  options_check(L, call->options, options);
-  kernel_read_precision(L, call);
-  kernel_select(L, call, captured);
-  kernel_view_source(L, call);
-  kernel_prepare(L, call);
-  return shape_size(call->shape);
+  select_kernel(L, call, captured);
 }
 
-static Kernel *fold(lua_State *L, KernelCall *call, Reduction *result) {
-  Captured captured[KERNEL_MAX_INPUTS];
-  call->argument_count = 1;
-  int64_t count = begin(L, call, 1, captured);
-  kernel_apply(L, call, call->kernel->program, REDUCE_SLOT_COUNT);
-  kernel_finish(L, call, reducer_fold(&call->kernel->reducer, count, result));
-  call->captured = NULL;
-  return call->kernel;
-}
-
-static int sum(lua_State *L) {
+static Reduction fold(lua_State *L, const KernelCall *call) {
   Reduction result;
-  const Kernel *kernel = fold(L, &(KernelCall){.title = "gpu.sum", .key.mode = MODE_SUM}, &result);
+  Reducer *reducer = &call->kernel->reducer;
+  KernelCode code = kernel_code(L, call);
+  bool ok = reducer_fold(reducer, &code.user, shape_size(call->shape), &result);
+  kernel_view_source(L, call, reducer->last_program);
+  kernel_finish(L, call, ok);
+  return result;
+}
+
+static int push_sums(lua_State *L, const KernelCall *call) {
+  if (kernel_reduces_on_device(L, call)) return kernel_reduce_on_device(L, call, 0);
+  const Kernel *kernel = call->kernel;
+  Reduction result = fold(L, call);
   const Number *lane = result.lanes;
   for (int i = 0; i < kernel->result_count; i++) {
     const ElementType *type = kernel->results[i];
@@ -59,9 +63,41 @@ static int sum(lua_State *L) {
   return kernel->result_count;
 }
 
+static int sum(lua_State *L) {
+  Captured captured[KERNEL_MAX_INPUTS];
+  KernelCall call = {.title = "gpu.sum", .key.mode = MODE_SUM, .argument_count = 1};
+  begin(L, &call, 1, captured);
+  return push_sums(L, &call);
+}
+
+static bool is_buffer(lua_State *L, int index) {
+  return class_test(L, index, &buffer_class) || class_test(L, index, &buffer_row_class);
+}
+
+// Its upvalue is gpu.dot for vectors.
+static int dot(lua_State *L) {
+  if (!is_buffer(L, 1) && !is_buffer(L, 2)) return lua_tocfunction(L, lua_upvalueindex(1))(L);
+  Captured captured[KERNEL_MAX_INPUTS];
+  KernelCall call = {.title = "gpu.dot", .key = {MODE_SUM, .operation = "dot"}, .options = 3, .argument_count = 2};
+  lua_settop(L, call.options);
+  const Buffer *a = bind_check_buffer(L, 1), *b = bind_check_buffer(L, 2);
+  if (!shape_equal(a->shape, b->shape) || a->type->components != b->type->components) {
+    bind_error(L,
+               "gpu.dot needs buffers of the same shape and width, got %s %s and %s %s; gpu.matmul multiplies matrices",
+               a->type->name, shape_text(a->shape).text, b->type->name, shape_text(b->shape).text);
+  }
+  kernel_read_operands(L, &call);
+  select_kernel(L, &call, captured);
+  return push_sums(L, &call);
+}
+
 static int extreme(lua_State *L, KernelCall *call) {
-  Reduction result;
-  const ElementType *type = fold(L, call, &result)->results[0];
+  Captured captured[KERNEL_MAX_INPUTS];
+  call->argument_count = 1;
+  begin(L, call, 1, captured);
+  if (kernel_reduces_on_device(L, call)) return kernel_reduce_on_device(L, call, 0);
+  const ElementType *type = call->kernel->results[0];
+  Reduction result = fold(L, call);
   const Number *best = &result.lanes[0];
   if (result.position < 0) {
     lua_pushnil(L);
@@ -147,10 +183,9 @@ static bool reduce_more(lua_State *L, const KernelCall *call, int64_t *first, in
   BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
   int value = lua_gettop(L) + 1, trials = 0;
   lua_toclose(L, -1);
-  // The function may run kernels of its own, this one included.
-  kernel_apply(L, call, kernel->program, REDUCE_SLOT_COUNT);
+  KernelCode code = kernel_code(L, call);
   ReduceTotals totals;
-  if (!reducer_run(&kernel->reducer, first, count, &totals)) return false;
+  if (!reducer_run(&kernel->reducer, &code.user, first, count, &totals)) return false;
   box->buffer = totals.buffer;
   for (int64_t set = 0; set < REDUCE_SAMPLES + totals.sets; set++) {
     const void *values = buffer_read(totals.buffer);
@@ -178,9 +213,13 @@ static int reduce(lua_State *L) {
     bind_error(L, "gpu.reduce's zero must be a number, a boolean or a vector, got %s", bind_type_name(L, 2));
   }
   call.key.has_float_zero = lua_type(L, 2) == LUA_TNUMBER && !lua_isinteger(L, 2);
-  int64_t count = begin(L, &call, 3, captured), first = 0;
+  call.key.has_long_zero = lua_isinteger(L, 2) && lua_tointeger(L, 2) != (int32_t)lua_tointeger(L, 2);
+  begin(L, &call, 3, captured);
+  if (kernel_reduces_on_device(L, &call)) return kernel_reduce_on_device(L, &call, TOTAL);
+  int64_t count = shape_size(call.shape), first = 0;
   bool ok = count > 0 || device_sync();
   while (ok && first < count) ok = reduce_more(L, &call, &first, count);
+  kernel_view_source(L, &call, call.kernel->reducer.last_program);
   kernel_finish(L, &call, ok);
   lua_pushvalue(L, TOTAL);
   return 1;
@@ -188,4 +227,7 @@ static int reduce(lua_State *L) {
 
 void kernel_open_reductions(lua_State *L) {
   luaL_setfuncs(L, (const luaL_Reg[]){{"sum", sum}, {"min", min}, {"max", max}, {"reduce", reduce}, {NULL, NULL}}, 0);
+  lua_getfield(L, -1, "dot");
+  lua_pushcclosure(L, dot, 1);
+  lua_setfield(L, -2, "dot");
 }

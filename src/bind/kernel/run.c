@@ -24,13 +24,12 @@ void kernel_read_precision(lua_State *L, KernelCall *call) {
   lua_pop(L, 1);
 }
 
-void kernel_view_source(lua_State *L, const KernelCall *call) {
-  if (option_boolean(L, call->options, "viewSource", false)) fputs(program_glsl(call->kernel->program), stdout);
+void kernel_view_source(lua_State *L, const KernelCall *call, const Program *program) {
+  if (option_boolean(L, call->options, "viewSource", false) && program) fputs(program_glsl(program), stdout);
 }
 
-// Pushes each item of an option that is one value or a list of them. Returns how many.
-static int push_items(lua_State *L, const char *name) {
-  if (!option_push(L, OPTIONS, name)) return 0;
+int kernel_push_items(lua_State *L, int options, const char *name) {
+  if (!option_push(L, options, name)) return 0;
   if (!lua_istable(L, -1)) return 1;
   int list = lua_gettop(L);
   size_t count = lua_rawlen(L, list);
@@ -45,7 +44,7 @@ static int push_items(lua_State *L, const char *name) {
 // Leaves the buffers of `out` on the stack, from OUTS on.
 static void read_outs(lua_State *L, KernelCall *call) {
   KernelKey *key = &call->key;
-  key->result_count = push_items(L, "out");
+  key->result_count = kernel_push_items(L, OPTIONS, "out");
   key->types_are_outs = key->result_count > 0;
   for (int i = 0; i < key->result_count; i++) {
     Buffer *out = call->outputs[i] = bind_test_buffer(L, OUTS + i);
@@ -64,7 +63,7 @@ static void read_outs(lua_State *L, KernelCall *call) {
 
 // A lone type is that of every result.
 static void read_types(lua_State *L, KernelKey *key) {
-  int top = lua_gettop(L), count = push_items(L, "type");
+  int top = lua_gettop(L), count = kernel_push_items(L, OPTIONS, "type");
   if (count > 1 && key->types_are_outs && count != key->result_count) {
     bind_error(L, "'type' lists %d types, and 'out' %" PRId64 " buffers", count, key->result_count);
   }
@@ -123,7 +122,7 @@ static void select_kernel(lua_State *L, KernelCall *call, const char *const *opt
     kernel_read_precision(L, call);
   }
   kernel_select(L, call, captured);
-  kernel_view_source(L, call);
+  kernel_view_source(L, call, call->kernel->program);
 }
 
 int kernel_run_map(lua_State *L, KernelCall *call, int outs) {

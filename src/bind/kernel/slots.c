@@ -95,6 +95,16 @@ void kernel_apply(lua_State *L, const KernelCall *call, Program *program, int fi
   }
 }
 
+static void apply_code(const UserCode *self, Program *program, int first_slot) {
+  const KernelCode *code = (const KernelCode *)self;
+  kernel_apply(code->L, code->call, program, first_slot);
+}
+
+KernelCode kernel_code(lua_State *L, const KernelCall *call) {
+  const Kernel *kernel = call->kernel;
+  return (KernelCode){{kernel->code, kernel->directives, kernel->id, apply_code}, L, call};
+}
+
 // Lines printed before a fault are shown before it is raised.
 static bool print_log(lua_State *L, const KernelCall *call, bool ok) {
   int top = lua_gettop(L);

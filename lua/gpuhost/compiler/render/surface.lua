@@ -70,14 +70,16 @@ function Surface:site(message)
   return self.noted[message]
 end
 
-local places = { cell = "cell", ["local"] = "gh_local", group = "(gh_first_cell + gh_group)" }
+local places = { cell = "cell", group = "(gh_first_cell + gh_group)" }
 
 -- A uniform, a parameter or the invocation's place.
 ---@return string
 function Surface:floating(node)
   local op, info, type = node.op, node.info, node.type
   if op == "place" then
-    return type.isWide and "packInt2x32(ivec2(cell, gh_cell_high))" or places[info.name]
+    local text = places[info.name] or "gh_" .. info.name
+    if not type.isWide then return text end
+    return info.name == "cell" and "packInt2x32(ivec2(cell, gh_cell_high))" or ("int64_t(%s)"):format(text)
   elseif op == "parameter" then
     info.name = info.name or self:name("operand")
     return info.name

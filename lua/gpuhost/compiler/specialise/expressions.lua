@@ -57,8 +57,9 @@ function handlers.Id(state, node)
   local binding, owner = expressions.binding(state, node)
   if binding then
     local value = binding.kind and binding or state.variables[binding]
-    local format = "the parameter '%s' gets no value: a kernel gets one index for each dimension of the shape"
-    return value.isMissing and state:refuse(node, format, node[1]) or value
+    local rule = state.indices and "a kernel gets one index for each dimension of the shape"
+      or "the library calls this function with two"
+    return value.isMissing and state:refuse(node, "the parameter '%s' gets no value: %s", node[1], rule) or value
   end
   -- Lua compiles a <const> local with a constant value away, so it is no upvalue.
   local initial = node.declaration and node.declaration.initial

@@ -167,7 +167,7 @@ end
 function maths.random(state, arguments, node)
   local b = state.b
   state:change(0)
-  if state.program.mode == "functions" and #state.request.functions[1] > 1 then
+  if state.program.mode == "functions" and not state.request.functions[1].mayDraw then
     state:refuse(node, "math.random cannot be used in a function that combines two values: draw with gpu.map first")
   elseif #arguments > 2 then
     state:refuse(node, "wrong number of arguments to math.random")

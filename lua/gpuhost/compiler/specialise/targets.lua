@@ -25,7 +25,7 @@ local function product(host, extents)
 end
 
 -- Splits an invocation's place into one digit for each extent, from 0, the last changing fastest.
----@param name "cell"|"local"|"group"
+---@param name "cell"|"local"|"group"|"block"|"position"|"across"
 local function digitsOf(state, name, extents)
   local b, host, digits = state.b, state.program.host, {}
   local rest = b:floating("place", int, { name = name, count = product(host, extents) })
@@ -67,6 +67,18 @@ local function digitsInGroups(state, extents)
   return digits
 end
 
+-- The library knows a cell's place before, along and after a reduction's axis. Indices that come from there need no
+-- division, and a driver sees which of them stay the same along a line.
+local function digitsOnLines(state, extents, axis)
+  local digits = {}
+  state.program.places.cell = state.b:floating("place", int, { name = "cell", count = state.program.cellCount })
+  for _, part in ipairs({ { "across", axis + 1, #extents }, { "position", axis, axis }, { "block", 1, axis - 1 } }) do
+    local name, first, last = table.unpack(part)
+    table.move(digitsOf(state, name, { table.unpack(extents, first, last) }), 1, last - first + 1, first, digits)
+  end
+  return digits
+end
+
 -- Sets state.indices, and starts the routine with a node `begin`, which names the running index's flat position.
 local function begin(state)
   local program, b, extents = state.program, state.b, {}
@@ -81,7 +93,10 @@ local function begin(state)
       state:refuse(program.origin, "a loop of %.0f indices is too long: the limit is %s", size.value, limit)
     end
   end
-  local digits = hasGroups and digitsInGroups(state, extents) or digitsOf(state, "cell", extents)
+  local along = state.request.axis or 0
+  local digits = hasGroups and digitsInGroups(state, extents)
+    or along > 0 and digitsOnLines(state, extents, along)
+    or digitsOf(state, "cell", extents)
   local flat = digits[1]
   for axis = 2, hasGroups and #digits or 1 do
     flat = b:apply("add", b:apply("mul", flat, b:known(int, extents[axis])), digits[axis])
@@ -250,12 +265,15 @@ local function define(state, name, argument, parameters, result)
   end)
 end
 
--- The zero takes no part on the device: the host starts its own fold from it.
+-- The library or the host starts the fold from the zero, so the running value must be able to hold that too.
 function targets.reduce(state)
   local program, running = state.program, newResult(state, 1, "gpu.reduce's running value")
   state:attempt(deliverAll, state, 1, function(_, results)
-    if state.request.floatZero and values.isInteger(values.cases(state, results[1])[1].value) then
+    local isInteger = values.isInteger(values.cases(state, results[1])[1].value)
+    if state.request.floatZero and isInteger then
       running.lesson.element, program.hasDoubleResults = "float", true
+    elseif state.request.longZero and isInteger then
+      running.lesson.element = running.lesson.element == "float" and "float" or "long"
     end
     return running
   end)
