@@ -174,6 +174,19 @@ describe("a call with effects", function()
   end)
 end)
 
+describe("a captured condition", function()
+  it("holds outside the branch that first needs it", function()
+    local whole = 3.0
+    agree(8, function(i)
+      local s = 0
+      for _ = 5, i do
+        s = s + (math.tointeger(whole) or i)
+      end
+      return s + (math.tointeger(whole) or i)
+    end)
+  end)
+end)
+
 describe("a store", function()
   it("does not change what was read of its cell before", function()
     local a, b = gpu.buffer({ 1 << 60, -5, 3 << 40, 9 }, "long"), gpu.zeros(8, "long")

@@ -135,30 +135,40 @@ describe("for llvmpipe, a kernel", function()
     lacks(map("amd", kernel), "gh_opaque")
   end)
 
-  it("gives a variable a copy of what is the same in each turn of a loop", function()
-    local function kernel(i)
-      local total = 0
-      for _ = 1, i % 2 + 1 do
-        local count, chosen, weights = i % 4, 0, { 1, 20, 300, 4000 }
-        local function advance()
-          count = count + 1
-          total = total * 3 + count
-          return count % 4 + 1
-        end
-        if advance() == 1 then
-          chosen = 1
-        elseif advance() == 3 then
-          chosen = 2
-        elseif advance() < advance() then
-          chosen = 3
-        end
-        total = total + chosen + weights[1] + 2 * weights[2] + 3 * weights[3] + 5 * weights[4] + 7 * count
+  it("keeps the values with which an index leaves a loop that others stay in", function()
+    local rows = gpu.map({ 200, 8 }, function(i, j) return i * j + 1 end)
+    local function previous(i)
+      local s, t = i, 0
+      for _ = 1, i % 3 + 1 do
+        t, s = s * 5, s * 3 % 1001
+        rows[i][8] = s
       end
-      return total * 3 + (i % 4 + 1), (i % 4 + 1) % 4
+      rows[i][7] = t
     end
-    has(map("llvmpipe", kernel), "gh_opaque(count")
-    lacks(map("amd", kernel), "gh_opaque")
-    gpu.verify(64, kernel, { type = "long" })
+    local function lastRead(i)
+      local k, v = 0
+      repeat
+        k = k + 1
+        v = rows[i][k]
+        rows[i][8] = k
+      until k > i % 3
+      rows[i][7] = v * 2
+    end
+    for _, kernel in ipairs({ previous, lastRead }) do
+      assert.matches("while %(true%) {%s*if %b() break;", probe.text("llvmpipe", gpu.each, 200, kernel))
+      lacks(probe.text("amd", gpu.each, 200, kernel), "gh_opaque")
+      gpu.verify(200, kernel)
+    end
+    lacks(
+      map("llvmpipe", function(i)
+        local s = 0
+        for k = 1, #rows do
+          s = s + rows[k][1] * i
+        end
+        return s
+      end),
+      "gh_opaque"
+    )
   end)
 
   it("breaks a long chain of loops", function()

@@ -296,3 +296,22 @@ describe("kernel text", function()
     refuses(function() gpufor({ ["int* x"] = { 1, 256 } }, "n", "BYTE", "return x[n];") end, "256", "cell 1")
   end)
 end)
+
+describe("a cell that leaves a loop while its neighbours turn", function()
+  local turns = support.list(1000, function(n) return n % 4 + 1 end)
+  local start, turn = "int s = int(a[n]), t = 0, k = 0; ", "t = s * 5; s = s * 3 % 1001; k++; "
+  for name, case in pairs({
+    ["do"] = { start .. "do { " .. turn .. "} while (k < int(a[n])); return float(t);", { 5, 30, 135, 540 } },
+    ["while"] = {
+      start .. "while (true) { " .. turn .. "if (k >= int(a[n])) break; } return float(t);",
+      { 5, 30, 135, 540 },
+    },
+    ["for"] = { start .. "for (;;) { " .. turn .. "if (k >= int(a[n])) break; } return float(t);", { 5, 30, 135, 540 } },
+    ["a condition that reads"] = { "int k = 0; while (a[k] != a[n]) k++; return a[k];", { 1, 2, 3, 4 } },
+  }) do
+    it("keeps its values, in " .. name, function()
+      local expected = support.list(#turns, function(n) return case[2][turns[n]] end)
+      assert.same(expected, gpufor({ ["float* a"] = turns }, "n", case[1]))
+    end)
+  end
+end)

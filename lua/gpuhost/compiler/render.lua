@@ -64,6 +64,8 @@ end
 
 function effects.barrier() return "gh_barrier();" end
 
+function effects.leave(_, _, test) return ("if (%s) break;"):format(test) end
+
 function effects.perform(_, node, ...) return ("%s(%s)"):format(node.info, table.concat({ ... }, ", ")) end
 
 effects.claim = effects.perform

@@ -50,7 +50,7 @@ nodes.set = set
 -- These stand in no block: they mean the same everywhere.
 nodes.floats = set("constant known input divisor undefined place parameter")
 -- These are kept though nothing uses their value, and run exactly where they stand.
-nodes.effects = set("store update clear barrier draw check fit print yield perform begin claim forget")
+nodes.effects = set("store update clear barrier draw check fit print yield perform begin claim forget leave")
 -- These end a block.
 nodes.ends = set("exit again fail loop")
 

@@ -16,13 +16,9 @@ Copier.__index = Copier
 -- What stands for an old node in the new program.
 ---@return Node
 function Copier:of(node)
-  local copy = self.copies[node]
-  if not copy then
-    local rule = self.rules[node.op]
-    copy = rule and rule(self, node) or node
-    self.copies[node] = copy
-  end
-  return copy
+  -- What a rule makes of a floating node is not kept: it may stand in a block that the next use is outside of.
+  local rule = self.rules[node.op]
+  return self.copies[node] or rule and rule(self, node) or node
 end
 
 ---@param first? integer

@@ -75,7 +75,7 @@ local function run(self, batch)
   end
   local scope, loop, operands = b:open("scope"), b:open("loop"), {}
   local at = b:param(loop, i32, b:constant(i32, 0))
-  loop.info = { turns = b.host:constant(#batch), isStatic = true, staysRolled = true }
+  loop.info = { turns = b.host:constant(#batch), isStatic = true, isInStep = true, staysRolled = true }
   for side, array in ipairs(arrays) do
     operands[side] = b:pure("load", type, array, at)
   end

@@ -162,47 +162,12 @@ end
 
 function methods:typeOf(param) return isSplit(self, param) and HALVES or param.type end
 
--- llvmpipe 22: an invocation that has left a loop still computes what is the same in every turn, from a register that
--- may by then hold another value of the variable. So a variable gets a copy of such a value, if anything else uses it.
-local function steadyValues(program)
-  local variesWith, isSteady, isUsed = {}, {}, {}
-  local function visit(block, loop)
-    for _, node in ipairs(block) do
-      local receivers, latest = nodes.receivers(node), 0
-      for position, operand in ipairs(node) do
-        latest = math.max(latest, variesWith[operand] or 0)
-        if receivers then
-          local receiver = receivers[position]
-          variesWith[receiver] = node.op == "loop" and node.id
-            or math.max(variesWith[receiver] or 0, variesWith[operand] or 0)
-        end
-        isUsed[operand] = isUsed[operand] or not receivers and isSteady[operand]
-      end
-      variesWith[node], isSteady[node] = latest, loop and latest < loop.id
-      if node.body then visit(node.body, node.op == "loop" and node or loop) end
-      for _, result in ipairs(node.results or {}) do
-        isSteady[result] = loop and (variesWith[result] or 0) < loop.id
-      end
-    end
-  end
-  for _, routine in ipairs(program.device.capsLoops and program.routines or {}) do
-    visit(routine.body)
-  end
-  return isUsed
-end
-
-local function copied(b, node)
-  if node.type ~= bool and node.type ~= types.i64 and node.type ~= types.u64 then return hidden(b, node) end
-  local zero = hidden(b, b:constant(i32, 0))
-  if node.type == bool then return b:compare("lt", zero, b:convert(node, i32)) end
-  return b:pure("bxor", node.type, nil, node, b:convert(zero, node.type))
-end
-
 function methods:passed(node, receiver)
-  local b, value = self.b, self:of(node)
-  value = self.isSteady[node] and copied(b, value) or kept(self, value)
+  local b, value = self.b, kept(self, self:of(node))
   return isSplit(self, receiver) and b:call("unpackUint2x32", HALVES, b:convert(value, types.u64)) or value
 end
+
+local function never(b) return b:compare("eq", hidden(b, b:constant(i32, 0)), b:constant(i32, 1)) end
 
 local function isLoop(node) return node.op == "loop" end
 
@@ -214,13 +179,19 @@ local function breakChain(self, node)
   if self.chain < LONGEST_CHAIN then return nil end
   local wrapper = b:open("loop")
   wrapper.info, self.chain = { turns = b.host:constant(1), isStatic = true }, 0
-  b:branch(b:compare("eq", hidden(b, b:constant(i32, 0)), b:constant(i32, 1)), function() b:jump("again", wrapper) end)
+  b:branch(never(b), function() b:jump("again", wrapper) end)
   return wrapper
 end
 
+-- llvmpipe 22: goes on computing a loop's values for an invocation that has left it, while its neighbours turn, and
+-- keeps safe only those that differ from one way out to another. So a loop starts with a way out that is never taken.
+local function falseExit(b, node) return b.program.device.capsLoops and not node.info.isInStep and never(b) or nil end
+
 function rules.loop(self, node)
   local b, wrapper = self.b, breakChain(self, node)
+  local test = falseExit(b, node)
   local loop = self:openLoop(node)
+  if test then b:effect("leave", nil, nil, test) end
   for _, param in ipairs(node.params) do
     if isSplit(self, param) then
       self.copies[param] = b:convert(b:call("packUint2x32", types.u64, self.copies[param]), types.i64)
@@ -254,7 +225,6 @@ end
 ---@param program Program
 return function(program)
   local state = { isKeptRolled = {}, chain = 0, isLoaded = {}, typeOf = methods.typeOf, passed = methods.passed }
-  state.isSteady = steadyValues(program)
   for _, routine in ipairs(program.routines) do
     unrolledSize(program, routine.body, state.isKeptRolled)
   end

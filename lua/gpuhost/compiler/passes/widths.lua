@@ -145,6 +145,7 @@ function rules.loop(self, node)
   local exact = counter and affine.turns(b.host, counter)
   local turns = not isStatic and exact and exact.op == "constant" and exact.value < 2 ^ 31 and exact.value
   node.info = { turns = exact or counter and counter.turns, isStatic = isStatic or turns }
+  node.info.isInStep = node.info.isStatic and nodes.exitsFrom(node) <= 1 -- every index takes the same turns
   local start = counter and (turns and b:constant(i32, 0) or self:as(counter[1], self:typeOf(counter)))
   local loop = self:openLoop(node)
   if counter then self.counters[counter] = { param = b:param(loop, start.type, start), turns = turns } end
