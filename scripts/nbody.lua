@@ -5,10 +5,8 @@ local count = math.tointeger(tonumber(arg[1] or 60000))
 local heavy = math.tointeger(tonumber(arg[2] or math.min(count or 0, 16)))
 assert(count and heavy and 1 <= heavy and heavy <= count, "usage: nbody.lua [bodies [heavy]], with heavy <= bodies")
 
-local vec3, vec4, random = gpu.vec3, gpu.vec4, math.random
+local vec3, vec4, random, bell = gpu.vec3, gpu.vec4, math.random, gpu.math.normal
 local CORE, SOFTENING = 0.01, 0.02 -- squared lengths
-
-local function bell() return math.sqrt(-2 * math.log(random())) * math.cos(2 * math.pi * random()) end
 
 -- Stars start on ovals, each turned a little further than the one inside it. Where the ovals crowd, arms appear.
 -- Body 1 is the companion's core.

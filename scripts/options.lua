@@ -7,9 +7,8 @@ local market = { spot = 100, rate = 0.05, volatility = 0.25, years = 1 }
 local discount = math.exp(-market.rate * market.years)
 
 local function grow(price, years)
-  local shock = math.sqrt(-2 * math.log(math.random())) * math.cos(2 * math.pi * math.random())
   local drift = market.rate - market.volatility ^ 2 / 2
-  return price * math.exp(drift * years + market.volatility * math.sqrt(years) * shock)
+  return price * math.exp(drift * years + market.volatility * math.sqrt(years) * gpu.math.normal())
 end
 
 -- What a call (x) and a put (y) are worth today on one path, and the squares, for the standard error.

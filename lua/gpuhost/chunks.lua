@@ -63,8 +63,8 @@ function chunks.candidates(source)
     local file <close> = io.open(source:sub(2), "rb")
     local contents = file and file:read("a")
     found[#found + 1] = contents and chunks.strip(contents)
-  elseif not source:find("^=") then
-    found[#found + 1] = source
+  else
+    found[#found + 1] = not source:find("^=") and source or native.embedded(source:sub(2))
   end
   return found
 end

@@ -86,6 +86,32 @@ function display.buffer(buffer)
   return alignedText(lines)
 end
 
+---A buffer of records' __tostring: its shape, then a record to a line under the fields' names and types.
+---@param records any
+---@param names string[]
+---@return string
+function display.records(records, names)
+  local types, formats, count, shape = {}, {}, 1, nil
+  for column, name in ipairs(names) do
+    types[column], shape = native.describeCells(records.fields[name])
+    if not shape then return "released buffer" end
+    formats[column] = types[column]:find("^double") and "%.14g" or "%.7g"
+  end
+  for _, length in ipairs(shape) do
+    count = count * length
+  end
+  ---@type any[]
+  local lines = { "buffer of records " .. table.concat(shape, "x"), { table.unpack(names) }, types }
+  for _, position in ipairs(positions(count, 12, 3)) do
+    local cells = {}
+    for column, name in ipairs(position and names or {}) do
+      cells[column] = elementText(native.cell(records.fields[name], position), formats[column])
+    end
+    lines[#lines + 1] = position and cells or "  ..."
+  end
+  return alignedText(lines)
+end
+
 ---@param map table
 ---@param count integer the length of its list part, whose keys are left out
 ---@return any[]

@@ -127,7 +127,7 @@ local function overview()
 end
 
 -- The reference's word for a class, where that is not its name.
-local RECEIVERS = { mat4 = "matrix" }
+local RECEIVERS = { mat2 = "matrix", mat3 = "matrix", mat4 = "matrix", ["buffer of records"] = "buffer" }
 
 ---Every public function, by the name that the reference has for it.
 ---@return table<any, string>

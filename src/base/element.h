@@ -16,6 +16,7 @@ typedef struct ElementType {
   // An element is `components` values of the type `component`, which for a single number is the type itself.
   const struct ElementType *component;
   int components;
+  int order; // of a matrix: its rows and its columns, which lie one after another; 0 for any other type
   int bytes;
   // These describe the component.
   Scalar scalar;
@@ -23,10 +24,11 @@ typedef struct ElementType {
   int64_t lowest, highest; // of whole types
 } ElementType;
 
-enum { ELEMENT_MAX_BYTES = 32 };
+enum { ELEMENT_MAX_COMPONENTS = 16, ELEMENT_MAX_BYTES = 64 };
 
 extern const ElementType element_float, element_float2, element_float3, element_float4, element_double, element_double2,
-    element_double3, element_double4, element_int, element_uint, element_long, element_byte, element_bool;
+    element_double3, element_double4, element_int, element_uint, element_long, element_byte, element_bool, element_mat2,
+    element_mat3, element_mat4;
 #define TYPE_FLOAT (&element_float)
 #define TYPE_FLOAT2 (&element_float2)
 #define TYPE_FLOAT3 (&element_float3)
@@ -40,14 +42,20 @@ extern const ElementType element_float, element_float2, element_float3, element_
 #define TYPE_LONG (&element_long)
 #define TYPE_BYTE (&element_byte)
 #define TYPE_BOOL (&element_bool)
+#define TYPE_MAT2 (&element_mat2)
+#define TYPE_MAT3 (&element_mat3)
+#define TYPE_MAT4 (&element_mat4)
 
 // Every type that has a name, in no order that matters, then NULL.
 extern const ElementType *const named_element_types[];
 
-// The type of `components` values of a single number's type: float and 3 give float3. NULL if there is none.
+// The type of `components` values of a single number's type: float and 3 give float3. Never a matrix; NULL if there is
+// none.
 const ElementType *element_type_of(const ElementType *component, int64_t components);
-// In either letter case. NULL, with a suggestion in the message, for an unknown name.
+// In either letter case; vecN is floatN. NULL, with a suggestion in the message, for an unknown name.
 const ElementType *element_type_named(const char *name);
+// Fails for a matrix type, which `what` cannot take.
+bool element_refuse_matrix(const ElementType *type, const char *what);
 
 // A number as Lua holds it.
 typedef struct {

@@ -28,7 +28,7 @@ Mat4 mat4_translate(const double offset[3]) {
   return result;
 }
 
-void mat4_transform(const Mat4 *matrix, const double vector[4], double result[4]) {
+static void transform(const Mat4 *matrix, const double vector[4], double result[4]) {
   for (int r = 0; r < 4; r++) {
     result[r] = 0;
     for (int c = 0; c < 4; c++) result[r] += matrix->m[4 * c + r] * vector[c];
@@ -37,13 +37,7 @@ void mat4_transform(const Mat4 *matrix, const double vector[4], double result[4]
 
 Mat4 mat4_multiply(const Mat4 *a, const Mat4 *b) {
   Mat4 result;
-  for (int first = 0; first < 16; first += 4) mat4_transform(a, b->m + first, result.m + first);
-  return result;
-}
-
-Mat4 mat4_transpose(const Mat4 *matrix) {
-  Mat4 result;
-  for (int i = 0; i < 16; i++) result.m[i] = matrix->m[i % 4 * 4 + i / 4];
+  for (int first = 0; first < 16; first += 4) transform(a, b->m + first, result.m + first);
   return result;
 }
 

@@ -11,9 +11,6 @@ Mat4 mat4_identity(void);
 Mat4 mat4_translate(const double offset[3]);
 Mat4 mat4_scale(const double factors[3]);
 Mat4 mat4_multiply(const Mat4 *a, const Mat4 *b);
-Mat4 mat4_transpose(const Mat4 *matrix);
-// `result` is not `vector`.
-void mat4_transform(const Mat4 *matrix, const double vector[4], double result[4]);
 
 // These fail on arguments for which there is no such matrix. Angles are in radians.
 bool mat4_rotate(Mat4 *result, double angle, const double axis[3]);

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "bind/list.h"
+#include "bind/mat4.h"
 #include "bind/module.h"
 #include "device/device.h"
 #include "ops/convert.h"
@@ -191,8 +192,11 @@ static int zeros(lua_State *L) {
 static int full(lua_State *L) {
   Shape shape = bind_check_shape(L, 1);
   luaL_checkany(L, 2);
-  const ElementType *natural =
-      lua_isboolean(L, 2) ? TYPE_BOOL : element_type_of(TYPE_FLOAT, list_test(L, 2) ? luaL_len(L, 2) : 1);
+  const Matrix *matrix = matrix_test(L, 2);
+  const ElementType *natural = matrix ? matrix_type(matrix)
+                               : lua_isboolean(L, 2)
+                                   ? TYPE_BOOL
+                                   : element_type_of(TYPE_FLOAT, list_test(L, 2) ? luaL_len(L, 2) : 1);
   const ElementType *type = bind_check_type(L, 3, natural ? natural : TYPE_FLOAT);
   _Alignas(double) char element[ELEMENT_MAX_BYTES];
   element_check(L, 2, type, element, "the value");

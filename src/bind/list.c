@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "bind/mat4.h"
 #include "bind/table_items.h"
 #include "bind/vector.h"
 
@@ -273,7 +274,7 @@ bool list_store_floats(lua_State *L, int index, Shape shape, float *floats, cons
 
 void element_check(lua_State *L, int index, const ElementType *type, void *element, const char *what) {
   Packing packing = {.L = L, .what = what, .type = type, .data = element};
-  if (type->components > 1 && lua_type(L, index) != LUA_TNUMBER) {
+  if (type->components > 1 && (lua_type(L, index) != LUA_TNUMBER || (type->order && lua_tonumber(L, index) != 0))) {
     store_all(&packing, index, type->components);
     return;
   }
@@ -303,9 +304,10 @@ void element_push(lua_State *L, const ElementType *type, const void *data, size_
     push_scalar(L, type, data, index);
     return;
   }
-  double components[4];
+  double components[ELEMENT_MAX_COMPONENTS];
   for (int i = 0; i < type->components; i++) components[i] = element_get(type, data, index * type->components + i).real;
-  memcpy(vector_push(L, type->components)->components, components, (size_t)type->components * sizeof *components);
+  memcpy(type->order ? matrix_push(L, type->order)->entries : vector_push(L, type->components)->components, components,
+         (size_t)type->components * sizeof *components);
 }
 
 typedef const void *BufferReader(Buffer *buffer);

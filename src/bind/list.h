@@ -17,12 +17,13 @@ bool list_needs_doubles(lua_State *L, int index);
 bool list_store_floats(lua_State *L, int index, Shape shape, float *floats, const char *what);
 
 // Packs one element: a number, a boolean, or for a vector type a list of N or a number for every component.
+// The only number that stands for a matrix is 0.
 void element_check(lua_State *L, int index, const ElementType *type, void *element, const char *what);
 // Packs a uniform's value: exactly `count` scalars, from a number or from lists nested in any regular way.
 // A bool or a byte takes four bytes here.
 void scalars_check(lua_State *L, int index, const ElementType *scalar, int count, void *data, const char *what);
 
-// Pushes element `index` of `data`: a number, a boolean or a vector.
+// Pushes element `index` of `data`: a number, a boolean, a vector or a matrix.
 void element_push(lua_State *L, const ElementType *type, const void *data, size_t index);
 // These keep no pointer while Lua allocates, so a finaliser may do anything meanwhile; the caller holds the buffer.
 void list_push_flat(lua_State *L, Buffer *buffer);

@@ -1,120 +1,165 @@
+// gpu.mat2, mat3 and mat4: their operators and methods.
 #include "bind/mat4.h"
+
+#include <string.h>
 
 #include "bind/list.h"
 #include "bind/module.h"
 #include "bind/vector.h"
 
-const Class mat4_class = {"mat4"};
+enum { LEAST_ORDER = 2, MOST_ORDER = 4 };
 
-void mat4_push(lua_State *L, Mat4 value) {
-  MatrixBox *box = class_new(L, &mat4_class, sizeof *box, 0);
-  box->value = value;
-}
+static const Class classes[] = {[2] = {"mat2"}, [3] = {"mat3"}, [4] = {"mat4"}};
 
-Mat4 mat4_check(lua_State *L, int index, const char *what) {
-  const MatrixBox *box = class_test(L, index, &mat4_class);
-  if (box) return box->value;
-  Mat4 matrix;
-  scalars_check(L, lua_absindex(L, index), TYPE_DOUBLE, 16, matrix.m, what);
+const Matrix *matrix_test(lua_State *L, int index) {
+  const Matrix *matrix = NULL;
+  for (int order = LEAST_ORDER; !matrix && order <= MOST_ORDER; order++) matrix = class_test(L, index, &classes[order]);
   return matrix;
 }
 
-static int give(lua_State *L, Mat4 value) {
-  mat4_push(L, value);
+Matrix *matrix_push(lua_State *L, int order) {
+  Matrix *matrix = class_new(L, &classes[order], sizeof *matrix, 0);
+  matrix->order = order;
+  return matrix;
+}
+
+const ElementType *matrix_type(const Matrix *matrix) {
+  return matrix->order == 2 ? TYPE_MAT2 : matrix->order == 3 ? TYPE_MAT3 : TYPE_MAT4;
+}
+
+void mat4_push(lua_State *L, Mat4 value) { memcpy(matrix_push(L, 4)->entries, value.m, sizeof value.m); }
+
+static int entry_count(const Matrix *matrix) { return matrix->order * matrix->order; }
+
+static const Matrix *check_matrix(lua_State *L, int index) {
+  const Matrix *matrix = matrix_test(L, index);
+  luaL_argexpected(L, matrix, index, "matrix");
+  return matrix;
+}
+
+// The functions of gpu.matN have N as their upvalue.
+static int own_order(lua_State *L) { return (int)lua_tointeger(L, lua_upvalueindex(1)); }
+
+static int identity(lua_State *L) {
+  Matrix *result = matrix_push(L, own_order(L));
+  for (int k = 0; k < entry_count(result); k += result->order + 1) result->entries[k] = 1;
   return 1;
 }
 
-static int give_if(lua_State *L, bool ok, const Mat4 *value) {
-  bind_ensure(L, ok);
-  return give(L, *value);
-}
-
-// Three numbers from argument `index` on, or one vector or list there. Returns the next argument's index.
-static int check_triple(lua_State *L, int index, double triple[3], const char *what) {
-  if (lua_type(L, index) != LUA_TNUMBER) {
-    if (lua_isnone(L, index)) bind_error(L, "%s is missing: give a vec3, a list or three numbers", what);
-    scalars_check(L, index, TYPE_DOUBLE, 3, triple, what);
-    return index + 1;
-  }
-  for (int i = 0; i < 3; i++) triple[i] = luaL_checknumber(L, index + i);
-  return index + 3;
-}
-
-static int identity(lua_State *L) { return give(L, mat4_identity()); }
-
-// The first argument is the table gpu.mat4.
+// The first argument is the table gpu.matN.
 static int construct(lua_State *L) {
-  if (lua_gettop(L) <= 1) return identity(L);
-  if (lua_gettop(L) == 2) return give(L, mat4_check(L, 2, "the matrix"));
-  if (lua_gettop(L) != 17) bind_error(L, "gpu.mat4 takes one list or 16 numbers, got %d values", lua_gettop(L) - 1);
-  Mat4 matrix;
-  for (int i = 0; i < 16; i++) matrix.m[i] = luaL_checknumber(L, i + 2);
-  return give(L, matrix);
-}
-
-static int translate(lua_State *L) {
-  double offset[3];
-  check_triple(L, 1, offset, "the offset");
-  return give(L, mat4_translate(offset));
-}
-
-static int scale(lua_State *L) {
-  double factors[3];
-  if (lua_gettop(L) == 1 && lua_type(L, 1) == LUA_TNUMBER) {
-    factors[0] = factors[1] = factors[2] = lua_tonumber(L, 1);
-  } else {
-    check_triple(L, 1, factors, "the scale");
+  int order = own_order(L), given = lua_gettop(L) - 1;
+  if (given <= 0) return identity(L);
+  if (given != 1 && given != order && given != order * order) {
+    bind_error(L, "gpu.mat%d takes one list, %d columns or %d numbers, got %d values", order, order, order * order,
+               given);
   }
-  return give(L, mat4_scale(factors));
+  double *entries = matrix_push(L, order)->entries;
+  for (int i = 0, each = order * order / given; i < given; i++, entries += each)
+    scalars_check(L, i + 2, TYPE_DOUBLE, each, entries, given == 1 ? "the matrix" : each > 1 ? "a column" : "an entry");
+  return 1;
 }
 
-static int rotate(lua_State *L) {
-  double angle = luaL_checknumber(L, 1), axis[3];
-  check_triple(L, 2, axis, "the axis");
-  Mat4 result;
-  return give_if(L, mat4_rotate(&result, angle, axis), &result);
-}
-
-static int perspective(lua_State *L) {
-  double values[4];
-  for (int i = 0; i < 4; i++) values[i] = luaL_checknumber(L, i + 1);
-  Mat4 result;
-  return give_if(L, mat4_perspective(&result, values[0], values[1], values[2], values[3]), &result);
-}
-
-static int ortho(lua_State *L) {
-  double box[6];
-  for (int i = 0; i < 6; i++) box[i] = i < 4 ? luaL_checknumber(L, i + 1) : luaL_optnumber(L, i + 1, i == 4 ? -1 : 1);
-  Mat4 result;
-  return give_if(L, mat4_ortho(&result, box), &result);
-}
-
-static int look_at(lua_State *L) {
-  double eye[3], target[3], up[3] = {0, 1, 0};
-  int next = check_triple(L, check_triple(L, 1, eye, "eye"), target, "target");
-  if (!lua_isnoneornil(L, next)) check_triple(L, next, up, "up");
-  Mat4 result;
-  return give_if(L, mat4_look_at(&result, eye, target, up), &result);
+static int outer(lua_State *L) {
+  int order = own_order(L);
+  double column[MOST_ORDER], row[MOST_ORDER];
+  scalars_check(L, 1, TYPE_DOUBLE, order, column, "the first vector");
+  scalars_check(L, 2, TYPE_DOUBLE, order, row, "the second vector");
+  Matrix *result = matrix_push(L, order);
+  for (int k = 0; k < order * order; k++) result->entries[k] = column[k % order] * row[k / order];
+  return 1;
 }
 
 static int transpose(lua_State *L) {
-  Mat4 matrix = mat4_check(L, 1, "the matrix");
-  return give(L, mat4_transpose(&matrix));
+  const Matrix *matrix = check_matrix(L, 1);
+  int order = matrix->order;
+  Matrix *result = matrix_push(L, order);
+  for (int k = 0; k < order * order; k++) result->entries[k] = matrix->entries[k % order * order + k / order];
+  return 1;
 }
 
+// A smaller matrix is inverted as the corner of an identity.
 static int inverse(lua_State *L) {
-  Mat4 matrix = mat4_check(L, 1, "the matrix"), result;
-  return give_if(L, mat4_inverse(&result, &matrix), &result);
+  const Matrix *matrix = check_matrix(L, 1);
+  int order = matrix->order;
+  Mat4 whole = mat4_identity(), inverted;
+  for (int k = 0; k < order * order; k++) whole.m[k / order * 4 + k % order] = matrix->entries[k];
+  bind_ensure(L, mat4_inverse(&inverted, &whole));
+  Matrix *result = matrix_push(L, order);
+  for (int k = 0; k < order * order; k++) result->entries[k] = inverted.m[k / order * 4 + k % order];
+  return 1;
 }
 
-// The other operand is a column on the right and a row on the left. Three components are a point.
-static int multiply_vector(lua_State *L, Mat4 matrix, int other, int count) {
-  double vector[4] = {[3] = 1}, product[4];
+// The determinant of the columns from `column` on, less the rows whose bits are in `struck`.
+static double expand(const Matrix *matrix, int column, unsigned struck) {
+  double sum = column == matrix->order, sign = 1;
+  for (int row = 0; row < matrix->order; row++) {
+    if (struck >> row & 1) continue;
+    sum += sign * matrix->entries[column * matrix->order + row] * expand(matrix, column + 1, struck | 1U << row);
+    sign = -sign;
+  }
+  return sum;
+}
+
+static int determinant(lua_State *L) {
+  lua_pushnumber(L, expand(check_matrix(L, 1), 0, 0));
+  return 1;
+}
+
+static int trace(lua_State *L) {
+  const Matrix *matrix = check_matrix(L, 1);
+  double sum = 0;
+  for (int k = 0; k < entry_count(matrix); k += matrix->order + 1) sum += matrix->entries[k];
+  lua_pushnumber(L, sum);
+  return 1;
+}
+
+_Noreturn static void refuse_operands(lua_State *L, char symbol) {
+  const char *left = bind_type_name(L, 1);
+  bind_error(L, "'%c' cannot take a %s and a %s", symbol, left, bind_type_name(L, 2));
+}
+
+static int add_times(lua_State *L, double sign) {
+  const Matrix *a = matrix_test(L, 1), *b = matrix_test(L, 2);
+  if (!a || !b || a->order != b->order) refuse_operands(L, sign > 0 ? '+' : '-');
+  Matrix *result = matrix_push(L, a->order);
+  for (int k = 0; k < entry_count(a); k++) result->entries[k] = a->entries[k] + sign * b->entries[k];
+  return 1;
+}
+
+static int add(lua_State *L) { return add_times(L, 1); }
+static int subtract(lua_State *L) { return add_times(L, -1); }
+
+static int push_scaled(lua_State *L, const Matrix *matrix, double factor, double divisor) {
+  Matrix *result = matrix_push(L, matrix->order);
+  for (int k = 0; k < entry_count(matrix); k++) result->entries[k] = matrix->entries[k] * factor / divisor;
+  return 1;
+}
+
+static int negate(lua_State *L) { return push_scaled(L, check_matrix(L, 1), -1, 1); }
+
+static int divide(lua_State *L) {
+  if (lua_type(L, 2) != LUA_TNUMBER) refuse_operands(L, '/');
+  return push_scaled(L, check_matrix(L, 1), 1, lua_tonumber(L, 2));
+}
+
+// `left` is `rows` by `order`, and `right` is `order` by `columns`.
+static void product(const double *left, const double *right, int rows, int order, int columns, double *result) {
+  for (int i = 0; i < rows * columns; i++) {
+    result[i] = 0;
+    for (int k = 0; k < order; k++) result[i] += left[rows * k + i % rows] * right[i / rows * order + k];
+  }
+}
+
+// The other operand is a column on the right and a row on the left. To a mat4, three components are a point.
+static int multiply_vector(lua_State *L, const Matrix *matrix, int other, int count) {
+  int order = matrix->order;
+  double vector[MOST_ORDER] = {[3] = 1}, result[MOST_ORDER] = {0};
   scalars_check(L, other, TYPE_DOUBLE, count, vector, "the vector");
-  if (other == 1) matrix = mat4_transpose(&matrix);
-  mat4_transform(&matrix, vector, product);
-  Vector *result = vector_push(L, count);
-  for (int c = 0; c < count; c++) result->components[c] = count == 3 ? product[c] / product[3] : product[c];
+  other == 1 ? product(vector, matrix->entries, 1, order, order, result)
+             : product(matrix->entries, vector, order, order, 1, result);
+  double *components = vector_push(L, count)->components;
+  for (int c = 0; c < count; c++) components[c] = count < order ? result[c] / result[3] : result[c];
   return 1;
 }
 
@@ -126,24 +171,29 @@ static bool is_flat_list(lua_State *L, int index) {
 
 static int multiply(lua_State *L) {
   lua_settop(L, 2);
-  int other = class_test(L, 1, &mat4_class) ? 2 : 1;
-  Mat4 matrix = mat4_check(L, 3 - other, "the matrix");
-  if (lua_type(L, other) == LUA_TNUMBER) {
-    for (int i = 0; i < 16; i++) matrix.m[i] *= lua_tonumber(L, other);
-    return give(L, matrix);
+  int other = matrix_test(L, 1) ? 2 : 1;
+  const Matrix *matrix = check_matrix(L, 3 - other), *twin = matrix_test(L, other);
+  int order = matrix->order;
+  if (lua_type(L, other) == LUA_TNUMBER) return push_scaled(L, matrix, lua_tonumber(L, other), 1);
+  if (twin && twin->order != order) refuse_operands(L, '*');
+  lua_Integer count = is_flat_list(L, other) ? luaL_len(L, other) : entry_count(matrix);
+  if (count == order || (count == 3 && order == 4)) return multiply_vector(L, matrix, other, (int)count);
+  if (count != entry_count(matrix) || class_test(L, other, &vector_class)) {
+    bind_error(L, "a mat%d multiplies a mat%d, a vec%d%s or a number, got %lld numbers", order, order, order,
+               order == 4 ? ", a vec3" : "", count);
   }
-  lua_Integer count = is_flat_list(L, other) ? luaL_len(L, other) : 16;
-  if (count == 3 || count == 4) return multiply_vector(L, matrix, other, (int)count);
-  if (count != 16) bind_error(L, "a mat4 multiplies a mat4, a vec4, a vec3 or a number, got %lld numbers", count);
-  Mat4 factor = mat4_check(L, other, "the other factor");
-  return give(L, other == 2 ? mat4_multiply(&matrix, &factor) : mat4_multiply(&factor, &matrix));
+  double factor[16];
+  scalars_check(L, other, TYPE_DOUBLE, entry_count(matrix), factor, "the other factor");
+  product(other == 2 ? matrix->entries : factor, other == 2 ? factor : matrix->entries, order, order, order,
+          matrix_push(L, order)->entries);
+  return 1;
 }
 
 static int get(lua_State *L) {
-  const MatrixBox *box = class_check(L, 1, &mat4_class);
+  const Matrix *matrix = check_matrix(L, 1);
   lua_Integer position = lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
-  if (position >= 1 && position <= 16) {
-    lua_pushnumber(L, box->value.m[position - 1]);
+  if (position >= 1 && position <= entry_count(matrix)) {
+    lua_pushnumber(L, matrix->entries[position - 1]);
   } else {
     lua_settop(L, 2);
     lua_rawget(L, lua_upvalueindex(1));
@@ -152,43 +202,56 @@ static int get(lua_State *L) {
 }
 
 static int refuse_assignment(lua_State *L) {
-  bind_error(L, "a mat4 is immutable: change the list {table.unpack(m)} and pass it to gpu.mat4");
+  int order = check_matrix(L, 1)->order;
+  bind_error(L, "a mat%d is immutable: change the list {table.unpack(m)} and pass it to gpu.mat%d", order, order);
 }
 
 static int length(lua_State *L) {
-  lua_pushinteger(L, 16);
+  lua_pushinteger(L, entry_count(check_matrix(L, 1)));
   return 1;
 }
 
 static int equal(lua_State *L) {
-  const MatrixBox *a = class_test(L, 1, &mat4_class), *b = class_test(L, 2, &mat4_class);
-  bool same = a && b;
-  for (int i = 0; same && i < 16; i++) same = a->value.m[i] == b->value.m[i];
+  const Matrix *a = matrix_test(L, 1), *b = matrix_test(L, 2);
+  bool same = a && b && a->order == b->order;
+  for (int k = 0; same && k < entry_count(a); k++) same = a->entries[k] == b->entries[k];
   lua_pushboolean(L, same);
   return 1;
 }
 
 static int describe(lua_State *L) {
-  const double *m = ((const MatrixBox *)class_check(L, 1, &mat4_class))->value.m;
-  for (int c = 0; c < 4; c++, m += 4)
-    lua_pushfstring(L, "%s{%f, %f, %f, %f}%s", c ? ", " : "mat4(", m[0], m[1], m[2], m[3], c == 3 ? ")" : "");
-  lua_concat(L, 4);
+  const Matrix *matrix = check_matrix(L, 1);
+  lua_pushfstring(L, "mat%d(", matrix->order);
+  for (int k = 0; k < entry_count(matrix); k++) {
+    lua_pushfstring(L, "%s%f", k == 0 ? "{" : k % matrix->order ? ", " : "}, {", matrix->entries[k]);
+    lua_concat(L, 2);
+  }
+  lua_pushliteral(L, "})");
+  lua_concat(L, 2);
   return 1;
 }
 
-void bind_open_mat4(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"identity", identity},   {"perspective", perspective}, {"ortho", ortho}, {"lookAt", look_at},
-      {"translate", translate}, {"rotate", rotate},           {"scale", scale}, {NULL, NULL}};
-  static const luaL_Reg metamethods[] = {
-      {"__index", get}, {"__newindex", refuse_assignment}, {"__len", length}, {"__mul", multiply},
-      {"__eq", equal},  {"__tostring", describe},          {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"transpose", transpose}, {"inverse", inverse}, {NULL, NULL}};
-  class_define(L, &mat4_class, metamethods, methods);
-  luaL_newlib(L, functions);
+static void push_with_order(lua_State *L, const luaL_Reg *functions, int order) {
   lua_newtable(L);
-  lua_pushcfunction(L, construct);
-  lua_setfield(L, -2, "__call");
-  lua_setmetatable(L, -2);
-  lua_setfield(L, -2, "mat4");
+  lua_pushinteger(L, order);
+  luaL_setfuncs(L, functions, 1);
+}
+
+void bind_open_mat4(lua_State *L) {
+  static const luaL_Reg functions[] = {{"identity", identity}, {"outer", outer}, {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {{"__index", get},    {"__newindex", refuse_assignment},
+                                         {"__len", length},   {"__add", add},
+                                         {"__sub", subtract}, {"__unm", negate},
+                                         {"__mul", multiply}, {"__div", divide},
+                                         {"__eq", equal},     {"__tostring", describe},
+                                         {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"transpose", transpose}, {"inverse", inverse}, {"determinant", determinant}, {"trace", trace}, {NULL, NULL}};
+  for (int order = LEAST_ORDER; order <= MOST_ORDER; order++) {
+    class_define(L, &classes[order], metamethods, methods);
+    push_with_order(L, functions, order);
+    push_with_order(L, (const luaL_Reg[]){{"__call", construct}, {NULL, NULL}}, order);
+    lua_setmetatable(L, -2);
+    lua_setfield(L, -2, classes[order].name);
+  }
 }

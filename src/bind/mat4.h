@@ -1,4 +1,4 @@
-// Immutable 4x4 matrices as Lua values. To bind/list.h one is a list of 16 numbers, column-major.
+// Immutable square matrices of order 2 to 4 as Lua values. To bind/list.h one is a list of numbers, column by column.
 #pragma once
 
 #include "base/mat4.h"
@@ -6,11 +6,14 @@
 
 typedef struct {
   const Class *class;
-  Mat4 value;
-} MatrixBox;
+  int order;
+  double entries[16]; // row r of column c is at order * c + r
+} Matrix;
 
-extern const Class mat4_class;
+// NULL if the value is no matrix.
+const Matrix *matrix_test(lua_State *L, int index);
+// Pushes a matrix of zeros, for the caller to fill.
+Matrix *matrix_push(lua_State *L, int order);
+const ElementType *matrix_type(const Matrix *matrix);
 
 void mat4_push(lua_State *L, Mat4 value);
-// A matrix, or a list of 16 numbers.
-Mat4 mat4_check(lua_State *L, int index, const char *what);

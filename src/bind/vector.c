@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bind/list.h"
+#include "bind/loader.h"
 #include "bind/module.h"
 
 const Class vector_class = {"vector"};
@@ -233,6 +234,16 @@ static int clamp(lua_State *L) {
     if (high[c] < x[c]) x[c] = high[c];
   }
   return push_result(L, x, size);
+}
+
+// After the generator is in place, as gpu.math holds math.random too.
+void bind_open_maths(lua_State *L) {
+  loader_require(L, "gpuhost.maths");
+  lua_getfield(L, -1, "library");
+  lua_setfield(L, -3, "math");
+  lua_getfield(L, -1, "sample");
+  lua_setfield(L, -3, "sample");
+  lua_pop(L, 1);
 }
 
 void bind_open_vector(lua_State *L) {

@@ -13,7 +13,7 @@ static bool has_packed_bytes(const Binding *array) {
 
 // Whether the array is declared as its elements' parts. In a block, three numbers would be padded to four.
 static bool is_in_parts(const Binding *array) {
-  return array->method > METHOD_PLAIN || (array->route == ROUTE_BLOCK && array->carrier.type->components == 3);
+  return array->method > METHOD_PLAIN || (array->route == ROUTE_BLOCK && array->carrier.type->components % 3 == 0);
 }
 
 static int words_per_element(const Binding *array) {
@@ -22,7 +22,8 @@ static int words_per_element(const Binding *array) {
 
 Fields array_fields(const Binding *array) {
   const ElementType *type = array->carrier.type;
-  static const char *const strided[] = {"@[i]", "@[2 * i + c]", "@[3 * i + c]", "@[4 * i + c]"};
+  static const char *const strided[] = {"@[i]",         "@[2 * i + c]",       "@[3 * i + c]",
+                                        "@[4 * i + c]", [8] = "@[9 * i + c]", [15] = "@[16 * i + c]"};
   Fields fields = {
       array->carrier.name,
       {['T'] = value_type(&array->carrier), ['S'] = type->component->glsl, ['F'] = "word", ['P'] = "part"}};
@@ -116,9 +117,13 @@ static Accessors accessors_of(const Binding *array) {
                  {"return $T(@_part(i, 0), @_part(i, 1), @_part(i, 2), @_part(i, 3));",
                   "@_put_part(i, 0, value.x); @_put_part(i, 1, value.y); @_put_part(i, 2, value.z); "
                   "@_put_part(i, 3, value.w);"}};
+  static const Accessors matrix = {
+      "$T m; for (int c = 0, n = m.length(); c < n * n; c++) m[c / n][c % n] = @_part(i, c); return m;",
+      "for (int c = 0, n = value.length(); c < n * n; c++) @_put_part(i, c, value[c / n][c % n]);"};
   if (has_packed_bytes(array)) return array->carrier.quads ? bytes : byte;
   if (array->method == METHOD_HALVES) return halves;
-  return is_in_parts(array) ? parts[array->carrier.type->components - 1] : (Accessors){"return $W;", "$W = value;"};
+  if (!is_in_parts(array)) return (Accessors){"return $W;", "$W = value;"};
+  return array->carrier.type->order > 2 ? matrix : parts[array->carrier.type->components - 1];
 }
 
 static void array_declare(Text *text, const Binding *array) {
@@ -155,6 +160,12 @@ static void declare_texture(Text *text, const Binding *binding) {
   if (slot->type->bytes == 1) {
     text_printf(text, "return %s(%s(texelFetch(%s_texels, i).x)); }\n", type, slot->quads ? "gh_unpack_bytes" : "",
                 name);
+  } else if (slot->type->order > 2) {
+    text_printf(text, "return %s(", type);
+    for (int k = 0; k < texels; k++)
+      text_printf(text, "%stexelFetch(%s_texels, %d * i + %d).%s", k ? ", " : "", name, texels, k,
+                  swizzles[texels - 1]);
+    text_append(text, "); }\n");
   } else if (slot->type->component->bytes == 4) {
     text_printf(text, "return texelFetch(%s_texels, i).%s; }\n", name, swizzles[bytes / 4 - 1]);
   } else {

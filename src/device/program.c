@@ -147,6 +147,11 @@ static void choose_geometry(Program *program, const ProgramDesc *desc) {
     const Slot *slot = &program->bindings[i].slot;
     if (slot_is_cell(slot) && (tuning->widens_vector_cells || slot->type->components == 1)) program->cell_width = 4;
   }
+  // A large matrix fills the widest loads by itself.
+  for (int i = 0; i < program->slot_count; i++) {
+    const Slot *slot = &program->bindings[i].slot;
+    if (slot_is_cell(slot) && slot->type->order > 2) program->cell_width = 1;
+  }
 }
 
 static bool compile(Program *program, const ProgramDesc *desc) {

@@ -4,13 +4,13 @@
 #include "device/device.h"
 #include "device/linked.h"
 
-// A texel holds up to 16 bytes: a whole load, or for 64-bit numbers an equal part of one.
+// A texel holds up to 16 bytes: a whole load, a matrix's column, or for 64-bit numbers an equal part of a load.
 static void choose_texels(Binding *binding) {
   static const GLenum floats[] = {GL_R32F, GL_RG32F, GL_RGB32F, GL_RGBA32F},
                       ints[] = {GL_R32I, GL_RG32I, GL_RGB32I, GL_RGBA32I},
                       uints[] = {GL_R32UI, GL_RG32UI, GL_RGB32UI, GL_RGBA32UI};
   int bytes = slot_load_bytes(&binding->carrier);
-  binding->texel_bytes = bytes <= 16 ? bytes : bytes % 16 == 0 ? 16 : 8;
+  binding->texel_bytes = bytes <= 16 ? bytes : bytes % 16 == 0 ? 16 : bytes % 8 == 0 ? 8 : 12;
   Scalar scalar = binding->carrier.type->scalar;
   const GLenum *formats = scalar == SCALAR_FLOAT ? floats : scalar == SCALAR_INT ? ints : uints;
   binding->texture_format = bytes == 1 ? GL_R8UI : formats[binding->texel_bytes / 4 - 1];

@@ -23,7 +23,7 @@ static int next_target;
 static PixelFormat pixel_format(const ElementType *type) {
   if (type == TYPE_INT) return (PixelFormat){GL_R32I, GL_RED_INTEGER, GL_INT};
   if (type == TYPE_UINT) return (PixelFormat){GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT};
-  if (type->scalar != SCALAR_FLOAT) return (PixelFormat){0};
+  if (type->scalar != SCALAR_FLOAT || type->order) return (PixelFormat){0};
   // A driver need not draw to RGB32F.
   static const GLenum forms[][2] = {{GL_R32F, GL_RED}, {GL_RG32F, GL_RG}, {GL_RGBA32F, GL_RGB}, {GL_RGBA32F, GL_RGBA}};
   return (PixelFormat){forms[type->components - 1][0], forms[type->components - 1][1], GL_FLOAT};

@@ -90,6 +90,7 @@ static void define_part(Text *text, const Binding *array, Fields *fields, Update
     break;
   default:
     field['K'] = array->slot.type->components > 1 ? "[c]" : "";
+    if (array->slot.type->order > 2) field['K'] = array->slot.type->order == 3 ? "[c / 3][c % 3]" : "[c / 4][c % 4]";
     template_append(text, "$S @_$O_part(int i, int c, $S value) { $S old = $W$K; $W$K = $N; return old; }\n", fields);
   }
 }
@@ -116,13 +117,17 @@ static void define_update(Text *text, const Binding *array, Fields *fields, Upda
 }
 
 void updates_define(Text *text, const Binding *array) {
-  static const char *const calls[] = {
-      "@_$O_part(i, 0, value)", "$T(@_$O_part(i, 0, value.x), @_$O_part(i, 1, value.y))",
-      "$T(@_$O_part(i, 0, value.x), @_$O_part(i, 1, value.y), @_$O_part(i, 2, value.z))",
-      "$T(@_$O_part(i, 0, value.x), @_$O_part(i, 1, value.y), @_$O_part(i, 2, value.z), @_$O_part(i, 3, value.w))"};
   if (array->method == METHOD_NONE) return;
+  const ElementType *type = array->slot.type;
+  char call[64 * ELEMENT_MAX_COMPONENTS] = "@_$O_part(i, 0, value)";
+  for (int c = 0, used = 0; type->components > 1 && c < type->components; c++) {
+    int rows = type->order > 2 ? type->order : 4;
+    used += sprintf(call + used, "%s@_$O_part(i, %d, value", c ? ", " : "$T(", c);
+    if (type->order > 2) used += sprintf(call + used, "[%d]", c / rows);
+    used += sprintf(call + used, ".%c)%s", "xyzw"[c % rows], c + 1 == type->components ? ")" : "");
+  }
   Fields fields = array_fields(array);
-  fields.fields['R'] = calls[array->slot.type->components - 1];
+  fields.fields['R'] = call;
   if (array->method == METHOD_SWAP || array->is_relay) {
     array_define(text, array, &fields, "$M @_swap_word(int i, int c, $M expected, $M word)",
                  "return atomicCompSwap($W, expected, word);");

@@ -36,11 +36,9 @@ static bool check_name(const char *name) {
 }
 
 static bool resolve_type(Declaration *declaration, const char *name) {
-  static const char *const vectors[] = {"vec2", "vec3", "vec4"};
   declaration->element = element_type_named(name);
-  for (int i = 0; i < 3; i++) {
-    if (strcmp(name, vectors[i]) == 0) declaration->element = element_type_of(TYPE_FLOAT, i + 2);
-  }
+  // Here a matrix is only ever a uniform.
+  if (declaration->element && declaration->element->order) declaration->element = NULL;
   if (declaration->kind != ARGUMENT_UNIFORM) return declaration->element != NULL;
   if (declaration->element && declaration->count > UNIFORM_ARRAY_LIMIT) {
     declaration->kind = ARGUMENT_TABLE;

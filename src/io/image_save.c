@@ -156,6 +156,7 @@ bool image_save_buffer(const char *path, ImageFormat format, Buffer *buffer, boo
   int64_t channels = shape.rank == 2                            ? type->components
                      : shape.rank == 3 && type->components == 1 ? shape.extent[2]
                                                                 : 0;
+  if (!element_refuse_matrix(type, "an image")) return false;
   if (channels < 1 || channels > 4) {
     return fail("cannot save '%s': an image needs a 2-D buffer, {height, width}, and this %s buffer is %s", path,
                 type->name, shape_text(shape).text);

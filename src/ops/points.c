@@ -38,6 +38,7 @@ typedef struct {
 enum { CELLS, COLORS, COLOR, SIZE, GRID, POSITIONS, SIZES, DEPTHS, CAMERA, CANVAS, COUNT };
 
 static bool see_vectors(Vectors *vectors, Buffer *buffer, int fewest, const char *what) {
+  if (!element_refuse_matrix(buffer->type, what)) return false;
   int64_t row = buffer->shape.rank > 1 ? buffer->shape.extent[buffer->shape.rank - 1] : 0;
   bool by_rows = buffer->type == TYPE_FLOAT && row >= fewest && row <= 4;
   if (!by_rows && buffer->type->components < fewest && buffer->size > 0) {

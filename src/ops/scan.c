@@ -205,6 +205,7 @@ static const char *describe(Text *message, const char *where, const char *fault)
 
 bool scan_buffer(Buffer *result, Buffer *source, const ScanOptions *options) {
   static Text overflow, not_associative;
+  if (!element_refuse_matrix(source->type, "gpu.scan")) return false;
   Level level = {source, choose_sums(result->type, options->op != NULL), options};
   level.lines = options->lines ? *options->lines : (Lines){1, source->size, 1};
   if (options->where && result->type->whole) {

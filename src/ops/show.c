@@ -227,6 +227,7 @@ static bool show_plot(Canvas *canvas, Buffer *buffer, const ShowOptions *options
 
 bool show_buffer(Canvas *canvas, Buffer *buffer, const ShowOptions *options) {
   Shape shape = buffer->shape;
+  if (!element_refuse_matrix(buffer->type, "show")) return false;
   if (shape.rank == 1) return show_plot(canvas, buffer, options);
   if (shape.rank > 3)
     return fail("cannot show a buffer of %s: pick an image of it, as in b[1]", shape_text(shape).text);

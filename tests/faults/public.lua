@@ -37,12 +37,18 @@ function public.functions()
     end
   end
   add("gpu.", gpu)
-  add("gpu.mat4.", gpu.mat4)
+  for _, name in ipairs({ "mat2", "mat3", "mat4" }) do
+    add("gpu." .. name .. ".", gpu[name])
+    found["gpu." .. name] = gpu[name]
+  end
+  for name, fn in pairs(gpu.math) do
+    found["gpu.math." .. name] = (math[name] == nil or name == "tanh") and fn or nil
+  end
   for kind, make in pairs(public.makers) do
     local metatable = getmetatable(make())
     add(kind .. ":", metatable.methods or metatable.__index)
   end
-  found["gpu.gpufor"], found["gpu.mat4"] = nil, gpu.mat4
+  found["gpu.gpufor"] = nil
   return found
 end
 

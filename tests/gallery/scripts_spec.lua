@@ -21,7 +21,7 @@ local function assertWarmAndCool(picture)
 end
 
 describe("the gallery", function()
-  for _, example in ipairs({ { "nbody", "6000" }, { "reaction" }, { "flock", "2000" } }) do
+  for _, example in ipairs({ { "nbody", "6000" }, { "reaction" }, { "flock", "2000" }, { "fluid" }, { "snow" } }) do
     it(example[1] .. ".lua draws a coloured picture that moves", function()
       local s <close> = session.new()
       run(s, "--frames", "3", "--record", "%d.png", "--example", table.unpack(example))
@@ -77,6 +77,17 @@ describe("the gallery", function()
       run(s, "--example", "equalize", "one dot.png", "-o", "out.png")
       gpu.assertClose(load(s, "out.png"), { { { 0.5, 0.5, 0.5, 0.6 } } }, { atol = 0.005 })
     end)
+  end)
+
+  it("fluid.lua leaves ink under the mouse #needs_Xvfb", function()
+    local x <close> = display.start()
+    local s <close> = session.new(x)
+    s:start("--example", "fluid")
+    local id = x:window("fluid")
+    x:xdotool("mousemove --window %s 20 20 mousedown 1", id)
+    session.await("the ink", function() return x:capture(id).pixel(20, 20) >> 8 & 255 > 200 end)
+    x:xdotool("mouseup 1 key Escape")
+    assert.equal(0, s:finish())
   end)
 
   it("reaction.lua is wiped and painted with the mouse #needs_Xvfb", function()

@@ -8,6 +8,7 @@ local MAX_CELLS = 1 << 24
 local zeros = { float = 0.0, double = 0.0, bool = false }
 for size = 2, 4 do
   zeros["float" .. size], zeros["double" .. size] = gpu["vec" .. size](), gpu["vec" .. size]()
+  zeros["mat" .. size] = 0 * gpu["mat" .. size]()
 end
 
 ---@param zero any

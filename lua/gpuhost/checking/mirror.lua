@@ -1,6 +1,7 @@
 -- Copies a function and all that it can reach, so that it runs in plain Lua without changing the user's data.
 -- Functions are cloned, tables get an overlay, and buffers a copy. An observer hears of every cell read or written.
 local native = require("gpuhost.native")
+local records = require("gpuhost.records.objects")
 
 ---A list or buffer under the name by which the function reaches it.
 ---@class CheckedArray
@@ -34,7 +35,7 @@ Mirror.__index = Mirror
 local NIL = {} -- marks a field that the run has cleared
 
 ---@param value any
----@return string # "buffer", "buffer row", "vector", "mat4", or Lua's name for the type
+---@return string # "buffer", "buffer row", "buffer of records", "vector", "matN", or Lua's name for the type
 local function kind(value)
   local metatable = type(value) == "userdata" and getmetatable(value)
   return metatable and metatable.__name or type(value)
@@ -131,7 +132,7 @@ function Overlay:get(key)
   local what = kind(value)
   if k and what == "table" then return owner.views[value] or owner:tableView(value, inner(row, k)) end
   if value == nil or (what == "number" and not k) then return value end
-  if k and what ~= "buffer" and what ~= "function" then
+  if k and what ~= "buffer" and what ~= "buffer of records" and what ~= "function" then
     owner.observer.read(row, k)
     return value
   end
@@ -287,6 +288,21 @@ function Mirror:addArray(value, name)
   return array
 end
 
+---Each field is watched as a buffer of its own, such as "bodies.place".
+---@param original any
+---@param name string
+---@return any
+function Mirror:recordsView(original, name)
+  local view = self.views[original]
+    or records.new(
+      records.namesOf(original),
+      #original.shape,
+      function(field) return self:of(original.fields[field], field, name) end
+    )
+  self.views[original], self.views[view] = view, view
+  return view
+end
+
 ---What the copied function sees in place of `value`.
 ---@param value any
 ---@param name string of the variable or field that holds it
@@ -297,6 +313,7 @@ function Mirror:of(value, name, owner)
   if what == "function" then
     return self.views[value] or debug.getinfo(value, "S").what == "C" and value or self:clone(value)
   end
+  if what == "buffer of records" then return self:recordsView(value, owner and owner .. "." .. name or name) end
   if what ~= "table" and what ~= "buffer" and what ~= "buffer row" then return value end
   local array = self.named[value]
   if not array and self.views[value] then return self.views[value] end

@@ -4,6 +4,7 @@ local locate = require("gpuhost.compiler.locate")
 local loop = require("gpuhost.checking.loop")
 local mirror = require("gpuhost.checking.mirror")
 local native = require("gpuhost.native")
+local records = require("gpuhost.records.objects")
 
 local verify = {}
 
@@ -195,7 +196,8 @@ end
 ---@param run Loop
 ---@param findings Findings
 local function check(expectation, options, run, findings)
-  local isDouble, isFloat = expectation.typeName:find("^double"), expectation.typeName:find("^float")
+  local isDouble, isFloat =
+    expectation.typeName:find("^double"), expectation.typeName:find("^float") or expectation.typeName:find("^mat")
   local usual = isDouble and options.precision == "double" and DOUBLE or (isDouble or isFloat) and SINGLE or EXACT
   local tolerance = { rtol = options.rtol or usual.rtol, atol = options.atol or usual.atol }
   if expectation.array and not expectation.array.copy then expectation.actual = cellsOf(expectation.actual) end
@@ -237,11 +239,18 @@ function verify.verify(shape, fn, options)
     native.raise(("verify: the device ran the function, but plain Lua fails: %s"):format(problem))
   end
 
-  for i, buffer in ipairs(results) do
-    local name = #results == 1 and "the result" or "result " .. i
-    local expected = nest(asStored(findings.results[i] or {}, buffer.type), run.shape, 1, 0)
+  local function expect(name, buffer, flat)
+    local expected = nest(asStored(flat, buffer.type), run.shape, 1, 0)
     local actual = buffer.size == 0 and expected or buffer
     table.insert(expectations, { name = name, actual = actual, expected = expected, typeName = buffer.type })
+  end
+  for i, result in ipairs(results) do
+    local flat, names = findings.results[i] or {}, records.isRecords(result) and records.namesOf(result)
+    if not names then expect(#results == 1 and "the result" or "result " .. i, result, flat) end
+    local columns = names and records.columns(flat, names, "the result")
+    for _, name in ipairs(names or {}) do
+      expect(("the result's field '%s'"):format(name), result.fields[name], columns[name])
+    end
   end
   for _, expectation in ipairs(expectations) do
     check(expectation, options, run, findings)

@@ -105,7 +105,7 @@ local function checkLimits(program, surface)
           + 1.0
             * array.count
             * math.max(element.bytes // element.components, 4)
-            * ({ 1, 2, 4, 4 })[element.components],
+            * (({ [3] = 4, [9] = 12 })[element.components] or element.components),
         true
       if bytes > device.sharedBytes then
         problems.refuse(
@@ -162,5 +162,6 @@ return function(program, text, surface)
     slot.index, slot.known = slot.known and positions[slot.known] or slot.index, nil
   end
   plan.steps = steps
+  plan.fields = program.fields
   return plan
 end

@@ -14,14 +14,28 @@ local CALLERS_SHOWN = 6
 ---@field message Message
 ---@field [integer] Node the numbers
 
+local function isOurs(node) return node.chunk ~= nil and node.chunk.name:find("^lua/gpuhost/") ~= nil end
+
+-- What happens in one of gpuhost's own Lua functions is laid on the user's call of it.
+---@param at Site
+---@return Site
+function problems.blamed(at)
+  while isOurs(at.syntax) and at.caller and at.caller.syntax.chunk do
+    at = at.caller
+  end
+  return at
+end
+
 -- The line, a caret, and the calls that led there.
 ---@param at Site
 ---@return string
 function problems.refusal(at, format, ...)
+  at = problems.blamed(at)
   local lines = { ("%s: %s%s"):format(syntax.where(at.syntax), format:format(...), syntax.quote(at.syntax)) }
   local caller = at.caller
   while caller and caller.syntax.chunk and #lines <= CALLERS_SHOWN do
-    lines[#lines + 1] = ("  called from %s, in '%s'"):format(syntax.where(caller.syntax), syntax.text(caller.syntax))
+    local line = ("  called from %s, in '%s'"):format(syntax.where(caller.syntax), syntax.text(caller.syntax))
+    lines[#lines + 1] = not isOurs(caller.syntax) and line or nil
     caller = caller.caller
   end
   return table.concat(lines, "\n")

@@ -9,6 +9,7 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
 local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local records = require("gpuhost.compiler.specialise.records")
 local sharing = require("gpuhost.compiler.specialise.sharing")
 local statements = require("gpuhost.compiler.specialise.statements")
 local targets = require("gpuhost.compiler.specialise.targets")
@@ -16,6 +17,7 @@ local targets = require("gpuhost.compiler.specialise.targets")
 -- These close the circle between statements, expressions and calls.
 State.evaluate, State.block, State.call = expressions.evaluate, statements.block, calls.call
 State.index, State.assign, State.length = indexing.index, indexing.assign, indexing.length
+State.captureRecords = records.captured
 
 local builtins
 

@@ -44,6 +44,7 @@ static void describe_device(lua_State *L) {
     field_set_string(L, "glsl", type->glsl);
     field_set_string(L, "component", type->component->name);
     field_set_integer(L, "components", type->components);
+    if (type->order) field_set_integer(L, "order", type->order);
     field_set_integer(L, "bytes", type->bytes);
     field_set_boolean(L, "whole", type->whole);
     field_set_integer(L, "lowest", type->lowest);

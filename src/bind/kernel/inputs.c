@@ -82,7 +82,8 @@ static uint64_t userdata_signature(lua_State *L, int index, Captured *captured) 
   if (row && row->box->buffer) return KIND_ROW | (uint64_t)row->depth << 8;
   const Vector *vector = class_test(L, index, &vector_class);
   if (vector) return KIND_VECTOR | (uint64_t)vector->count << 8;
-  return class_test(L, index, &mat4_class) ? KIND_MATRIX : LUA_TUSERDATA;
+  const Matrix *matrix = matrix_test(L, index);
+  return matrix ? KIND_MATRIX | (uint64_t)matrix->order << 8 : LUA_TUSERDATA;
 }
 
 uint64_t kernel_signature(lua_State *L, int index, Captured *captured) {
@@ -114,6 +115,8 @@ static bool note_item(lua_State *L, ListKind *list) {
     type = value == (int32_t)value ? TYPE_INT : TYPE_LONG;
   } else if (lua_isboolean(L, -1)) {
     type = TYPE_BOOL;
+  } else if (matrix_test(L, -1)) {
+    type = matrix_type(matrix_test(L, -1));
   } else if (lua_type(L, -1) != LUA_TNUMBER) {
     if (!(vector = class_test(L, -1, &vector_class))) return fail("it holds a %s", bind_type_name(L, -1));
     type = element_type_of(TYPE_FLOAT, vector->count);
@@ -333,7 +336,7 @@ int kernel_describe(lua_State *L) {
   } else if (lua_type(L, 1) == LUA_TNUMBER) {
     lua_pushstring(L, lua_isinteger(L, 1) ? "int" : "float");
   } else {
-    lua_pushstring(L, lua_isboolean(L, 1) ? "bool" : class_test(L, 1, &mat4_class) ? "mat4" : luaL_typename(L, 1));
+    lua_pushstring(L, lua_isboolean(L, 1) ? "bool" : matrix_test(L, 1) ? name : luaL_typename(L, 1));
   }
   lua_pushstring(L, name);
   return 2;

@@ -6,6 +6,7 @@
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
 #include "bind/module.h"
+#include "bind/records.h"
 #include "device/device.h"
 
 enum { SHAPE = 1, FUNCTION, OPTIONS, OUTS };
@@ -30,6 +31,7 @@ void kernel_view_source(lua_State *L, const KernelCall *call, const Program *pro
 
 int kernel_push_items(lua_State *L, int options, const char *name) {
   if (!option_push(L, options, name)) return 0;
+  records_to_list(L);
   if (!lua_istable(L, -1)) return 1;
   int list = lua_gettop(L);
   size_t count = lua_rawlen(L, list);
@@ -146,7 +148,9 @@ static int map(lua_State *L) {
   KernelCall call = {.title = "gpu.map", .key.mode = MODE_MAP};
   select_kernel(L, &call, (const char *const[]){"out", "type", "precision", "depth", "seed", "viewSource", NULL},
                 captured);
-  return kernel_run_map(L, &call, OUTS);
+  bool has_fields = records_are_returned(L, call.anchor, OPTIONS);
+  int count = kernel_run_map(L, &call, OUTS);
+  return has_fields ? records_from_results(L, call.anchor, OPTIONS, count) : count;
 }
 
 // Such a kernel takes the range's first cell for the number of its first group.

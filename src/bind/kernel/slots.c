@@ -67,7 +67,8 @@ static void set_uniform(lua_State *L, int index, Program *program, int slot, con
   } else if ((vector = class_test(L, index, &vector_class))) {
     set_numbers(program, slot, scalar, vector->components, vector->count);
   } else {
-    set_numbers(program, slot, scalar, ((const MatrixBox *)lua_touserdata(L, index))->value.m, 16);
+    const Matrix *matrix = matrix_test(L, index);
+    set_numbers(program, slot, scalar, matrix->entries, matrix->order * matrix->order);
   }
 }
 

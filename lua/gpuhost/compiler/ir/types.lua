@@ -7,7 +7,8 @@
 ---@field isInteger? boolean
 ---@field isFloat? boolean
 ---@field scalar? Type of a pack: the type of each part
----@field count? integer of a pack: 2 to 4 for a vector, 16 for a matrix
+---@field count? integer of a pack: 2 to 4 for a vector; 4, 9 or 16 for a matrix
+---@field order? integer of a matrix. To the machine a mat2 is a vector
 
 local types = {
   bool = { name = "bool", glsl = "bool", prefix = "b" },
@@ -30,16 +31,25 @@ local packs = {}
 function types.pack(scalar, count)
   if count == 1 then return scalar end
   local name = ("%sx%d"):format(scalar.name, count)
-  local glsl = scalar.glsl and scalar.prefix .. (count == 16 and "mat4" or "vec" .. count)
-  packs[name] = packs[name] or { name = name, glsl = glsl, scalar = scalar, count = count }
+  local order = count > 4 and math.tointeger(count ^ 0.5) or nil
+  local glsl = scalar.glsl and scalar.prefix .. (order and "mat" .. order or "vec" .. count)
+  packs[name] = packs[name] or { name = name, glsl = glsl, scalar = scalar, count = count, order = order }
   return packs[name]
 end
+
+local mat2 = { name = "mat2", scalar = types.float, count = 4, order = 2 }
+
+-- The pack of a matrix with this many entries.
+---@param count integer
+---@return Type
+function types.matrix(count) return count == 4 and mat2 or types.pack(types.float, count) end
 
 ---@class ElementType as in src/base/element.h
 ---@field name string
 ---@field glsl string
 ---@field component string the name of each component's type
 ---@field components integer
+---@field order? integer of a matrix
 ---@field bytes integer
 ---@field whole boolean
 ---@field lowest integer
@@ -58,6 +68,7 @@ function types.carrying(element) return types.pack(carriers[element.component] o
 ---@return Type
 function types.meaning(element)
   if element.name == "bool" then return types.bool end
+  if element.order then return types.matrix(element.components) end
   return element.whole and types.int or types.pack(types.float, element.components)
 end
 

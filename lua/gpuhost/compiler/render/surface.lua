@@ -84,7 +84,7 @@ function Surface:floating(node)
     info.name = info.name or self:name("operand")
     return info.name
   end
-  local isMatrix = type.count == 16
+  local order = type.order
   local name = self:slot(info, op .. type.name, function()
     local slot = {
       kind = "uniform",
@@ -92,11 +92,12 @@ function Surface:floating(node)
       known = op ~= "input" and info or nil,
       index = op == "input" and info.position or nil,
     }
-    slot.glslType, slot.count = self:typeName(isMatrix and types.pack(type.scalar, 4) or type), isMatrix and 4 or nil
+    slot.glslType, slot.count = self:typeName(order and types.pack(type.scalar, order) or type), order
     slot.name = self:name((info.label or "derived") .. (op == "divisor" and "_divisor" or ""))
     return slot
   end).name
-  return isMatrix and ("%s(%s[0], %s[1], %s[2], %s[3])"):format(type.glsl, name, name, name, name) or name
+  if not order then return name end
+  return ("%s(%s)"):format(type.glsl, (("@[0], @[1], @[2]" .. (order == 4 and ", @[3]" or "")):gsub("@", name)))
 end
 
 local suffixes = { cellIn = "_old", cellOut = "_new" }

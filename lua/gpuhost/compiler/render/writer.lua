@@ -140,11 +140,9 @@ function Writer:formula(node, lines)
   elseif op == "convert" then
     return self:conversion(node, texts[1])
   elseif op == "part" then
-    local position = node.info - 1
-    return bracketed(texts[1])
-      .. (node[1].type.count == 16 and ("[%d]"):format(position // 4) or "")
-      .. "."
-      .. ("xyzw"):sub(position % 4 + 1, position % 4 + 1)
+    local position, order = node.info - 1, node[1].type.order
+    local row = position % (order or 4) + 1
+    return bracketed(texts[1]) .. (order and ("[%d]."):format(position // order) or ".") .. ("xyzw"):sub(row, row)
   elseif op == "load" or op == "own" then
     return self.surface:load(node.info, texts[1], op == "own")
   end

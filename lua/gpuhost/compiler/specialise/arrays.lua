@@ -2,6 +2,7 @@
 -- A row is a Value of the kind "array", which lists the subscripts that it has had.
 local State = require("gpuhost.compiler.specialise.state")
 local holders = require("gpuhost.compiler.specialise.holders")
+local replacing = require("gpuhost.compiler.specialise.replacing")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
@@ -52,6 +53,8 @@ function arrays.subscript(state, row, key, node, keyNode)
     #row + 1
   local size, place = array.sizes[axis], table.move(row, 1, #row, 1, { kind = "array", array = array })
   place[axis] = arrays.index(state, key, keyNode)
+  replacing.needInPlace(state, row, node)
+  replacing.take(state, place)
   local dimension = #array.sizes > 1 and (" in dimension %d"):format(axis) or ""
   local format = "index %s is out of range for '%s'%s (1 to %s) in '%s'"
   local fault = state:fault(node, format, key.node, array.label, dimension, size, syntax.text(node))
@@ -91,7 +94,15 @@ end
 
 local function noteWrite(state, place, node)
   local array, lesson = place.array, place.array.lesson
-  if not arrays.isCell(place) then
+  if array.fields then
+    state:refuse(
+      node,
+      "'%s' holds records: update one field, as in %s[i].count = %s[i].count + 1",
+      array.label,
+      array.label,
+      array.label
+    )
+  elseif not arrays.isCell(place) then
     state:refuse(node, "'%s' is a row of '%s': assign to its cells one by one", syntax.text(node), array.label)
   elseif array.input and state.program.mode ~= "each" then
     state:refuse(node, "only gpu.each may write to '%s': here, return the value instead", array.label)
@@ -100,6 +111,7 @@ local function noteWrite(state, place, node)
   end
   state:change(array.input and 0 or array.id)
   array.isWritten, lesson.isWritten = true, true
+  replacing.noteWrite(state, array)
 end
 
 -- place = value

@@ -25,7 +25,9 @@ local typeNames = { builtin = "function", text = "string", shape = "table", vect
 
 function functions.type(state, arguments, node)
   return values.mapped(given(state, arguments, 1, node), function(value)
-    local name = value.array and value.kind == "array" and (value.array.storage == "buffer" and "userdata" or "table")
+    local name = value.array
+      and value.kind == "array"
+      and ((value.array.storage == "buffer" or value.array.fields) and "userdata" or "table")
     return values.constant(state, name or typeNames[value.kind] or value.kind)
   end)
 end

@@ -6,6 +6,7 @@ local control = require("gpuhost.compiler.specialise.control")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local iteration = require("gpuhost.compiler.specialise.iteration")
 local maths = require("gpuhost.compiler.specialise.maths")
+local matrices = require("gpuhost.compiler.specialise.matrices")
 local messages = require("gpuhost.compiler.specialise.messages")
 local strings = require("gpuhost.compiler.specialise.strings")
 local values = require("gpuhost.compiler.specialise.values")
@@ -24,10 +25,10 @@ end
 
 local function newArray(state, arguments, node, storage)
   local name = arguments[1] and arguments[1].text
-  local element = name and state.request.types[name:lower()]
+  local element = name and state.request.types[name:lower():gsub("^vec", "float")]
     or state:refuse(
       node[2] or node,
-      "an element type is needed here: float, floatN, double, doubleN, int, uint, long, byte or bool"
+      "an element type is needed here: float, floatN, matN, double, doubleN, int, uint, long, byte or bool"
     )
   local sizes, shape = { table.unpack(arguments, 2) }, {}
   if #sizes == 1 and sizes[1].kind == "table" then sizes = indexing.items(state, sizes[1], node) end
@@ -90,8 +91,7 @@ end
 return function(gpu)
   local builtins = {}
   local function define(fn, builtin) builtins[fn or false] = fn and builtin end
-  local libraries =
-    { [maths] = math, [kernelFunctions] = gpu, [vectors.functions] = gpu, [vectors.matrixFunctions] = gpu.mat4 }
+  local libraries = { [maths] = math, [kernelFunctions] = gpu, [vectors.functions] = gpu }
   libraries[base.functions], libraries[base.tableFunctions], libraries[strings.functions] = _G, table, string
   libraries[iteration.functions] = _G
   for handlers, library in pairs(libraries) do
@@ -99,8 +99,12 @@ return function(gpu)
       define(library[name], { apply = handler })
     end
   end
-  for name, handler in pairs(vectors.matrixMethods) do
-    define("mat4:" .. name, { apply = handler })
+  for fn, handler in pairs(matrices(gpu)) do
+    define(fn, { apply = handler })
+  end
+  define(getmetatable(gpu.math).byComponent, { apply = vectors.byComponent })
+  for _, fn in ipairs(getmetatable(gpu.math).checkedCalls) do
+    define(fn, { apply = vectors.plainCall })
   end
   define(print, { ofSyntax = messages.print })
   define(assert, { ofSyntax = messages.assert })

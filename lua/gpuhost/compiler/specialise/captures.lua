@@ -120,8 +120,9 @@ end
 
 function makers.bool(state, input) return uniform(state, input, types.bool) end
 
-for kind, count in pairs({ vec2 = 2, vec3 = 3, vec4 = 4, mat4 = 16 }) do
-  makers[kind] = function(state, input) return uniform(state, input, types.pack(types.float, count)) end
+for size = 2, 4 do
+  makers["vec" .. size] = function(state, input) return uniform(state, input, types.pack(types.float, size)) end
+  makers["mat" .. size] = function(state, input) return uniform(state, input, types.matrix(size * size)) end
 end
 
 function makers.string(state, input) return values.constant(state, input.value) end
@@ -161,7 +162,9 @@ end
 function captures.value(state, input, node)
   if input.value == nil then return values.none(state, node) end
   local kind, element, shape, identity = state.request.describe(input.value)
-  if not makers[kind] then
+  if kind == "userdata" and (element == "buffer of records" or element == "record") then
+    return state:captureRecords(input, element, node)
+  elseif not makers[kind] then
     state:refuse(node, "a kernel cannot use '%s', which is a %s: pass numbers or buffers", input.label, element)
   end
   return makers[kind](state, input, element, shape, identity)

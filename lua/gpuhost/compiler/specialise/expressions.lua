@@ -131,7 +131,7 @@ local function methodOf(state, object, node)
   local name = node[2][1]
   if object.kind == "table" then return indexing.index(state, object, values.constant(state, name), node) end
   local builtins, isString = state.program.builtins, object.kind == "string"
-  local method = isString and builtins[string[name] or false] or object.kind == "matrix" and builtins["mat4:" .. name]
+  local method = isString and builtins[string[name] or false] or object.kind == "matrix" and builtins["matrix:" .. name]
   local format = "a kernel cannot call the method '%s' of %s: call it before the kernel"
   return { kind = "builtin", builtin = method or state:refuse(node, format, name, values.noun(object)) }
 end

@@ -20,6 +20,7 @@ function holders.name(holder) return holder.where or ("'%s'"):format(holder.labe
 
 local function naturalElement(value)
   if value.kind == "number" then return values.isInteger(value) and "int" or "float" end
+  if value.kind == "matrix" then return "mat" .. types.matrix(#value).order end
   return value.kind == "boolean" and "bool" or value.kind == "vector" and "float" .. #value or nil
 end
 
@@ -62,11 +63,11 @@ local function fitted(state, holder, value, node)
     return value.node
   elseif value.kind == "number" and element.whole then
     part = values.settled(state, value)
-  elseif value.kind == "number" then
+  elseif value.kind == "number" and not meaning.order then
     part = values.float(state, value)
     part = meaning.count and b:pure("pack", meaning, nil, table.unpack({ part, part, part, part }, 1, meaning.count))
       or part
-  elseif value.kind == "vector" and #value == meaning.count then
+  elseif value.kind == (meaning.order and "matrix" or "vector") and #value == meaning.count then
     part = values.packed(state, value)
   else
     refuseType(state, holder, value, node)

@@ -5,6 +5,7 @@ local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local records = require("gpuhost.compiler.specialise.records")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
@@ -186,6 +187,8 @@ local function item(state, object, key, node)
     return builtin and { kind = "builtin", builtin = builtin } or values.none(state, node)
   elseif kind ~= "array" and kind ~= "shape" and kind ~= "vector" and kind ~= "matrix" then
     state:refuse(node, "'%s' is %s, which has no items", syntax.text(objectNode), values.noun(object))
+  elseif kind == "array" and object.array.fields then
+    return records.item(state, object, key, node, keyNode)
   elseif key.kind == "string" and kind ~= "shape" then
     return (kind == "array" and arrayField or swizzle)(state, object, key.text, node)
   end
@@ -216,7 +219,7 @@ function indexing.length(state, value, node)
   return control.dispatch(state, values.present(state, value, node), node, function(object)
     local kind = object.kind
     if kind == "array" then
-      return values.of(object.array.sizes[#object + 1])
+      return values.of(object.array.sizes[#object + 1] or state.b:integer(0))
     elseif object.made then
       return control.dispatch(
         state,
@@ -286,6 +289,8 @@ function indexing.place(state, object, key, node)
       state:refuse(node, format, syntax.text(node))
     elseif row.kind == "table" then
       row = writtenRow(state, row.input, node)
+    elseif records.isRecord(row) then
+      return records.place(state, row, key, node)
     elseif row.kind == "vector" or row.kind == "matrix" then
       local noun = values.noun(row)
       state:refuse(node, "%s is immutable: assign a whole new one, as in %s = gpu.%s(...)", noun, name, noun:sub(3))
@@ -310,7 +315,7 @@ end
 ---@param place Value
 ---@param node Syntax
 function indexing.store(state, place, value, node)
-  control.dispatchAll(state, place, node, function(cell) return { arrays.store(state, cell, value, node) } end)
+  control.dispatchAll(state, place, node, function(cell) return { records.store(state, cell, value, node) } end)
 end
 
 local function assignIn(state, object, key, value, node)

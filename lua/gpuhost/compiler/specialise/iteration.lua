@@ -7,6 +7,7 @@ local expressions = require("gpuhost.compiler.specialise.expressions")
 local loops = require("gpuhost.compiler.specialise.loops")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
+local records = require("gpuhost.compiler.specialise.records")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
@@ -123,11 +124,14 @@ end
 
 local function overKeys(state, node, object, source)
   local b, list = state.b, object.made and object.made.list
+  local names = records.isRecord(object) and object.array.names
   local isRegular = object.input and captures.listKind(state, object.input)
-  if object.kind ~= "table" or isRegular and not captures.derived(state, object.input, namedKeys).value then
+  if
+    object.kind ~= "table" and not names or isRegular and not captures.derived(state, object.input, namedKeys).value
+  then
     return overItems(state, node, object, source)
   end
-  local keys = tables.keysOf(state, object, source)
+  local keys = names or tables.keysOf(state, object, source)
   if #keys > MAX_KEYS or list and #keys > 0 then
     state:refuse(
       source,
@@ -146,7 +150,7 @@ local function overKeys(state, node, object, source)
   end
   loops.writtenOut(state, node, #keys, function(position)
     local key = values.constant(state, keys[position])
-    visit(state, node, key, metatables.rawGet(state, object, key, source))
+    visit(state, node, key, (names and state.index or metatables.rawGet)(state, object, key, source))
   end)
 end
 

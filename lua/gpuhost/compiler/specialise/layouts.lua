@@ -25,7 +25,7 @@ local function keyOf(value)
     return values.isInteger(value) and int or values.isHuge(value) and value.node.info or float
   elseif kind == "nil" then
     return value.fault and value.fault.message or value.origin
-  elseif kind == "string" or kind == "vector" or kind == "array" then
+  elseif kind == "string" or kind == "vector" or kind == "matrix" or kind == "array" then
     return ("%s %s %d"):format(kind, value.text or value.array and value.array.id or "", #value)
   end
   return value.made

@@ -18,6 +18,7 @@ local symbols = {
   min = "math.min", max = "math.max", fmod = "math.fmod",
   band = "&", bor = "|", bxor = "~", shl = "<<", shr = ">>", bnot = "~",
 }
+local byEntry = nodes.set("add sub unm")
 local bitwise = nodes.set("band bor bxor shl shr bnot")
 local strings = nodes.set("string text")
 local divisions = { idiv = "//", mod = "%%", fmod = "%%" }
@@ -79,18 +80,22 @@ function operators.dot(state, p, q)
   return dot(state.b, #p, function(k) return p[k] end, function(k) return q[k] end)
 end
 
--- Matrices are held column by column. A vec3 is a point.
+-- Matrices are held column by column. To a mat4, a vec3 is a point. Nil if the sizes do not agree.
 local function matrixProduct(state, p, q)
   local b, one = state.b, state.b:constant(float, 1.0)
-  local rows, columns = p.kind == "matrix" and 4 or 1, q.kind == "matrix" and 4 or 1
+  local order = types.matrix(p.kind == "matrix" and #p or #q).order
+  local rows, columns = p.kind == "matrix" and order or 1, q.kind == "matrix" and order or 1
+  local other = p.kind == "matrix" and q or p
+  local isPoint = other.kind == "vector" and #other == 3 and order == 4
+  if #other ~= (rows == columns and order * order or order) and not isPoint then return nil end
   local result = { kind = rows == columns and "matrix" or "vector" }
   for column = 0, columns - 1 do
     for row = 1, rows do
       local function left(k) return p[rows * (k - 1) + row] or one end
-      result[#result + 1] = dot(b, 4, left, function(k) return q[4 * column + k] or one end)
+      result[#result + 1] = dot(b, order, left, function(k) return q[order * column + k] or one end)
     end
   end
-  if #p ~= 3 and #q ~= 3 then return result end
+  if not isPoint then return result end
   local w = result[4]
   return { kind = "vector", b:apply("div", result[1], w), b:apply("div", result[2], w), b:apply("div", result[3], w) }
 end
@@ -113,7 +118,10 @@ local function apply(state, op, p, q, node)
   elseif op == "mul" and (kinds == "matrix number" or kinds == "number matrix") then
     return byComponent(state, op, p, q)
   elseif op == "mul" and (kinds == "matrix matrix" or kinds == "matrix vector" or kinds == "vector matrix") then
-    if #p > 2 and #q > 2 then return matrixProduct(state, p, q) end
+    local product = matrixProduct(state, p, q)
+    if product then return product end
+  elseif kinds == "matrix number" and op == "div" or kinds == "matrix matrix" and #p == #q and byEntry[op] then
+    return byComponent(state, op, p, q)
   elseif kinds == "vector number" or kinds == "number vector" or kinds == "vector vector" and #p == #q then
     if not bitwise[op] then return byComponent(state, op, p, q) end
   end

@@ -53,6 +53,7 @@ end
 local function recurse(state, owner, frame, arguments)
   local b, machine, node, isTail = state.b, owner.machine, frame.call.syntax, true
   local between, turn = frame, state.turns
+  state.recursions = (state.recursions or 0) + 1
   while between ~= owner do
     if between.machine then
       local format = "'%s' and '%s' each call both themselves and each other: make them one function"

@@ -41,6 +41,10 @@ local problems = require("gpuhost.compiler.problems")
 ---@field call fun(self: State, callee: Value, arguments: Value[], node: Syntax, isTail?: boolean): Value[]
 ---@field assign fun(self: State, object: Value, key: Value, value: Value, node: Syntax)
 ---@field index fun(self: State, object: Value, key: Value, node: Syntax): Value
+---@field recursions? integer recursive calls so far
+---@field takings? table<Value, Taking>
+---@field isReplacing? boolean
+---@field captureRecords fun(self: State, input: Input, class: string, node: Syntax): Value
 ---@field length fun(self: State, object: Value, node: Syntax): Value
 local State = {}
 State.__index = State
@@ -138,10 +142,14 @@ end
 
 -- The index meets a fault unless `test` holds. See problems.fault.
 ---@param node Syntax
-function State:check(test, node, format, ...) problems.check(self.b, test, node, format, ...) end
+function State:check(test, node, format, ...)
+  problems.check(self.b, test, problems.blamed(self:site(node)).syntax, format, ...)
+end
 
 ---@param node Syntax
 ---@return Fault
-function State:fault(node, format, ...) return problems.fault(self.program, node, format, ...) end
+function State:fault(node, format, ...)
+  return problems.fault(self.program, problems.blamed(self:site(node)).syntax, format, ...)
+end
 
 return State

@@ -5,6 +5,7 @@ local holders = require("gpuhost.compiler.specialise.holders")
 local intervals = require("gpuhost.compiler.intervals")
 local messages = require("gpuhost.compiler.specialise.messages")
 local operators = require("gpuhost.compiler.specialise.operators")
+local records = require("gpuhost.compiler.specialise.records")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
@@ -171,9 +172,13 @@ end
 local function deliverAll(state, most, holderOf)
   local program = state.program
   local results = produce(state)
+  if program.mode == "map" and #results == 1 then
+    local fields, names = records.spread(state, results[1], sourceOf(state, 1))
+    results, program.fields = fields or results, names
+  end
   local count = math.min(#results, most or math.maxinteger)
   if count > MAX_RESULTS then
-    local format = "a kernel returns at most %d values: use vectors, or write to buffers with gpu.each"
+    local format = "a kernel returns at most %d values or fields: use vectors, or write to buffers with gpu.each"
     state:refuse(sourceOf(state, MAX_RESULTS + 1), format, MAX_RESULTS)
   elseif count == 0 or results[count].kind == "nil" and not results[count].mayBeThere then
     state:refuse(
@@ -182,6 +187,12 @@ local function deliverAll(state, most, holderOf)
     )
   end
   for position = 1, count do
+    if program.mode ~= "map" and values.cases(state, results[position])[1].value.kind == "matrix" then
+      state:refuse(
+        sourceOf(state, position),
+        "matrices cannot be reduced: use numbers or vectors, such as their columns"
+      )
+    end
     program.results[position] = holderOf(position, results)
   end
   for position, holder in ipairs(program.results) do
@@ -211,11 +222,12 @@ end
 function targets.map(state)
   local wanted, elements = state.request.resultTypes, state.request.types
   deliverAll(state, nil, function(position, results)
-    if #wanted > 0 and #wanted ~= #results then
+    if #wanted > 0 and #wanted ~= #results and not state.program.fields then
       local format = "the function returns %d value(s), and the option `%s` lists %d"
       state:refuse(state.program.at.syntax, format, #results, wanted.option, #wanted)
     end
-    local where = position == 1 and "the result" or "result " .. position
+    local field = state.program.fields and ("the field '%s'"):format(state.program.fields[position])
+    local where = field or position == 1 and "the result" or "result " .. position
     local holder = newResult(state, position, where, elements[wanted[position] or wanted.all])
     holder.isFixedWidth, holder.lesson.element =
       true, hasWideOperand(state) and values.isInteger(results[1]) and "long" or nil

@@ -43,7 +43,7 @@ end
 function values.unpacked(state, node)
   local count = node.type.count
   if not count then return values.of(node) end
-  local value = { kind = count == 16 and "matrix" or "vector" }
+  local value = { kind = node.type.order and "matrix" or "vector" }
   for position = 1, count do
     value[position] = state.b:pure("part", float, position, node)
   end
@@ -52,7 +52,8 @@ end
 
 ---@return Node
 function values.packed(state, value)
-  return value.node or state.b:pure("pack", types.pack(float, #value), nil, table.unpack(value))
+  local type = value.kind == "matrix" and types.matrix(#value) or types.pack(float, #value)
+  return value.node or state.b:pure("pack", type, nil, table.unpack(value))
 end
 
 ---@param node Syntax
@@ -82,7 +83,6 @@ function values.isHuge(value) return value.kind == "number" and math.abs(nodes.c
 
 local nouns = {
   boolean = "a boolean",
-  matrix = "a mat4",
   ["nil"] = "nil",
   string = "a string",
   text = "a string made in the kernel",
@@ -100,7 +100,10 @@ function values.noun(value)
   elseif value.kind == "number" then
     return values.isInteger(value) and "an integer" or "a float"
   end
-  return nouns[value.kind] or "a vec" .. #value
+  if value.array and value.array.fields then
+    return #value < #value.array.sizes and "a buffer of records" or "a record"
+  end
+  return nouns[value.kind] or value.kind == "matrix" and "a mat" .. types.matrix(#value).order or "a vec" .. #value
 end
 
 ---@param cases Case[]

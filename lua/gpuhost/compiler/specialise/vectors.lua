@@ -1,16 +1,14 @@
--- gpu.vec2, vec3, vec4 and mat4, and the functions on them. src/bind/vector.c and mat4.c are their plain Lua twins.
+-- gpu.vec2, vec3 and vec4, and the functions on them. src/bind/vector.c is their plain Lua twin.
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local maths = require("gpuhost.compiler.specialise.maths")
 local operators = require("gpuhost.compiler.specialise.operators")
-local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
-local vectors = { functions = {}, matrixFunctions = {}, matrixMethods = {} }
+local vectors = { functions = {} }
 local functions = vectors.functions
 
 local float = types.float
-local MATRIX, VEC3 = types.pack(float, 16), types.pack(float, 3)
 
 local function component(state, value, node)
   return operators.component(state, values.float(state, values.number(state, value, node)))
@@ -36,6 +34,8 @@ end
 local function componentsOf(state, value, node)
   return value.kind == "number" and { component(state, value, node) } or value
 end
+
+vectors.component, vectors.operand, vectors.componentsOf = component, operand, componentsOf
 
 -- The first `count` arguments, whose vectors are of one size.
 local function operands(state, arguments, count, node, what)
@@ -104,93 +104,45 @@ function functions.clamp(state, arguments, node)
   return operators.apply(state, "min", operators.apply(state, "max", x, low, node), high, node)
 end
 
--- Where plain Lua refuses the arguments, the formula gives an infinity or a NaN.
-local function checked(state, matrix, cause, node)
-  if cause then
-    state:check(state.b:call("lua_mat4_is_finite", types.bool, matrix), node, "%s, in '%s'", cause, syntax.text(node))
-  end
-  return values.unpacked(state, matrix)
-end
-
--- Reads arguments by a signature: "n" is a number, and "3" a vec3, a list of three or three numbers.
-local function matrixMaker(name, signature, defaults)
-  return function(state, arguments, node)
-    local b, list, next = state.b, {}, 1
-    local function number()
-      next = next + 1
-      return component(state, arguments[next - 1] or values.none(state, node), node)
+-- The twin of byComponent in lua/gpuhost/maths.lua. Messages speak of the call of the function that has called this.
+---@param state State
+---@param arguments Value[] a function of numbers, then its arguments
+function vectors.byComponent(state, arguments, node)
+  local list, size = { table.unpack(arguments, 2) }, nil
+  node = state.frame.call.syntax.chunk and state.frame.call.syntax or node
+  for position, value in ipairs(list) do
+    local sample = values.cases(state, value)[1].value
+    if sample.kind ~= "number" and sample.kind ~= "nil" then
+      list[position] = operand(state, value, node, "gpu.math")
+      local count = #list[position]
+      size = (size or count) == count and count
+        or state:refuse(node, "gpu.math needs vectors of one size, got a vec%d and a vec%d", size, count)
     end
-    local function pack(...) return b:pure("pack", VEC3, nil, ...) end
-    for kind in signature:gmatch(".") do
-      local value, default = arguments[next], defaults and defaults[#list + 1]
-      local part
-      if not value and default then
-        part = b:constant(float, default)
-        part = kind == "n" and part or pack(b:constant(float, 0.0), part, b:constant(float, 0.0))
-      elseif kind == "n" then
-        part = number()
-      elseif
-        name == "scale"
-        and #arguments == 1
-        and value.kind ~= "vector"
-        and value.kind ~= "table"
-        and value.kind ~= "array"
-      then
-        part = number()
-        part = pack(part, part, part)
-      elseif not value or values.present(state, value, node).kind == "number" then
-        part = pack(number(), number(), number())
-      else
-        value, next = operand(state, value, node, "gpu.mat4." .. name), next + 1
-        part = #value == 3 and values.packed(state, value)
-          or state:refuse(node, "gpu.mat4.%s needs a vec3, got %s", name, values.noun(value))
-      end
-      list[#list + 1] = part
+  end
+  if not size then return table.unpack(state:call(arguments[1], list, node)) end
+  local vectorsMade = {}
+  for position = 1, size do
+    local numbers = {}
+    for order, value in ipairs(list) do
+      numbers[order] = value.kind == "vector" and values.of(value[position]) or value
     end
-    local matrix = b:call("lua_mat4_" .. name, MATRIX, table.unpack(list))
-    return checked(state, matrix, signature ~= "3" and "these arguments give no matrix", node)
+    for order, result in ipairs(state:call(arguments[1], numbers, node)) do
+      vectorsMade[order] = vectorsMade[order] or { kind = "vector" }
+      vectorsMade[order][position] = component(state, result, node)
+    end
   end
+  return table.unpack(vectorsMade)
 end
 
-vectors.matrixFunctions = {
-  translate = matrixMaker("translate", "3"),
-  scale = matrixMaker("scale", "3"),
-  rotate = matrixMaker("rotate", "n3"),
-  perspective = matrixMaker("perspective", "nnnn"),
-  ortho = matrixMaker("ortho", "nnnnnn", { [5] = -1.0, [6] = 1.0 }),
-  lookAt = matrixMaker("lookAt", "333", { [3] = 1.0 }),
-}
-
-function vectors.matrixFunctions.identity(state)
-  local matrix = { kind = "matrix" }
-  for position = 1, 16 do
-    matrix[position] = state.b:constant(float, position % 5 == 1 and 1.0 or 0.0)
+---@param state State
+---@param arguments Value[] a function, then its arguments
+function vectors.plainCall(state, arguments, node)
+  local list = { table.unpack(arguments, 2) }
+  for position, value in ipairs(list) do
+    -- A cell that may be out of range is a fault here, so that the function can tell its type.
+    list[position] = value.cases and values.present(state, value, node) or value
   end
-  return matrix
-end
-
-function functions.mat4(state, arguments, node)
-  local first, matrix = arguments[1], { kind = "matrix" }
-  if not first or first.kind == "matrix" then return first or vectors.matrixFunctions.identity(state) end
-  for _, item in ipairs(#arguments == 1 and first.kind ~= "number" and indexing.items(state, first, node) or arguments) do
-    local parts = componentsOf(state, operand(state, item, node, "gpu.mat4"), node)
-    table.move(parts, 1, #parts, #matrix + 1, matrix)
-  end
-  if #matrix ~= 16 then state:refuse(node, "gpu.mat4 takes 16 numbers or four columns, got %d numbers", #matrix) end
-  return matrix
-end
-
-function vectors.matrixMethods.transpose(_, arguments)
-  local matrix = { kind = "matrix" }
-  for position = 0, 15 do
-    matrix[position + 1] = arguments[1][position % 4 * 4 + position // 4 + 1]
-  end
-  return matrix
-end
-
-function vectors.matrixMethods.inverse(state, arguments, node)
-  local inverse = state.b:call("inverse", MATRIX, values.packed(state, arguments[1]))
-  return checked(state, inverse, "the matrix is singular: it has no inverse", node)
+  return table.unpack(state:call(arguments[1], list, node))
 end
 
 return vectors

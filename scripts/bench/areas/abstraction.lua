@@ -1,0 +1,33 @@
+-- What an abstraction costs, in time and in the vector instructions that AMD's compiler makes of a turn of the loop.
+local abstractions = require("abstractions")
+local bench = require("harness")
+local compilers = dofile("scripts/gpu-compilers/compilers.lua")
+
+for _, pair in ipairs(abstractions.pairs) do
+  bench.job({
+    name = pair.name,
+    peer = pair.peer,
+    target = 1 / 1.05,
+    run = function()
+      local seconds, peerSeconds = bench.time(abstractions.prepare(pair))
+      return { seconds = seconds, peerSeconds = peerSeconds }
+    end,
+  })
+  bench.job({
+    name = pair.name .. ", counted",
+    peer = pair.peer,
+    target = 1 / 1.05,
+    run = function()
+      local programs, problem, isInstalled = compilers.run("amd-llvm", { "scripts/bench/abstractions.lua", pair.name })
+      if not isInstalled then return { note = "it needs scripts/dev test-on gpu-compilers to have run" } end
+      assert(not problem, problem)
+      local forms = {}
+      for _, program in ipairs(programs) do
+        if not program.isLibrary then forms[#forms + 1] = program end
+      end
+      assert(#forms == 2, "the kernel is not one program in each form")
+      local note = ("static counts: amd-llvm, %d in all to %d"):format(#forms[1].code, #forms[2].code)
+      return { count = forms[1].innerLoop.most, peerCount = forms[2].innerLoop.most, note = note }
+    end,
+  })
+end

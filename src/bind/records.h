@@ -1,0 +1,12 @@
+// Buffers of records. Each field is a buffer of its own, and lua/gpuhost/records.lua makes them act as one.
+#pragma once
+
+#include "bind/bind.h"
+
+// If the value on top of the stack is a buffer of records or a table of named types, replaces it by a list of its
+// fields, in the order of their names.
+void records_to_list(lua_State *L);
+// Whether the kernel at `anchor` returns a record. Raises unless the options `out` and `type` agree with it.
+bool records_are_returned(lua_State *L, int anchor, int options);
+// Replaces the `count` results on top of the stack by the buffer of records whose fields they are.
+int records_from_results(lua_State *L, int anchor, int options, int count);
