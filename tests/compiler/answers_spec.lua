@@ -187,6 +187,17 @@ describe("a captured condition", function()
   end)
 end)
 
+describe("gpu.atomicAdd", function()
+  it("works on an index's own arrays", function()
+    agree(4, function(i)
+      local counts, colors = gpu.array("int", 3), gpu.array("float4", 3)
+      gpu.atomicAdd(colors, i % 3 + 1, gpu.vec4(i))
+      gpu.atomicAdd(counts, 2, i)
+      return gpu.atomicAdd(counts, 2, 5) + counts[2], colors[2]
+    end)
+  end)
+end)
+
 describe("a store", function()
   it("does not change what was read of its cell before", function()
     local a, b = gpu.buffer({ 1 << 60, -5, 3 << 40, 9 }, "long"), gpu.zeros(8, "long")

@@ -8,6 +8,7 @@ local iteration = require("gpuhost.compiler.specialise.iteration")
 local maths = require("gpuhost.compiler.specialise.maths")
 local matrices = require("gpuhost.compiler.specialise.matrices")
 local messages = require("gpuhost.compiler.specialise.messages")
+local operators = require("gpuhost.compiler.specialise.operators")
 local strings = require("gpuhost.compiler.specialise.strings")
 local values = require("gpuhost.compiler.specialise.values")
 local vectors = require("gpuhost.compiler.specialise.vectors")
@@ -73,12 +74,17 @@ function kernelFunctions.atomicAdd(state, arguments, node)
   for position = 2, #arguments - 1 do
     place = indexing.place(state, place, arguments[position], node)
   end
-  return control.dispatch(
-    state,
-    place,
-    node,
-    function(cell) return arrays.atomicAdd(state, cell, arguments[#arguments], node) end
-  )
+  return control.dispatch(state, place, node, function(cell)
+    if cell.array.storage ~= "local" then return arrays.atomicAdd(state, cell, arguments[#arguments], node) end
+    local old = arrays.read(state, cell, node)
+    arrays.store(
+      state,
+      cell,
+      arrays.isCell(cell) and operators.apply(state, "add", old, arguments[#arguments], node),
+      node
+    )
+    return old
+  end)
 end
 
 local function refused(advice)
