@@ -1,6 +1,7 @@
 -- Statements of the kinds that a compiler is likely to get wrong in silence. Each theme has forms, which are text for
 -- Writer:say or functions of the writer. It may name its `mode`, and a `prologue` that goes before the kernel.
 local list = require("support").list
+local tables = require("random.tables")
 
 local function shuffled(items)
   for i = #items, 2, -1 do
@@ -185,6 +186,9 @@ end
 
 -- `inputs` and `outputs` give more values, as the generator's own do. `watched` names an output that may race.
 return {
+  records = tables.records,
+  growing = tables.growing,
+  recursion = tables.recursion,
   chains = { forms = chains, most = 1 },
   labels = { forms = labels, most = 1 },
   wholes = { forms = wholes, most = 3 },

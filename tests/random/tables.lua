@@ -1,0 +1,116 @@
+-- Themes of tables and recursion, as in themes.lua. Each form is a random program over a few names.
+
+-- Writes statements from `simple`, some of them inside branches and loops. In each, $ is one of `names`.
+local function statements(w, simple, names, depth)
+  local function say(text) w:say((text:gsub("%$", function() return w:pick(names) end))) end
+  for _ = 1, math.random(2, 3) do
+    if depth > 0 and w:chance(0.5) then
+      local head = w:pick({
+        "if (i + digest) % 2 == 0 then",
+        "if i % {small} > 1 then",
+        "for turn = 1, i % 4 do",
+        "for turn = 1, 2 do",
+      })
+      say(head)
+      w:nested(function() statements(w, simple, names, depth - 1) end)
+      if head:find("^if") and w:chance(0.5) then
+        w:line("else")
+        w:nested(function() statements(w, simple, names, depth - 1) end)
+      elseif head:find("^for") and w:chance(0.3) then
+        say("if digest % 3 == 0 then break end")
+      end
+      w:line("end")
+    else
+      say(w:pick(simple))
+    end
+  end
+end
+
+local function program(before, simple, names, after)
+  return function(w)
+    w:say(before)
+    statements(w, simple, names, 2)
+    w:say(after)
+  end
+end
+
+local records = program("local a, b = Pair(i, 1), Pair(2, n) local c = i % 2 == 0 and a or b", {
+  "$ = $",
+  "$, $ = $, $",
+  "$ = Pair({small}, i)",
+  "$ = $ + $",
+  "$ = i % 3 == 0 and $ or $",
+  "$ = $:larger($)",
+  "$ = $:swapped()",
+  "$.x = ($.y + {small}) % 1009",
+  "$:bump({small})",
+  "$.extra = digest % 2 == 0 and i or nil",
+  "digest = digest * 3 + ($.extra or 5)",
+  "digest = digest * 3 + (rawequal($, $) and 1 or 0) + ($ < $ and 2 or 0)",
+  "digest = digest * 3 + $.x - $.y",
+  "$ = Pair(things[(i + digest) % #things + 1].weight, things[i % #things + 1].kind == 'odd' and 1 or 2)",
+}, { "a", "b", "c" }, "digest = digest + a.x + 3 * a.y + 5 * b.x + 7 * b.y + 11 * c.x + 13 * c.y")
+
+local nested = program("local a, b = { inner = { i }, 1 }, { inner = { 2 }, n }", {
+  "$ = { inner = $.inner, digest % 7 }",
+  "$ = { inner = { $[1] }, $.inner[1] }",
+  "$.inner = $.inner",
+  "$.inner = { {small} }",
+  "$.inner[1] = $.inner[1] + {small}",
+  "$[1] = $.inner[1] % 100",
+  "digest = digest * 3 + $.inner[1] + $[1]",
+}, { "a", "b" }, "digest = digest + a[1] + 3 * b[1] + 5 * a.inner[1] + 7 * b.inner[1]")
+
+local growing = program("local a, b, sparse = {}, { i, 7 }, {}", {
+  "do local t = $ t[#t + 1] = digest % 50 end",
+  "table.insert($, i)",
+  "table.insert($, 1, {small})",
+  "digest = digest * 3 + (table.remove($) or 4)",
+  "do local t = $ if #t > 0 then digest = digest + table.remove(t, i % #t + 1) end end",
+  "do local t = $ if #t > 0 then t[digest % #t + 1] = {small} end end",
+  "table.sort($)",
+  "digest = digest * 3 + ($[i % 4] or 9) + #$",
+  "for at, item in ipairs($) do digest = digest + at * item end",
+  "sparse[digest % 9 - 2] = (sparse[i % 5] or 0) + 1",
+  "sparse[i % 7] = nil",
+}, { "a", "b" }, "for _, t in ipairs({ a, b, sparse }) do for at, v in pairs(t) do digest = digest + at * v end end")
+
+local function recursive(w)
+  w:say("local count, seen = 0, { most = 0 } local function walk(k, p)")
+  w:say("if k <= 0 then return " .. w:pick({ "p.x, p", "i, Pair(k, 1)", "count, p + p" }) .. " end local r, q = k, p")
+  statements(w, {
+    "r = r + walk(k - 2, q)",
+    "r, q = walk(k - 2, Pair(r % 100, k))",
+    "if r % 2 == 0 then return walk(k - 1, p) end",
+    "count = count + 1",
+    "seen.most = math.max(seen.most, r % 100)",
+    "r = (r * 3 + q.x + p.y) % 1009",
+    "q = q + p",
+  }, {}, 1)
+  w:say("return r + p.y, q end")
+  w:say("local r, q = walk(i % 5, Pair(i, {small})) digest = digest + r + q.x * 3 + count * 5 + seen.most")
+end
+
+local PROLOGUE = {
+  "local Pair = {} Pair.__index = Pair",
+  "setmetatable(Pair, { __call = function(class, x, y) return setmetatable({ x = x, y = y }, class) end })",
+  "function Pair.__add(p, q) return Pair((p.x + q.x) % 1009, (p.y + q.y) % 1009) end",
+  "function Pair.__lt(p, q) return p.x < q.x end",
+  "function Pair:larger(other) if self < other then return other end return self end",
+  "function Pair:swapped() return Pair(self.y, self.x) end",
+  "function Pair:bump(by) self.y = self.y + by end",
+}
+
+local function things()
+  local all = {}
+  for k = 1, math.random(5) do
+    all[k] = { weight = math.random(50), kind = k % 2 == 1 and "odd" or "even" }
+  end
+  return { things = { values = all } }
+end
+
+return {
+  records = { forms = { records, records, nested }, most = 1, prologue = PROLOGUE, inputs = things },
+  growing = { forms = { growing }, most = 1 },
+  recursion = { forms = { recursive }, most = 1, prologue = PROLOGUE },
+}
