@@ -224,7 +224,7 @@ describe("a kernel can use, unchanged,", function()
 
   it("gpu.mat4 of four columns", function()
     agree(2, function(i)
-      local m = gpu.mat4({ i, 0, 0, 0 }, { 0, 2, 0, 0 }, gpu.vec4(0, 0, 3, 0), { 1, 1, 1, 1 })
+      local m = gpu.mat4({ { i, 0, 0, 0 }, { 0, 2, 0, 0 }, gpu.vec4(0, 0, 3, 0), { 1, 1, 1, 1 } })
       return m * gpu.vec4(1)
     end)
   end)

@@ -93,7 +93,7 @@ functions.setmetatable = onTable(function(state, object, metatable, _, node)
 end)
 
 function functions.getmetatable(state, arguments, node)
-  return control.dispatch(state, given(state, arguments, 1, node), node, function(object)
+  return values.through(state, given(state, arguments, 1, node), function(object)
     if object.kind ~= "table" then
       local isPlain = object.node
         or object.kind == "nil"
@@ -133,6 +133,14 @@ functions.rawlen = onTable(
       or indexing.length(state, object, node)
   end
 )
+
+local function loaded(_, name) return (_G.require(name)) end
+
+function functions.require(state, arguments, node)
+  local name = given(state, arguments, 1, node).text or state:refuse(node, "'require' needs a constant name in a kernel")
+  local ok, module = pcall(captures.derived, state, state.program.inputs[1], loaded, name, name)
+  return ok and captures.value(state, module, node) or state:refuse(node, "%s", module)
+end
 
 function functions.rawequal(state, arguments, node)
   return values.of(operators.rawEqual(state, given(state, arguments, 1, node), given(state, arguments, 2, node), node))

@@ -46,6 +46,7 @@ function calls.declare(state, declaration, value)
 end
 
 local function run(state, definition, arguments, node)
+  state.isCase = false
   for position, parameter in ipairs(definition[1]) do
     if parameter.tag == "Dots" then
       state.frame.varargs = table.move(arguments, position, #arguments, 1, {})
@@ -89,7 +90,7 @@ function calls.call(state, callee, arguments, node, isTail)
   elseif callee.kind ~= "function" then
     local handler, called = metatables.handler(state, callee, "__call", node), node[node.tag == "Invoke" and 2 or 1]
     if handler.kind == "nil" then
-      state:refuse(
+      state:reject(
         node,
         "'%s' is %s, which cannot be called",
         syntax.text(type(called) == "table" and called),

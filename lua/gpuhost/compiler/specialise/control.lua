@@ -95,7 +95,10 @@ function control.dispatchAll(state, value, node, use)
   if value.kind ~= "choice" then return use(value) end
   local cases, join = values.cases(state, value), control.open(state)
   for position, case in ipairs(cases) do
-    local function run() control.leave(state, join, use(case.value), node) end
+    local function run()
+      state.isCase = #cases > 1
+      control.leave(state, join, use(case.value), node)
+    end
     if state.b.block and position < #cases then
       control.branch(state, case.when, run)
     elseif state.b.block then

@@ -59,7 +59,8 @@ function handlers.Id(state, node)
     local value = binding.kind and binding or state.variables[binding]
     local rule = state.indices and "a kernel gets one index for each dimension of the shape"
       or "the library calls this function with two"
-    return value.isMissing and state:refuse(node, "the parameter '%s' gets no value: %s", node[1], rule) or value
+    return value.isMissing and state:refuse(node, "the parameter '%s' gets no value: %s", node[1], rule)
+      or values.here(state, value)
   end
   -- Lua compiles a <const> local with a constant value away, so it is no upvalue.
   local initial = node.declaration and node.declaration.initial
@@ -93,7 +94,33 @@ function handlers.Index(state, node)
   return indexing.index(state, object, key, node)
 end
 
+local function truthy(state, value)
+  return values.narrowed(state, value, function(case)
+    if case.kind == "boolean" then return not values.isFalse(case) and values.constant(state, true) or nil end
+    return case.kind ~= "nil" and case or nil
+  end) or value
+end
+
+-- a and b or c, as one choice: so where b is never false, c is run knowing that a is.
+local function conditional(state, test, node, otherwise)
+  local truth, join = values.truth(state, state:evaluate(test)), control.open(state)
+  state:attempt(function()
+    local failed = control.open(state)
+    control.branch(state, truth, function()
+      local value = state:evaluate(node)
+      control.branch(state, values.truth(state, value), function() control.leave(state, join, { truthy(state, value) }) end)
+      control.leave(state, failed)
+    end)
+    control.leave(state, failed)
+    control.close(state, failed)
+    control.leave(state, join, { state:evaluate(otherwise) })
+  end)
+  return control.close(state, join)[1]
+end
+
 local function shortCircuit(state, node)
+  local first = syntax.unwrapped(node[2])
+  if node[1] == "or" and first.tag == "Op" and first[1] == "and" then return conditional(state, first[2], first[3], node[3]) end
   local isAnd, left = node[1] == "and", state:evaluate(node[2])
   local truth = values.truth(state, left)
   local function right() return state:evaluate(node[3]) end

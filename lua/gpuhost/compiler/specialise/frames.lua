@@ -62,7 +62,7 @@ end
 
 local function push(self, key, value, level)
   local stack = stackFor(self, key, value.type)
-  self.b:effect("store", nil, stack, self.b:effect("fit", value.type, stack, value), level)
+  self.b:effect("store", nil, stack, value.type == types.bool and value or self.b:effect("fit", value.type, stack, value), level)
 end
 
 -- Ends a turn. The next one goes on after call number `resume`, or from the start for 0.

@@ -186,7 +186,7 @@ local function item(state, object, key, node)
     local builtin = key.text and state.program.builtins[string[key.text] or false]
     return builtin and { kind = "builtin", builtin = builtin } or values.none(state, node)
   elseif kind ~= "array" and kind ~= "shape" and kind ~= "vector" and kind ~= "matrix" then
-    state:refuse(node, "'%s' is %s, which has no items", syntax.text(objectNode), values.noun(object))
+    state:reject(node, "'%s' is %s, which has no items", syntax.text(objectNode), values.noun(object))
   elseif kind == "array" and object.array.fields then
     return records.item(state, object, key, node, keyNode)
   elseif key.kind == "string" and kind ~= "shape" then

@@ -76,7 +76,7 @@ function lists.create(state, made, lesson, items, node)
     list.flags = arrays.create(state, "local", state.request.types.bool, { list.count }, node).array
     list.flags.lesson = {}
   end
-  if grows then heap.put(state.variables, made, heap.LENGTH, values.constant(state, #items)) end
+  heap.put(state.variables, made, heap.LENGTH, values.constant(state, #items))
   for position, item in ipairs(items) do
     if item.kind == "nil" and not item.mayBeThere or not lists.sortOf(items) then
       heap.teach(state, made, "staysScalar")
@@ -92,7 +92,7 @@ function lists.create(state, made, lesson, items, node)
 end
 
 ---@return Value
-function lists.length(state, made) return heap.get(state, made, heap.LENGTH) or values.constant(state, made.list.given) end
+function lists.length(state, made) return heap.get(state, made, heap.LENGTH) --[[@as Value]] end
 
 local function indexOf(state, list, key, node)
   if not list.grows then return arrays.index(state, key, node), state.b:constant(bool, true) end

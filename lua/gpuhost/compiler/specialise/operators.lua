@@ -130,7 +130,7 @@ local function apply(state, op, p, q, node)
     or kinds:find("array") and ": subscript it to get at a cell"
     or ""
   local operands = p == q and values.noun(p) or values.noun(p) .. " and " .. values.noun(q)
-  return state:refuse(node, "'%s' cannot take %s in '%s'%s", symbols[op], operands, syntax.text(node), advice)
+  return state:reject(node, "'%s' cannot take %s in '%s'%s", symbols[op], operands, syntax.text(node), advice)
 end
 
 local function onBoth(state, p, q, node, use)
@@ -206,8 +206,18 @@ end
 
 local function truthOf(state, result) return values.of(values.truth(state, result)) end
 
+local function mayHaveEq(state, value, node)
+  for _, case in ipairs(values.cases(state, value)) do
+    if metatables.handler(state, case.value, "__eq", node).kind ~= "nil" then return true end
+  end
+  return false
+end
+
 local function equal(state, p, q, node)
-  if not (values.mayBe(p, "table") and values.mayBe(q, "table")) then return operators.rawEqual(state, p, q, node) end
+  local areTables = values.mayBe(p, "table") and values.mayBe(q, "table")
+  if not (areTables and (mayHaveEq(state, p, node) or mayHaveEq(state, q, node))) then
+    return operators.rawEqual(state, p, q, node)
+  end
   return onBoth(state, p, q, node, function(x, y)
     local isSame = same(state, x, y, node)
     if x.kind ~= "table" or y.kind ~= "table" then return values.of(isSame) end

@@ -1,6 +1,7 @@
 -- The state of the specialiser, which runs a Lua function on what is known of its values and leaves IR for the rest.
 local Builder = require("gpuhost.compiler.ir.builder")
 local problems = require("gpuhost.compiler.problems")
+local types = require("gpuhost.compiler.ir.types")
 
 ---@class Frame one call of a Lua function
 ---@field callee Value
@@ -33,6 +34,7 @@ local problems = require("gpuhost.compiler.problems")
 ---@field refusal? string the first on any path
 ---@field depth integer of the expression being evaluated
 ---@field forks integer how many branches that the indices decide lie round this point
+---@field isCase? boolean this path is for one of the things that a value may be
 ---@field turns Turn|false the innermost loop round this point
 ---@field newestTable? integer the id of the last one made
 ---@field oldestCopy? integer the least id of a table that became a copy in this turn
@@ -90,13 +92,24 @@ function State:refuse(node, format, ...)
   self:endPath()
 end
 
+-- For what is an error in Lua too. If it is only one of the things that a value may be, it may never happen, and so it
+-- is a fault.
+---@param node Syntax
+---@return any
+function State:reject(node, format, ...)
+  if not self.isCase then self:refuse(node, format, ...) end
+  self:check(self.b:constant(types.bool, false), node, format, ...)
+  self:endPath()
+end
+
 -- Runs `write` to its end, or to the end of its path.
 ---@param write function
 function State:attempt(write, ...)
   local frame, depth, target, turns, forks = self.frame, self.depth, self.target, self.turns, self.forks
-  local lessons, breaks = frame and frame.lessons, frame and frame.breaks
+  local lessons, breaks, isCase = frame and frame.lessons, frame and frame.breaks, self.isCase
   local ok, problem = pcall(write, ...)
   self.frame, self.depth, self.target, self.turns, self.forks = frame, depth, target, turns, forks
+  self.isCase = isCase
   if frame then
     frame.lessons, frame.breaks = lessons, breaks
   end

@@ -5,6 +5,7 @@ local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local syntax = require("gpuhost.compiler.syntax")
+local unrolling = require("gpuhost.compiler.specialise.unrolling")
 local values = require("gpuhost.compiler.specialise.values")
 
 local strings = { functions = {} }
@@ -164,10 +165,16 @@ local function onHost(state, fn, arguments, node)
   return { table.unpack(results, 2, results.n) }
 end
 
+local function refuseVarying(state, arguments, node)
+  for _, argument in ipairs(arguments) do
+    if argument.kind == "number" then unrolling.try(state, argument.node, true) end
+  end
+  local format = "a kernel makes no strings, so '%s' needs constant arguments: work with numbers, as string.byte gives"
+  state:refuse(node, format, syntax.text(node))
+end
+
 for name, fn in pairs(string) do
   strings.functions[name] = function(state, arguments, node)
-    local format =
-      "a kernel makes no strings, so '%s' needs constant arguments: work with numbers, such as string.byte gives"
     return table.unpack(
       decided(
         state,
@@ -176,7 +183,7 @@ for name, fn in pairs(string) do
         function(list)
           return onHost(state, fn, list, node)
             or varying[name] and #list > 1 and varying[name](state, list, node)
-            or state:refuse(node, format, syntax.text(node))
+            or refuseVarying(state, list, node)
         end
       )
     )

@@ -126,6 +126,19 @@ function values.mapped(value, change)
   return values.choice(cases)
 end
 
+-- What use(case) gives, with no branch, so that a test of it still tells which case holds. `use` has no effects.
+---@param use fun(value: Value): Value
+---@return Value
+function values.through(state, value, use)
+  local cases = {}
+  for _, outer in ipairs(values.cases(state, value)) do
+    for _, inner in ipairs(values.cases(state, use(outer.value))) do
+      cases[#cases + 1] = { when = state.b:both(outer.when, inner.when), value = inner.value }
+    end
+  end
+  return values.choice(cases)
+end
+
 -- Whether it may be of this kind.
 ---@return boolean
 function values.mayBe(value, kind)
@@ -149,6 +162,13 @@ function values.cases(state, value)
   return {
     { when = b:constant(bool, true), value = (cases[1] or value.cases and value.cases[1] or { value = value }).value },
   }
+end
+
+-- The value, less the cases that the way here has ruled out.
+---@return Value
+function values.here(state, value)
+  local cases = value.cases and values.cases(state, value)
+  return cases and #cases < #value.cases and values.choice(cases) or value
 end
 
 -- The value, where it is known to pass a test.
