@@ -117,6 +117,18 @@ int bind_check_axis(lua_State *L, int index, Shape shape) {
              is_number ? luaL_tolstring(L, index, NULL) : bind_type_name(L, index));
 }
 
+unsigned bind_check_axes(lua_State *L, int index, Shape shape) {
+  if (!lua_istable(L, index)) return 1U << bind_check_axis(L, index, shape);
+  unsigned axes = 0;
+  for (lua_Integer i = 1; lua_rawgeti(L, index, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    int axis = bind_check_axis(L, -1, shape);
+    if (axes >> axis & 1) bind_error(L, "the option 'axis' lists %d twice", axis + 1);
+    axes |= 1U << axis;
+  }
+  if (!axes) bind_error(L, "the option 'axis' is an empty list");
+  return axes;
+}
+
 void bind_push_shape(lua_State *L, Shape shape) {
   lua_createtable(L, shape.rank, 0);
   for (int d = 0; d < shape.rank; d++) {

@@ -59,6 +59,8 @@ int64_t bind_check_count(lua_State *L, int index, const char *what);
 Shape bind_check_shape(lua_State *L, int index);
 // One of the shape's dimensions, given from 1 and returned from 0.
 int bind_check_axis(lua_State *L, int index, Shape shape);
+// One such, or a list of them, as a bit for each. `index` is positive.
+unsigned bind_check_axes(lua_State *L, int index, Shape shape);
 void bind_push_shape(lua_State *L, Shape shape);
 // An element type's name; `fallback` for nil.
 const ElementType *bind_check_type(lua_State *L, int index, const ElementType *fallback);

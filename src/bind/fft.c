@@ -6,24 +6,6 @@
 
 enum { SOURCE = 1, OPTIONS };
 
-// Adds the axis on top of the stack to a set, and pops it.
-static unsigned add_axis(lua_State *L, unsigned axes, Shape shape) {
-  int64_t axis = bind_check_count(L, -1, "axis");
-  if (axis < 1 || axis > shape.rank)
-    bind_error(L, "there is no axis %lld in the shape %s", (long long)axis, shape_text(shape).text);
-  if (axes >> (axis - 1) & 1) bind_error(L, "axis %lld is named twice", (long long)axis);
-  lua_pop(L, 1);
-  return axes | 1u << (axis - 1);
-}
-
-static unsigned check_axes(lua_State *L, Shape shape) {
-  if (!option_push(L, OPTIONS, "axis")) return ~0u;
-  if (!lua_istable(L, -1)) return add_axis(L, 0, shape);
-  unsigned axes = 0;
-  for (int i = 1; lua_geti(L, -1, i) != LUA_TNIL; i++) axes = add_axis(L, axes, shape);
-  return axes;
-}
-
 static bool is_complex(const ElementType *type) { return type == TYPE_FLOAT2 || type == TYPE_DOUBLE2; }
 
 // Pushes the option `out`, or a new buffer.
@@ -47,7 +29,7 @@ static int gpu_fft(lua_State *L) {
     bind_error(L, "gpu.fft takes real numbers, or float2 or double2 as complex ones, got %s", source->type->name);
   options_check(L, OPTIONS, (const char *[]){"inverse", "axis", "out", NULL});
   bool is_inverse = option_boolean(L, OPTIONS, "inverse", false);
-  unsigned axes = check_axes(L, source->shape);
+  unsigned axes = option_push(L, OPTIONS, "axis") ? bind_check_axes(L, lua_gettop(L), source->shape) : ~0U;
   bind_ensure(L, fft(push_result(L, source), source, axes, is_inverse));
   bind_write_back(L, lua_gettop(L));
   return 1;

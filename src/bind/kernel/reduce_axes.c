@@ -13,17 +13,9 @@ bool kernel_reduces_on_device(lua_State *L, const KernelCall *call) {
 // Returns a bit for each axis, or 0 if the option is absent.
 static unsigned read_axes(lua_State *L, const KernelCall *call) {
   if (!option_push(L, call->options, "axis")) return 0;
-  int list = lua_gettop(L);
-  if (!lua_istable(L, list)) return 1U << bind_check_axis(L, list, call->shape);
-  if (call->key.mode == MODE_REDUCE) bind_error(L, "gpu.reduce folds in order, so its axis is one number and no list");
-  unsigned axes = 0;
-  for (lua_Integer i = 1; lua_rawgeti(L, list, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
-    int axis = bind_check_axis(L, -1, call->shape);
-    if (axes >> axis & 1) bind_error(L, "the option 'axis' lists %d twice", axis + 1);
-    axes |= 1U << axis;
-  }
-  if (!axes) bind_error(L, "the option 'axis' is an empty list");
-  return axes;
+  if (call->key.mode == MODE_REDUCE && lua_istable(L, -1))
+    bind_error(L, "gpu.reduce folds in order, so its axis is one number and no list");
+  return bind_check_axes(L, lua_gettop(L), call->shape);
 }
 
 void kernel_read_axes(lua_State *L, KernelCall *call) {
