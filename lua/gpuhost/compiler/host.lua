@@ -225,7 +225,7 @@ end
 ---@param test string|fun(value: number): boolean
 ---@return boolean
 function Host:decide(test, known)
-  local outcome = operations[test] and self:apply(test, known, known) or self:call(test, known)
+  local outcome = operations[test] and self:apply(test, known, known) or self:call(test --[[@as function]], known)
   if known.op ~= "constant" then
     self:atMost(outcome.value == 1 and 1 or outcome, outcome.value == 1 and outcome or 0)
   end

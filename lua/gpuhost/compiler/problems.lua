@@ -21,7 +21,7 @@ local function isOurs(node) return node.chunk ~= nil and node.chunk.name:find("^
 ---@return Site
 function problems.blamed(at)
   while isOurs(at.syntax) and at.caller and at.caller.syntax.chunk do
-    at = at.caller
+    at = at.caller --[[@as Site]]
   end
   return at
 end

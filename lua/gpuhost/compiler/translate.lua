@@ -79,7 +79,7 @@ local function withTraceback(problem) return type(problem) == "string" and debug
 
 ---@param request Request
 ---@param last? string stop after this pass, and return the IR as text in place of a plan
----@return table? plan
+---@return table|string|nil plan
 ---@return string? problem
 function translate.run(request, last)
   local ok, outcome = xpcall(run, withTraceback, request, last)

@@ -295,7 +295,8 @@ local function resultOf(self, scope, position, kept)
       first, isSame = first or operand, isSame and operand == (first or operand)
     end
   end
-  if isSame and (not first or Builder.precedes(first, scope)) then return first or scope.exits[1][position] end
+  if not first then return scope.exits[1][position] end
+  if isSame and Builder.precedes(first, scope) then return first end
   local result = self:make("result", first.type)
   result.name, kept[#kept + 1] = first.name, position
   table.insert(scope.results, result)

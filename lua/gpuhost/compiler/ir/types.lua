@@ -6,6 +6,10 @@
 ---@field glsl? string of a machine type
 ---@field isInteger? boolean
 ---@field isFloat? boolean
+---@field isWide? boolean 64 bits
+---@field prefix? string of its vectors in GLSL
+---@field lowest? integer of a 32-bit integer
+---@field highest? integer
 ---@field scalar? Type of a pack: the type of each part
 ---@field count? integer of a pack: 2 to 4 for a vector; 4, 9 or 16 for a matrix
 ---@field order? integer of a matrix. To the machine a mat2 is a vector

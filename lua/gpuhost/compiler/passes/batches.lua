@@ -96,7 +96,8 @@ end
 
 ---@param program Program
 return function(program)
-  local all, batchOf = { cost = 0 }, {}
+  local all = { cost = 0 } ---@type table<any, any>
+  local batchOf = {}
   for _, routine in ipairs(program.routines) do
     gather(program, routine.body, 0, all)
   end

@@ -3,7 +3,7 @@
 local intervals = require("gpuhost.compiler.intervals")
 local types = require("gpuhost.compiler.ir.types")
 
----@type table<string, fun(host: Host, node: Node, a: Range, b: Range): Range?>
+-- By operation. Each takes the host, the node and its operands' ranges, and returns a range or nil.
 local bounds = {}
 
 local isBounded = intervals.isBounded

@@ -208,14 +208,15 @@ local function unrolledSize(program, block, isKeptRolled)
   local size = 0
   for _, node in ipairs(block) do
     local own = node.body and unrolledSize(program, node.body, isKeptRolled) or costOf(program, { node })
-    local turns, last = node.op == "loop" and node.info.turns, nil
-    for _, inside in ipairs(turns and turns.op == "constant" and node.body or {}) do
+    local known, last = node.op == "loop" and node.info.turns, nil
+    local turns = known and known.op == "constant" and known.value or 0
+    for _, inside in ipairs(turns > 0 and node.body or {}) do
       last = inside.op == "if" and inside[1] or last
     end
-    if last and (node.info.staysRolled or own * turns.value > UNROLLED_BY_DRIVERS) then
+    if last and (node.info.staysRolled or own * turns > UNROLLED_BY_DRIVERS) then
       isKeptRolled[last] = true
     elseif last then
-      own = own * turns.value
+      own = own * turns
     end
     size = size + own
   end

@@ -127,6 +127,7 @@ function rules.loop(self, node)
   b:leave(tiles)
 end
 
+---@param self Copier
 function rules.counter(self, node) return node == self.loop.counter and self.at or self:copy(node) end
 
 function rules.load(self, node)

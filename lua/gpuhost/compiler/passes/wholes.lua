@@ -120,7 +120,10 @@ return function(program)
     nodes.closure(roots, function(node, reach)
       if isData(node) then return end
       node[field] = true
-      if node.op == "known" and isGuarded and not isFraction(node) then return host:isWhole(node.info) end
+      if node.op == "known" and isGuarded and not isFraction(node) then
+        host:isWhole(node.info)
+        return
+      end
       for _, operand in ipairs(madeOf[node] or {}) do
         reach(operand)
       end

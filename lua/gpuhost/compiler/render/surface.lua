@@ -77,7 +77,7 @@ local places = { cell = "cell", group = "(gh_first_cell + gh_group)" }
 function Surface:floating(node)
   local op, info, type = node.op, node.info, node.type
   if op == "place" then
-    local text = places[info.name] or "gh_" .. info.name
+    local text = places[info.name] or ("gh_" .. info.name)
     if not type.isWide then return text end
     return info.name == "cell" and "packInt2x32(ivec2(cell, gh_cell_high))" or ("int64_t(%s)"):format(text)
   elseif op == "parameter" then
@@ -104,7 +104,7 @@ local suffixes = { cellIn = "_old", cellOut = "_new" }
 
 -- One of the slots through which an array is reached.
 ---@param array Array
----@param kind? "cellIn"|"cellOut"
+---@param kind? string "cellIn" or "cellOut"; by default, as the array is used
 ---@return table slot
 function Surface:arraySlot(array, kind)
   kind = kind or array.storage == "shared" and "shared" or array.isWritten and "write" or "read"

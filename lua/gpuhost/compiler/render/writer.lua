@@ -9,6 +9,9 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field isInline table<Node, boolean> written where it is used, with no variable
 ---@field variables table<any, table>
 ---@field statement fun(self: Writer, node: Node, lines: Lines)
+---@field isLoose table<Node, boolean> whether its arithmetic has yet to reach a `precise` variable
+---@field draws? boolean
+---@field prints? boolean
 local Writer = {}
 Writer.__index = Writer
 
@@ -48,13 +51,13 @@ local function inlineNodes(program)
       end
     end
     local user = users[node] and #users[node] == 1 and users[node][1]
-    local isMovable = user and not (nodes.effects[node.op] or node.op == "load" and not node.info.isConstant)
-    isInline[node] = (node.op == "own" or node.op == "part" and not node.name)
-      or isMovable and blockOf[user] == block and not node.name and size[node] < MAX_INLINE and not node.type.count and (user.op ~= "again" or #user == 1) and (not isLoose[node] or carriesPrecise(
-        user,
-        hasPreciseTests
-      ))
-      or nil
+    local isMovable = not (nodes.effects[node.op] or node.op == "load" and not node.info.isConstant)
+    if node.op == "own" or node.op == "part" and not node.name then
+      isInline[node] = true
+    elseif user and isMovable and blockOf[user] == block and not node.name and not node.type.count then
+      local staysPrecise = not isLoose[node] or carriesPrecise(user, hasPreciseTests)
+      isInline[node] = size[node] < MAX_INLINE and (user.op ~= "again" or #user == 1) and staysPrecise or nil
+    end
   end)
   return isInline, isLoose
 end

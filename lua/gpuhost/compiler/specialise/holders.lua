@@ -14,6 +14,7 @@ local holders = {}
 ---@field isFixedWidth? boolean of an inferred one: integers must fit an int
 ---@field lesson table
 ---@field isRead? boolean
+---@field isExact? boolean its floats must have all of Lua's digits
 
 ---@return string
 function holders.name(holder) return holder.where or ("'%s'"):format(holder.label) end

@@ -7,7 +7,7 @@ local types = require("gpuhost.compiler.ir.types")
 
 local floats = { operations = {}, tests = {} }
 
----@type table<string, fun(self: Copier, node: Node, x: Node, y: Node): Node>
+-- By operation. Each takes the copier, the old node and its new operands, and returns the new node.
 local operations = floats.operations
 
 local bool, i32, i64, f32, f64 = types.bool, types.i32, types.i64, types.f32, types.f64

@@ -5,7 +5,7 @@ local intervals = require("gpuhost.compiler.intervals")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local types = require("gpuhost.compiler.ir.types")
 
----@type table<string, fun(self: Copier, node: Node, p: Range, q: Range): Node>
+-- By operation. Each takes the copier, the old node and its operands' ranges, and returns the new node.
 local integers = {}
 
 local i32, u32, i64, u64 = types.i32, types.u32, types.i64, types.u64

@@ -4,7 +4,6 @@ local intervals = require("gpuhost.compiler.intervals")
 local problems = require("gpuhost.compiler.problems")
 local types = require("gpuhost.compiler.ir.types")
 
----@type table<string, Rule>
 local rules = {}
 
 local bool, i32, u32, i64, f32, f64 = types.bool, types.i32, types.u32, types.i64, types.f32, types.f64
