@@ -26,7 +26,7 @@ local function altered(torch, cupy)
 end
 
 describe("the benchmark's GPU rows", function()
-  local ROWS = 35
+  local ROWS = 44
 
   it("run on a software renderer, with no peer, and name the target for a GPU #needs_llvmpipe", function()
     local output, status = support.gpuhost("scripts/bench/run.lua", "--quick", "cuda:", "compute:")
@@ -59,7 +59,7 @@ describe("the benchmark's GPU rows", function()
 
   it("scale a copy to the job's traffic #needs_numpy", function()
     local folder <close> = support.folder()
-    asOnGpu(STAND_INS, "--json", folder.path .. "/rows", "'cuda: add'", "'cuda: sum'")
+    asOnGpu(STAND_INS, "--json", folder.path .. "/rows", "'cuda: add'", "'cuda: sum 65536'")
     local add, sum = support.read(folder.path .. "/rows"):match('"peerSeconds": ([^,]+).*"peerSeconds": ([^,]+)')
     assert.near(3, add / sum, 1e-6)
   end)

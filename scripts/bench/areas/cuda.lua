@@ -1,4 +1,5 @@
 -- A GPU's jobs that are bound by memory or by the bus, and its products, beside PyTorch and CuPy.
+local axisJobs = require("axis_jobs")
 local bench = require("harness")
 local plain = require("plain_glsl")
 local rows = require("gpu_rows")
@@ -47,6 +48,29 @@ job("sum", "sum %d floats", LONG, { copying(0.5) }, function(n)
   local a, total = gpu.random(n), 0
   return function() total = gpu.sum(a) end, function() gpu.assertClose(total, hostSum(a), { rtol = 1e-7 }) end
 end)
+
+local SHAPES = {
+  square = function(n) return { math.tointeger(math.sqrt(n)), math.tointeger(math.sqrt(n)) } end,
+  wide = function(n) return { 3, n // 3 } end,
+  tall = function(n) return { n // 3, 3 } end,
+}
+for _, aspect in ipairs({ "square", "wide", "tall" }) do
+  local sizes = aspect == "square" and { 16000000, 1 << 16 } or { 90000000, 3 << 14 }
+  for axis = 1, 2 do
+    -- Lines of three write a third as much as they read.
+    local share = SHAPES[aspect](sizes[1])[axis] == 3 and 2 / 3 or 0.5
+    local name = ("sum a %s matrix of %%d floats along axis %d"):format(aspect, axis)
+    job("sum", name, sizes, { copying(share) }, function(n) return axisJobs.sum(SHAPES[aspect](n), axis) end)
+  end
+end
+
+job("softmax", "softmax by rows, side %d", { 4000, 200 }, { torch("torch.softmax", 1) }, axisJobs.softmax)
+
+local CDIST = torch("torch.cdist and argmin", 2)
+job("nearest", "nearest of 4096 points for each of %d", { 100000, 200 }, { CDIST }, axisJobs.nearest)
+
+local GRADIENTS = "20 steps of conjugate gradients, side %d"
+job("gradients", GRADIENTS, { 1000, 64 }, { rows.cupy("CuPy's arrays", 2) }, axisJobs.gradients)
 
 job("pi", "pi from %d terms", { 10000000000, 100000 }, { TORCH, CUPY }, function(n)
   local total = 0

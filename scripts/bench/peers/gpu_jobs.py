@@ -152,6 +152,42 @@ def check_fft_rows(size: int, result: np.ndarray, x: np.ndarray) -> None:
     close(result[::-61], np.fft.fft(x[::-61]), atol=1e-3)
 
 
+def check_softmax(size: int, result: np.ndarray, m: np.ndarray) -> None:
+    weights = np.exp(m[::61].astype(np.float64))
+    close(result[::61], weights / weights.sum(axis=1, keepdims=True), rtol=1e-4)
+
+
+def check_nearest(size: int, result: np.ndarray, points: np.ndarray, centres: np.ndarray) -> None:
+    some = slice(None, None, 1 + size // 100)
+    distances = ((points[some, None] - centres) ** 2).sum(axis=2)
+    assert result.dtype.kind == "i", "the answer holds no positions"
+    close(distances[np.arange(len(distances)), result[some]], distances.min(axis=1), atol=1e-5)
+
+
+def five_point(xp: Any, u: Any) -> Any:
+    """`xp` is NumPy or CuPy."""
+    return 5 * u - xp.roll(u, 1, 0) - xp.roll(u, -1, 0) - xp.roll(u, 1, 1) - xp.roll(u, -1, 1)
+
+
+def conjugate_gradients(xp: Any, b: Any) -> Any:
+    x, r, p = xp.zeros_like(b), b.copy(), b.copy()
+    old = xp.vdot(r, r)
+    for _ in range(20):
+        q = five_point(xp, p)
+        alpha = old / xp.vdot(p, q)
+        x += alpha * p
+        r -= alpha * q
+        new = xp.vdot(r, r)
+        p *= new / old
+        p += r
+        old = new
+    return x
+
+
+def check_gradients(size: int, result: np.ndarray, b: np.ndarray) -> None:
+    close(five_point(np, result), b, atol=1e-3)
+
+
 generator = np.random.default_rng(1)
 
 
@@ -201,6 +237,9 @@ JOBS: dict[str, tuple[Callable[..., None], Callable[[int], list[np.ndarray]]]] =
     "fft-line": (check_fft, signal),
     "fft-rows": (check_fft_rows, lambda size: signal(size, 1000)),
     "hash": (check_hash, lines(0)),
+    "softmax": (check_softmax, squares(1)),
+    "nearest": (check_nearest, lambda size: [uniform(size, 3), uniform(4096, 3)]),
+    "gradients": (check_gradients, squares(1)),
 }
 
 # Does the job once, and gives its answer as an array on the device.

@@ -1,8 +1,8 @@
-"""Times hand-written CUDA kernels through CuPy: see gpu_jobs.serve."""
+"""Times CuPy, mostly with hand-written CUDA kernels: see gpu_jobs.serve."""
 
 from collections.abc import Callable
 
-from gpu_jobs import Run, lacking, np, serve
+from gpu_jobs import Run, conjugate_gradients, lacking, np, serve
 
 try:
     import cupy
@@ -220,6 +220,7 @@ serve(
         "waves": waves,
         "convolution": convolution,
         "hash": hashes,
+        "gradients": lambda size, b: lambda: conjugate_gradients(cupy, b),
     },
     to_device=cupy.asarray,
     to_host=cupy.asnumpy,

@@ -108,6 +108,8 @@ serve(
         "fft-rows": lambda size, x: lambda: torch.fft.fft(x),
         "element": element,
         "upload": upload,
+        "softmax": lambda size, m: lambda: torch.softmax(m, 1),
+        "nearest": lambda size, points, centres: lambda: torch.cdist(points, centres).argmin(1),
     },
     to_device=lambda array: torch.from_numpy(array).to(DEVICE),
     to_host=lambda tensor: tensor.cpu().numpy(),

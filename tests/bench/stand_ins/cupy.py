@@ -6,7 +6,7 @@ import tempfile
 from types import SimpleNamespace
 
 import numpy as np
-from numpy import asarray, ndarray  # noqa: F401
+from numpy import asarray, ndarray, roll, vdot, zeros_like  # noqa: F401
 
 CUDA_IN_C = """
 #include <math.h>

@@ -57,5 +57,13 @@ def bincount(x, *, minlength):
     return from_numpy(np.bincount(x, minlength=minlength))
 
 
+def softmax(x, dim):
+    return np.exp(x) / np.exp(x).sum(dim, keepdims=True)
+
+
+def cdist(a, b):
+    return np.sqrt(((a[:, None] - b) ** 2).sum(2))
+
+
 def compile(function, *, fullgraph):
     return function
