@@ -18,25 +18,28 @@ end
 
 local makers = {}
 
----The buffer of fn(...), where each buffer among the arguments stands for its cell.
+---The buffer of fn(...), where each buffer among the arguments stands for its cell. Shapes broadcast.
 ---@param fn function
 ---@param options table of gpu.map
 ---@return any ...
 local function byCell(fn, options, ...)
-  local parameters, cells, indices, shape = {}, {}, {}, nil
+  local parameters, cells, indices, shapes, shape = {}, {}, {}, {}, nil
   for position = 1, select("#", ...) do
-    local value, name = select(position, ...), "x" .. position
-    parameters[position], cells[position] = name, name
+    local value = select(position, ...)
     if isBuffer(value) then
       local typeName, own = native.describeCells(value)
-      local shapes = { table.concat(shape or own, "x"), table.concat(own, "x") }
-      if shapes[1] ~= shapes[2] then
-        native.raise(("gpu.math: the shapes %s and %s differ"):format(shapes[1], shapes[2]))
-      end
-      shape, options.precision = own, typeName:find("^double") and "double" or options.precision
-      for axis = 1, #own do
-        indices[axis], cells[position] = "i" .. axis, ("%s[i%d]"):format(cells[position], axis)
-      end
+      shapes[position], shape = own, native.broadcast("gpu.math", shape or own, own)
+      options.precision = typeName:find("^double") and "double" or options.precision
+    end
+  end
+  for axis = 1, #shape do
+    indices[axis] = "i" .. axis
+  end
+  for position = 1, select("#", ...) do
+    parameters[position], cells[position] = "x" .. position, "x" .. position
+    for axis, length in ipairs(shapes[position] or {}) do
+      local place = #shape - #shapes[position] + axis
+      cells[position] = ("%s[%s]"):format(cells[position], length == shape[place] and indices[place] or 1)
     end
   end
   local text = ("local fn, %s = ... return function(%s) return fn(%s) end"):format(

@@ -57,7 +57,7 @@ describe("gpu.math", function()
     local compiles = gpu.stats().compiles
     gpu.assertClose(maths.sqrt(b)[2], { 3, 4 })
     assert.equal(compiles, gpu.stats().compiles)
-    refuses(function() return maths.max(b, gpu.zeros(3)) end, "the shapes 2x2 and 3 differ")
+    refuses(function() return maths.max(b, gpu.zeros(3)) end, "the shapes 2x2 and 3 do not broadcast")
   end)
 
   it("draws from a Gaussian", function()

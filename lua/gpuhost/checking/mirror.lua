@@ -110,7 +110,7 @@ end
 
 ---A table as the run has left it, less its metatable: the original's fields under the run's changes.
 ---@class Overlay
----@field original any a table, or a buffer's row
+---@field original table
 ---@field row CheckedRow
 ---@field mirror Mirror
 ---@field changes table
@@ -185,7 +185,7 @@ function Overlay:next(key)
 end
 
 ---The user's metamethods run on the view, as copies, so that they see the run's changes and make none of their own.
----@param original any a table, or a buffer's row
+---@param original table
 ---@param row CheckedRow
 ---@return table
 function Mirror:tableView(original, row)
@@ -314,7 +314,15 @@ function Mirror:of(value, name, owner)
     return self.views[value] or debug.getinfo(value, "S").what == "C" and value or self:clone(value)
   end
   if what == "buffer of records" then return self:recordsView(value, owner and owner .. "." .. name or name) end
-  if what ~= "table" and what ~= "buffer" and what ~= "buffer row" then return value end
+  if what == "buffer row" then
+    -- It is part of its buffer, which the function may reach by another name too.
+    local view = self:of(native.rowPart(value, 0), name, owner)
+    for depth = 1, #native.rowPart(value, 0).shape - #value.shape do
+      view = view[native.rowPart(value, depth)]
+    end
+    return view
+  end
+  if what ~= "table" and what ~= "buffer" then return value end
   local array = self.named[value]
   if not array and self.views[value] then return self.views[value] end
   if not array and what == "buffer" then

@@ -215,10 +215,11 @@ static bool needs_doubles(lua_State *L, int index, const ListKind *list, bool ma
 
 static void push_row_part(lua_State *L, int index, int key) {
   const BufferRow *row = class_check(L, index, &buffer_row_class);
+  if (!row->box->buffer) bind_error(L, "the buffer was released");
   Shape shape = row->box->buffer->shape;
   if (key == 0) {
     lua_getiuservalue(L, index, 1);
-  } else if (key > row->depth) {
+  } else if (key < 0 || key > row->depth) {
     lua_pushnil(L);
   } else {
     int64_t stride = shape_size(shape_part(shape, key, shape.rank));

@@ -4,7 +4,22 @@
 #include "base/memory.h"
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
+#include "bind/loader.h"
 #include "bind/vector.h"
+
+static void broadcast(lua_State *L, const char *title, Shape *shape, Shape other) {
+  if (shape_broadcast(shape, other)) return;
+  bind_error(L, "%s: the shapes %s and %s do not broadcast: from the last axis back, lengths must be equal or 1", title,
+             shape_text(*shape).text, shape_text(other).text);
+}
+
+// native.broadcast(title, a, b): the shape that both stretch to.
+static int native_broadcast(lua_State *L) {
+  Shape shape = bind_check_shape(L, 2);
+  broadcast(L, bind_check_string(L, 1, "the title"), &shape, bind_check_shape(L, 3));
+  bind_push_shape(L, shape);
+  return 1;
+}
 
 void kernel_read_operands(lua_State *L, KernelCall *call) {
   const Buffer *buffers[FUNCTION_MAX_COUNT];
@@ -16,10 +31,7 @@ void kernel_read_operands(lua_State *L, KernelCall *call) {
       bind_error(L, "%s: the operand must be a buffer, a number or a vector, got %s", call->title,
                  bind_type_name(L, index));
     }
-    if (buffer && !shape_broadcast(&call->shape, buffer->shape)) {
-      bind_error(L, "%s: the shapes %s and %s do not broadcast: from the last axis back, lengths must be equal or 1",
-                 call->title, shape_text(call->shape).text, shape_text(buffer->shape).text);
-    }
+    if (buffer) broadcast(L, call->title, &call->shape, buffer->shape);
   }
   if (!call->shape.rank) bind_check_buffer(L, 1);
   for (int i = 0; i < call->argument_count; i++) {
@@ -75,4 +87,7 @@ void kernel_open_operators(lua_State *L) {
     }
     lua_pop(L, 1);
   }
+  loader_require(L, "gpuhost.native");
+  luaL_setfuncs(L, (const luaL_Reg[]){{"broadcast", native_broadcast}, {"rowPart", kernel_row_part}, {NULL, NULL}}, 0);
+  lua_pop(L, 1);
 }
