@@ -10,7 +10,7 @@
 #if ALONG_LINES
 // `lines` holds the distance between a line's cells, its tiles in this pass, those with a total, and the invocations.
 int line_start, totals_start;
-#define cell_at(position) (line_start + (position) * lines.x)
+#define cell_at(position) ((line_start + (position) * lines.x) / PACK)
 #define tile_at(tile) (totals_start + (tile) * lines.x)
 
 // Returns the invocation's tile in its line.

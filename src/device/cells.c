@@ -75,13 +75,13 @@ void cells_append_step(Text *text, const Program *program) {
   for (const Binding *binding = first; binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_IN) append_lane_move(text, program, &binding->slot);
   }
-  text_append(text, visits ? " gh_visit(gh_k);" : " gh_cell(gh_first_cell + gh_number * GH_CELL_WIDTH + gh_k);");
+  text_append(text, visits ? " gh_visit(gh_k);" : " gh_cell(gh_step_cell + gh_k);");
   if (!is_wide) text_printf(text, " if (%s) {", stores_test(program));
   for (const Binding *binding = first; binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_OUT) append_lane_move(text, program, &binding->slot);
   }
   text_append(text, is_wide ? " }" : " } }");
-  text_append(text, "\nvoid gh_step(int gh_number) {\n");
+  text_append(text, "\nvoid gh_step(int gh_number) {\n  gh_step_cell = gh_first_cell + gh_number * GH_CELL_WIDTH;\n");
   for (const Binding *binding = first; is_wide && binding < end; binding++) {
     if (!slot_is_cell(&binding->slot)) continue;
     text_printf(text, "  uint %s_words[] = {0u", binding->slot.name);

@@ -11,6 +11,7 @@ enum {
   LEAST_SHORT_ROWS = 1 << 16, // fewer do not repay a program for their length
   MANY_INVOCATIONS = 1 << 16,
   LARGE_GROUP = 256,
+  LEAST_STRIDE = 64, // of columns whose rows lie too far apart to be fetched ahead
   LEAST_TEAM = 32,
   STEPS_WORTH_A_SET = 16, // leaving a set and merging it costs about as much as this many light steps
   MOST_SPAN = INT32_MAX - 2 * WIDE,
@@ -60,7 +61,7 @@ static int choose_steps(const PassWish *wish, const PassPlan *plan, int64_t turn
     steps = MIN(steps, MAX(shared, wish->merges || (wish->is_light && !wish->is_whole) ? STEPS_WORTH_A_SET : 1));
   }
   steps = MIN(MIN(steps, wish->most_steps), MAX(MOST_SPAN / (plan->columns * plan->width), 1));
-  if (wish->lines.inner > 1 && wish->is_light) steps = MIN(steps, tuning->most_strides);
+  if (wish->lines.inner >= LEAST_STRIDE && wish->is_light) steps = MIN(steps, tuning->most_strides);
   // It takes three totals to see that an op is not associative.
   if (wish->is_ordered && !wish->merges && steps < turns) steps = MIN(steps, MAX(turns / 3, 1));
   return (int)divide_rounding_up(turns, divide_rounding_up(turns, steps));

@@ -113,7 +113,8 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
   const ScanOptions *options = level->options;
   Buffer *source = level->source;
   Tiling tiling = level->tiling;
-  bool quads = source->type->glsl_quad && has_one_line(level);
+  bool quads =
+      source->type->glsl_quad && (has_one_line(level) || (level->lines.inner == 1 && level->lines.length % 4 == 0));
   Check check = carries ? choose_check(level, result->type) : CHECK_NONE;
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, source->type, .quads = quads},

@@ -10,7 +10,7 @@ typedef struct {
   int busy_groups, most_groups; // enough to keep the device busy; the most in one dispatch
   int most_steps;               // for one invocation
   int abreast;                  // invocations that read one long line side by side, if they are no team
-  int most_strides;             // the same, for light steps down columns
+  int most_strides;             // the same, for light steps down a wide matrix
   int few_steps;                // up to this many go to a single group, which saves waking threads or a second pass
   bool folds_on_device;         // each group is a team; else the host folds what each invocation leaves
 } ReduceTuning;

@@ -3,6 +3,21 @@ local gpu = require("gpuhost")
 
 local SMALL, LARGE = 50, 1 << 22
 
+for _, type in ipairs({ "float", "double", "int" }) do
+  for _, shape in ipairs({ { 40, 4001 }, { 4001, 40 }, { 70000, 3 } }) do
+    local m <close> = gpu.zeros(shape, type)
+    for axis = 1, 2 do
+      for _, operation in ipairs({ gpu.sum, gpu.max, gpu.scan, gpu.argsort }) do
+        operation(m, { axis = axis })
+      end
+      gpu.reduce(math.max, 0, m, { axis = axis })
+      gpu.sort(m, { axis = axis, descending = true })
+    end
+  end
+  local stack <close> = gpu.zeros({ 9, 4, 4 }, type)
+  gpu.matmul(stack, stack, { transposeA = true })
+end
+
 for _, type in ipairs({ "float", "float3", "float4", "double", "int", "uint", "long", "byte", "bool" }) do
   local isScalar, isNumber = not type:find("%d"), type ~= "bool"
   for _, size in ipairs({ SMALL, 5000, LARGE }) do

@@ -62,6 +62,16 @@ describe("a row", function()
     assert.same({ { 9, 9, 9 }, { 1, 2, 3 } }, m:read())
   end)
 
+  it("is part of its buffer for gpu.verify too", function()
+    local m = matrix()
+    local row = m[2]
+    gpu.verify(3, function(x)
+      row[x] = row[x] + m[1][x] + row.size
+      m[1][x] = m[2][x]
+    end)
+    assert.same({ 10, 10, 10 }, m[1]:read())
+  end)
+
   it("is captured as part of its buffer, with one translation for all rows", function()
     local m = gpu.zeros({ 3, 2, 4 }, "int")
     for r = 1, 3 do
@@ -73,6 +83,17 @@ describe("a row", function()
     end
     assert.same({ { -3, -6, -9, -12 }, { 3, 6, 9, 12 } }, m[3]:read())
     assert.same({ 1, 2, 3, 4 }, m[1][2]:read())
+  end)
+end)
+
+describe("a large map", function()
+  it("finds each cell's row, whether or not rows are whole steps", function()
+    for _, columns in ipairs({ 1024, 1023, 8, 1022 }) do
+      local shape = { 2, 600000 // columns, columns }
+      local cells = gpu.map(shape, function(z, y, x) return ((z - 1) * shape[2] + y - 1) * columns + x end)
+      cells = cells:reshape(cells.size)
+      assert.equal(#cells, gpu.sum(#cells, function(i) return cells[i] == i end))
+    end
   end)
 end)
 
@@ -88,6 +109,7 @@ describe("operators", function()
     assert.same({ { 0, 0, 0 }, { 1, 5, 3 } }, (m - m[1]):read())
     assert.same({ { 13, 11, 12 }, { 23, 21, 22 } }, (column + m[1]):read())
     assert.same({ { 6, 2, 4 }, { 8, 12, 10 } }, (m * gpu.buffer({ 2 })):read())
+    assert.same({ { 10, 10, 10 }, { 15, 5, 10 } }, gpu.math.min(column, gpu.math.max(m[1] * 5, 20 - column)):read())
     assert.same({ 2, 0 }, (column + gpu.zeros(0)).shape)
     refuses(function() return m + gpu.zeros(2) end, "2x3 and 2", "broadcast")
   end)

@@ -89,6 +89,9 @@ int kernel_reduce_on_device(lua_State *L, const KernelCall *call, int zero) {
   for (int i = 0; i < job.result_count; i++) {
     const ElementType *type = has_positions && i == 1 ? TYPE_INT : reducer_result_type(reducer, i);
     const Buffer *out = i < out_count ? check_out(L, outs + i, shape, type) : NULL;
+    for (int other = 0; out && other < i; other++) {
+      if (bind_test_buffer(L, outs + other) == out) bind_error(L, "'out' lists the same buffer twice");
+    }
     bool keeps_digits = out && call->key.mode == MODE_SUM && !type->whole && out->type->scalar == SCALAR_DOUBLE;
     job.results[i] = bind_push_new_buffer(L, keeps_digits ? out->type : type, shape);
   }
