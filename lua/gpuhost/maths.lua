@@ -1,4 +1,4 @@
--- gpu.math and gpu.sample. Kernels compile these functions as they do a user's, all but the three that check arguments.
+-- gpu.math and gpu.sample. The compiler takes these functions as it does a user's, less the few that it has twins of.
 local gpu = require("gpuhost")
 local native = require("gpuhost.native")
 
@@ -87,7 +87,7 @@ end
 
 local keepsType = { [math.floor] = true, [math.ceil] = true, [math.modf] = true }
 
----fn(...), for each component of vectors, or for each cell of buffers. In a kernel its twin is in specialise/vectors.lua.
+---fn(...), for each component of vectors, or for each cell of buffers. Its twin for kernels is in vectors.lua.
 ---@param fn function of numbers
 ---@return any ...
 local function byComponent(fn, ...)
@@ -215,19 +215,27 @@ local TURN = 2 * math.pi
 ---@return number
 function library.normal() return sqrt(-2 * log(random())) * cos(TURN * random()) end
 
+---floor(x) as a subscript from 1 to `count`, even for NaN. Its twin for kernels needs no check and no 64-bit integer.
+---@param x number
+---@param count integer
+---@return integer
+local function cellBelow(x, count) return x >= 1 and min(floor(x), count) or 1 end
+
 ---The subscripts on either side of x, and the share of the second.
 ---@param x number
 ---@param count integer
 ---@param edge? "wrap"
 ---@return integer, integer, number
 local function bracket(x, count, edge)
+  -- The result is continuous in x, so it needs none of the doubles that an exact floor(i / 3) would bring.
+  x = vec2(x).x
   if edge == "wrap" then
     local low = floor(x)
     return (low - 1) % count + 1, low % count + 1, x - low
   end
   assert(edge == nil, SAMPLE_USAGE)
   x = clamp(x, 1, count)
-  local low = clamp(floor(x), 1, count)
+  local low = cellBelow(x, count)
   return low, min(low + 1, count), x - floor(x)
 end
 
@@ -260,8 +268,8 @@ local function onGrid(fn, cells, ...)
     if type(subscript) ~= "number" then break end
     if not (type(inner) == "table" or isBuffer(inner)) or #inner == 0 then
       native.raise(("gpu.sample needs a buffer or a list with cells in %d dimensions"):format(rank + 1))
-    elseif not (math.abs(subscript) < 2 ^ 53) then
-      native.raise(("gpu.sample cannot take the subscript %s"):format(subscript))
+    elseif select(-1, ...) == "wrap" and not math.tointeger(floor(subscript)) then
+      native.raise(("gpu.sample cannot wrap the subscript %s"):format(subscript))
     end
     inner, rank = inner[1], rank + 1
   end
@@ -271,6 +279,6 @@ local function onGrid(fn, cells, ...)
 end
 
 -- The compiler finds here the functions that it has twins of.
-setmetatable(library, { byComponent = byComponent, checkedCalls = { byElement, onGrid } })
+setmetatable(library, { byComponent = byComponent, cellBelow = cellBelow, byElement = byElement, onGrid = onGrid })
 
 return { library = library, sample = function(...) return onGrid(sample, ...) end }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "bind/buffer.h"
 #include "bind/list.h"
 #include "bind/module.h"
 #include "bind/vector.h"
@@ -119,7 +120,18 @@ _Noreturn static void refuse_operands(lua_State *L, char symbol) {
   bind_error(L, "'%c' cannot take a %s and a %s", symbol, left, bind_type_name(L, 2));
 }
 
+// A buffer of vectors or matrices on the right does the operation for each of its cells. One of numbers is a list.
+static bool defer_to_buffer(lua_State *L, const char *event) {
+  const BufferRow *row = class_test(L, 2, &buffer_row_class);
+  const BufferBox *box = row ? row->box : class_test(L, 2, &buffer_class);
+  if (!box || !box->buffer || box->buffer->type->components == 1 || !luaL_getmetafield(L, 2, event)) return false;
+  lua_insert(L, 1);
+  lua_call(L, lua_gettop(L) - 1, 1);
+  return true;
+}
+
 static int add_times(lua_State *L, double sign) {
+  if (defer_to_buffer(L, sign > 0 ? "__add" : "__sub")) return 1;
   const Matrix *a = matrix_test(L, 1), *b = matrix_test(L, 2);
   if (!a || !b || a->order != b->order) refuse_operands(L, sign > 0 ? '+' : '-');
   Matrix *result = matrix_push(L, a->order);
@@ -171,6 +183,7 @@ static bool is_flat_list(lua_State *L, int index) {
 
 static int multiply(lua_State *L) {
   lua_settop(L, 2);
+  if (defer_to_buffer(L, "__mul")) return 1;
   int other = matrix_test(L, 1) ? 2 : 1;
   const Matrix *matrix = check_matrix(L, 3 - other), *twin = matrix_test(L, other);
   int order = matrix->order;

@@ -100,7 +100,7 @@ static int dispatch(lua_State *L) {
 
 // native.newRecords(state), native.newRecord(state): an object with this user value.
 static int new_object(lua_State *L, const Class *class) {
-  class_new(L, class, sizeof class, 1);
+  class_new(L, class, sizeof(void *), 1);
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, 1);
   return 1;

@@ -58,6 +58,8 @@ describe("gpu.math", function()
     gpu.assertClose(maths.sqrt(b)[2], { 3, 4 })
     assert.equal(compiles, gpu.stats().compiles)
     refuses(function() return maths.max(b, gpu.zeros(3)) end, "the shapes 2x2 and 3 do not broadcast")
+    gpu.assertClose(maths.max(gpu.buffer({ 2, 10 }), b), { { 2, 10 }, { 9, 16 } })
+    gpu.assertClose(maths.max(gpu.buffer({ { 2 }, { 10 } }), b[1]), { { 2, 4 }, { 10, 10 } })
   end)
 
   it("draws from a Gaussian", function()
@@ -91,6 +93,8 @@ describe("gpu.sample", function()
     assert.equal(100 + 40 + 5, gpu.sample(volume, -3, 9, 5.5))
     assert.equal(200 + 25 + 1, gpu.sample(volume, 0.5, 4.5, 6, "wrap"))
     assert.equal(2.5, gpu.sample({ 2, 3 }, 1.5))
+    local extremes = gpu.buffer({ -math.huge, 1e30, math.huge, 0 / 0 }, "float")
+    gpu.verify(4, function(i) return gpu.sample(volume, 1, 1, extremes[i]) end)
     gpu.verify(40, function(i)
       local t = i / 4 - 2
       return gpu.sample(volume, t, 5 - t, t),
@@ -98,6 +102,13 @@ describe("gpu.sample", function()
         gpu.sample(volume[2], t, t, "wrap"),
         gpu.sample(volume[2][1], i)
     end)
+  end)
+
+  it("brings no doubles", function()
+    local b = gpu.zeros(9)
+    assert.is_nil(
+      gpu.source(9, function(i) return gpu.sample(b, i / 3) end):match("void gh_cell%(.-\n}"):find("double")
+    )
   end)
 
   it("takes vectors, and refuses another edge", function()

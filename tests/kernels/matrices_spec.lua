@@ -48,6 +48,11 @@ describe("small matrices", function()
       gpu.verify(70, function(i) b[i % 3 + 1] = b[i % 3 + 1] + a end)
       assert.equal(b[4], gpu.filter(b, function(m) return m == b[4] end)[1])
       assert.equal(b[7], select(2, gpu.sort(gpu.map(7, function(i) return -i end), b))[1])
+      gpu.assertClose(
+        { (a * gpu.full(order, v))[2], (b * a)[2], (a - b)[2] },
+        { a * v, b[2] * a, a - b[2] },
+        { atol = 1e-4 }
+      )
       assert.equal(b[5], gpu.buffer(b:read(), name)[5])
       gpu.assertClose(gpu.transpose(gpu.full({ 2, 3 }, a))[3][2], a)
     end)

@@ -233,6 +233,18 @@ describe("a buffer of records in a kernel", function()
     end, "same shape")
   end)
 
+  it("takes lists for vectors, and a captured row", function()
+    local grid = bodies(6):reshape({ 2, 3 })
+    local row = grid[2]
+    gpu.verify(3, function(i) row[i].place = { row[i].id, #row + grid[1].size } end)
+    gpu.verify(3, function(i) grid[1][i] = { id = row[i].id, size = 0, place = { i, i } } end)
+    assert.same({ vec2(5, 6), 5 }, { grid[2][2].place, grid[1][2].id })
+    assert.same({ 6, 4 }, ids(gpu.filter(row, function(body) return body.id % 2 == 0 end)))
+    refuses(function()
+      gpu.map(2, function(i) return i == 1 and { a = 1 } or { b = 1 } end):read()
+    end, "field")
+  end)
+
   it("is traced", function()
     local p = bodies(2)
     assert.same({ 2 }, gpu.trace(2, function(i) p[i].size = p[3 - i].id end):reads("p.id", 1))

@@ -247,7 +247,7 @@ function verify.verify(shape, fn, options)
   for i, result in ipairs(results) do
     local flat, names = findings.results[i] or {}, records.isRecords(result) and records.namesOf(result)
     if not names then expect(#results == 1 and "the result" or "result " .. i, result, flat) end
-    local columns = names and records.columns(flat, names, "the result")
+    local columns = names and records.columns(flat, names, "the result") or {}
     for _, name in ipairs(names or {}) do
       expect(("the result's field '%s'"):format(name), result.fields[name], columns[name])
     end

@@ -35,7 +35,7 @@ function problems.refusal(at, format, ...)
   local caller = at.caller
   while caller and caller.syntax.chunk and #lines <= CALLERS_SHOWN do
     local line = ("  called from %s, in '%s'"):format(syntax.where(caller.syntax), syntax.text(caller.syntax))
-    lines[#lines + 1] = not isOurs(caller.syntax) and line or nil
+    lines[#lines + 1] = not isOurs(caller.syntax) and caller.syntax ~= at.syntax and line or nil
     caller = caller.caller
   end
   return table.concat(lines, "\n")

@@ -170,12 +170,12 @@ end
 
 -- Whoever holds the item that is replaced keeps its values. The rows of a field do that by themselves.
 function Records.__newindex(self, key, given)
-  local state, index = stateOf(self), positionOf(self, key)
+  local state, index = stateOf(self), positionOf(self, key) or 0
   if type(key) ~= "number" then
     native.raise(
       ("cannot set '%s' of a buffer of records: set it in one record, as in p[i].%s = value"):format(key, key)
     )
-  elseif not index then
+  elseif index == 0 then
     native.raise(("index %s is out of range: the buffer goes from 1 to %d"):format(key, #self))
   end
   local old = state.held[index]

@@ -5,6 +5,7 @@
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
 #include "bind/loader.h"
+#include "bind/mat4.h"
 #include "bind/vector.h"
 
 static void broadcast(lua_State *L, const char *title, Shape *shape, Shape other) {
@@ -27,7 +28,8 @@ void kernel_read_operands(lua_State *L, KernelCall *call) {
     int index = call->arguments[i] = i + 1;
     bind_replace_row(L, index);
     const Buffer *buffer = buffers[i] = bind_test_buffer(L, index);
-    if (!buffer && lua_type(L, index) != LUA_TNUMBER && !class_test(L, index, &vector_class)) {
+    if (!buffer && lua_type(L, index) != LUA_TNUMBER && !class_test(L, index, &vector_class) &&
+        !matrix_test(L, index)) {
       bind_error(L, "%s: the operand must be a buffer, a number or a vector, got %s", call->title,
                  bind_type_name(L, index));
     }

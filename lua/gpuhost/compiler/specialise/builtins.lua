@@ -108,9 +108,8 @@ return function(gpu)
   for fn, handler in pairs(matrices(gpu)) do
     define(fn, { apply = handler })
   end
-  define(getmetatable(gpu.math).byComponent, { apply = vectors.byComponent })
-  for _, fn in ipairs(getmetatable(gpu.math).checkedCalls) do
-    define(fn, { apply = vectors.plainCall })
+  for name, fn in pairs(getmetatable(gpu.math)) do
+    define(fn, { apply = vectors.twins[name] })
   end
   define(print, { ofSyntax = messages.print })
   define(assert, { ofSyntax = messages.assert })

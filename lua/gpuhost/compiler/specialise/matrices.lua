@@ -106,6 +106,7 @@ local function outer(state, order, arguments, node)
 end
 
 -- The determinant of what is left without the rows and the columns whose bits are set.
+---@return any
 local function minor(b, matrix, rows, columns)
   local order, column, sum, op = orderOf(matrix), 1, nil, "sub"
   while columns >> column & 1 == 1 do

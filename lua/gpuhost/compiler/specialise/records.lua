@@ -1,6 +1,7 @@
 -- Buffers of records, and b[i] = item for any buffer. Each field is an array of its own.
 -- A buffer of records, a row of it and a record are Values of the kind "array", whose Array has `fields`. They list
 -- their subscripts. Where the kernel replaces records, a record then lists the values that it had when it was taken.
+local State = require("gpuhost.compiler.specialise.state")
 local arrays = require("gpuhost.compiler.specialise.arrays")
 local captures = require("gpuhost.compiler.specialise.captures")
 local replacing = require("gpuhost.compiler.specialise.replacing")
@@ -13,19 +14,28 @@ local records = {}
 
 local MAX_ROW_CELLS = 256
 
+---@class RecordsArray: Array
+---@field names string[]
+---@field fields table<string, Array|false> false until it is captured
+---@field holder Input the table of fields
+---@field start Value the subscripts of a row that was captured
+
+-- Nil if the records have no such field.
 ---@param state State
----@return Array?
+---@return any
 local function fieldOf(state, array, name, node)
   if array.fields[name] ~= false then return array.fields[name] end
   local label = ("%s.%s"):format(array.label, name)
   local input = captures.input(state, array.holder, "field", name, label, array.holder.value[name])
-  local field = captures.value(state, input, node).array
-  local isAlike = field and field.storage == "buffer" and #field.sizes == #(array.sizes or field.sizes)
-  for axis, size in ipairs(isAlike and array.sizes or {}) do
+  local value = captures.value(state, input, node)
+  local field = value.array or { sizes = {} }
+  array.sizes, array.start = array.sizes or field.sizes, array.start or value
+  local isAlike = field.storage == "buffer" and #field.sizes == #array.sizes and #value == #array.start
+  for axis, size in ipairs(array.sizes) do
     isAlike = isAlike and state.program.host:equal(size.info, field.sizes[axis].info)
   end
   if not isAlike then state:refuse(node, "'%s' must be a buffer of the same shape as the other fields", label) end
-  array.fields[name], array.sizes = field, array.sizes or field.sizes
+  array.fields[name] = field
   return field
 end
 
@@ -36,23 +46,24 @@ end
 ---@return Value
 function records.captured(state, input, class, node)
   local object, label = input.value, input.label
-  if class == "record" or not object.shape then
+  if class == "record" then
     local format =
-      "a kernel cannot use '%s', which is part of a buffer of records: capture the buffer, and subscript it here"
+      "a kernel cannot use '%s', which is one record of a buffer: capture the buffer, and subscript it here"
     state:refuse(node, format, label)
-  elseif not input.records then
+  end
+  local array = state.program.arrayOf[input]
+  if not array then
     state:spend()
-    local lesson, id = captures.lessonOf(state, object), state.program.count
-    local array = { label = label, storage = "records", lesson = lesson, id = id, fields = {}, names = {} }
+    array = { label = label, storage = "records", id = state.program.count, fields = {}, names = {} }
     captures.input(state, input, "field", "layout", label, object.layout)
     array.holder = captures.input(state, input, "field", "fields", label, object.fields)
     for name in (object.layout .. "\0"):gmatch("(.-)\0") do
       array.names[#array.names + 1], array.fields[name] = name, false
     end
-    fieldOf(state, array, array.names[1], node)
-    input.records = array
+    array.lesson = State.lesson(fieldOf(state, array, array.names[1], node).lesson, "records")
+    state.program.arrayOf[input] = array
   end
-  return { kind = "array", array = input.records }
+  return table.move(array.start, 1, #array.start, 1, { kind = "array", array = array })
 end
 
 ---@return boolean
@@ -104,10 +115,14 @@ function records.item(state, object, key, node, keyNode)
       return arrays.read(state, cellOf(object, field), node)
     end
     return remembered(state, object, field, node)
-  elseif key.text == "fields" and #object == 0 then
+  elseif key.text == "fields" and #object == #array.start then
     return captures.value(state, array.holder, node)
-  elseif (key.text == "shape" or key.text == "size") and #object == 0 then
-    return state:index({ kind = "array", array = array.fields[array.names[1]] }, key, node)
+  elseif key.text == "shape" or key.text == "size" then
+    return state:index(
+      table.move(object, 1, #object, 1, { kind = "array", array = array.fields[array.names[1]] }),
+      key,
+      node
+    )
   elseif key.text then
     local format = "'%s' is a buffer of records: write %s[i].%s for one record's field"
     state:refuse(node, format, array.label, array.label, key.text)
@@ -163,9 +178,29 @@ function records.spread(state, value, node)
   end
   local fields = {}
   for position, name in ipairs(names or {}) do
-    fields[position] = state:index(value, values.constant(state, name), node)
+    local field = state:index(value, values.constant(state, name), node)
+    fields[position] = values.present(
+      state,
+      field,
+      node,
+      function(absent)
+        return not absent.fault and state:fault(node, "this record lacks the field '%s', which others have", name)
+          or nil
+      end
+    )
   end
   return names and fields, names
+end
+
+-- As in plain Lua, a list of numbers goes into a cell that holds a vector or a matrix.
+local function asElement(state, array, value, node)
+  local element = array.element
+  if value.kind ~= "table" or array.storage ~= "buffer" or element.components == 1 then return value end
+  local count = values.pinned(state, state:length(value, node), node, "this list's length")
+  local maker = state.request.gpu[element.order and element.name or "vec" .. element.components]
+  return (count == element.components or count == element.order)
+      and state.program.builtins[maker].apply(state, { value }, node)
+    or value
 end
 
 -- Adds the stores that put `value` in `place` to a list. All is read before anything is written.
@@ -174,17 +209,18 @@ local function gather(state, place, value, node, stores)
   value = values.present(state, value, node)
   if records.isRecord(place) then
     local fields, names = records.spread(state, value, node)
+    ---@cast fields -?
     local got, wanted = table.concat(names or {}, ", "), table.concat(array.names, ", ")
     if got ~= wanted then
       local format = "'%s' needs a record with the fields %s, got %s"
       state:refuse(node, format, syntax.text(node), wanted, names and "one with " .. got or values.noun(value))
     end
-    for position, name in ipairs(names) do
-      stores[#stores + 1] = { cellOf(place, fieldOf(state, array, name, node)), fields[position] }
+    for position, name in ipairs(array.names) do
+      gather(state, cellOf(place, fieldOf(state, array, name, node)), fields[position], node, stores)
     end
     return stores
   elseif arrays.isCell(place) then
-    stores[#stores + 1] = { place, value }
+    stores[#stores + 1] = { place, asElement(state, array, value, node) }
     return stores
   elseif value.kind == "number" or value.kind == "boolean" then
     state:refuse(
@@ -214,10 +250,10 @@ end
 function records.store(state, place, value, node)
   local array = place.array
   if not array.fields and (arrays.isCell(place) or array.storage ~= "buffer") then
-    return arrays.store(state, place, value, node)
+    return arrays.store(state, place, asElement(state, array, value, node), node)
   end
   local stores = gather(state, place, value, node, {})
-  replacing.replace(state, array, function()
+  replacing.replace(state, place, function()
     for _, store in ipairs(stores) do
       arrays.store(state, store[1], store[2], node)
     end

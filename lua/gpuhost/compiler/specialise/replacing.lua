@@ -4,7 +4,7 @@ local replacing = {}
 
 ---@class Taking
 ---@field replacements integer of the array, until then
----@field writes table<Array, integer> to each field, until then
+---@field writes? table<Array, integer> to each field, until then
 ---@field turns table|false the loop that it was in
 ---@field machine? table the recursion that it was in
 ---@field recursions? integer the recursive calls until then
@@ -46,23 +46,24 @@ end
 ---@return boolean
 function replacing.isInPlace(state, item)
   local lesson, taking = item.array.lesson, state.takings and state.takings[item]
-  if #item == 0 or not lesson.isReplaced then return true end
+  if not lesson.isReplaced or #item < lesson.leastDepth then return true end
   return taking ~= nil
     and taking.replacements == lesson.replacements
     and (not lesson.isReplacedInLoop or replacing.isStraight(state, taking))
 end
 
 ---@param state State
----@param array Array
+---@param place Value
 ---@param store fun() writes the new item's cells
-function replacing.replace(state, array, store)
-  local lesson = array.lesson
+function replacing.replace(state, place, store)
+  local lesson = place.array.lesson
   state.isReplacing = true
   state:attempt(store)
   state.isReplacing = false
   if not state.b.block then state:endPath() end
   lesson.replacements = (lesson.replacements or 0) + 1
   state:learn(lesson, "isReplaced", true)
+  state:learn(lesson, "leastDepth", math.min(lesson.leastDepth or #place, #place))
   if state.turns or machineOf(state) then state:learn(lesson, "isReplacedInLoop", true) end
 end
 

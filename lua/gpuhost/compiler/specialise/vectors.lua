@@ -5,7 +5,7 @@ local operators = require("gpuhost.compiler.specialise.operators")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
-local vectors = { functions = {} }
+local vectors = { functions = {}, twins = {} }
 local functions = vectors.functions
 
 local float = types.float
@@ -104,10 +104,10 @@ function functions.clamp(state, arguments, node)
   return operators.apply(state, "min", operators.apply(state, "max", x, low, node), high, node)
 end
 
--- The twin of byComponent in lua/gpuhost/maths.lua. Messages speak of the call of the function that has called this.
+-- The twins are of functions in lua/gpuhost/maths.lua. Messages speak of the call of the function that has called this.
 ---@param state State
 ---@param arguments Value[] a function of numbers, then its arguments
-function vectors.byComponent(state, arguments, node)
+function vectors.twins.byComponent(state, arguments, node)
   local list, size = { table.unpack(arguments, 2) }, nil
   node = state.frame.call.syntax.chunk and state.frame.call.syntax or node
   for position, value in ipairs(list) do
@@ -136,13 +136,22 @@ end
 
 ---@param state State
 ---@param arguments Value[] a function, then its arguments
-function vectors.plainCall(state, arguments, node)
+local function plainCall(state, arguments, node)
   local list = { table.unpack(arguments, 2) }
   for position, value in ipairs(list) do
     -- A cell that may be out of range is a fault here, so that the function can tell its type.
     list[position] = value.cases and values.present(state, value, node) or value
   end
   return table.unpack(state:call(arguments[1], list, node))
+end
+
+vectors.twins.byElement, vectors.twins.onGrid = plainCall, plainCall
+
+---@param state State
+function vectors.twins.cellBelow(state, arguments)
+  local b, x, count = state.b, arguments[1].node, arguments[2].node
+  local index = b:pure("subscript", types.int, nil, b:apply("floor", x))
+  return values.of(b:apply("min", b:apply("max", index, b:integer(1)), count))
 end
 
 return vectors
