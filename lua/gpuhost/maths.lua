@@ -231,7 +231,12 @@ local function bracket(x, count, edge)
   x = vec2(x).x
   if edge == "wrap" then
     local low = floor(x)
-    return (low - 1) % count + 1, low % count + 1, x - low
+    -- Taking off about the right number of laps leaves a division of 32 bits. A GPU is very slow at one of 64.
+    local rest = low - floor(x / count) * count
+    local narrow = clamp(rest, -0x7fffffff, 0x7fffffff)
+    assert(narrow == rest, "gpu.sample cannot wrap so large a subscript")
+    local before = narrow % count
+    return before == 0 and count or before, before + 1, x - low
   end
   assert(edge == nil, SAMPLE_USAGE)
   x = clamp(x, 1, count)
