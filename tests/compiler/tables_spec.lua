@@ -282,6 +282,21 @@ describe("captured tables", function()
     end)
   end)
 
+  it("may be a tree, or a set whose keys lie far apart", function()
+    local function tree(low, high)
+      local middle = (low + high) // 2
+      return low <= high and { key = 2 * middle, left = tree(low, middle - 1), right = tree(middle + 1, high) } or nil
+    end
+    local root, set = tree(1, 500), { [3] = true, [1000000007] = true }
+    agree(9, function(i)
+      local node, depth = root, 0
+      while node and node.key ~= i * 7 do
+        node, depth = i * 7 < node.key and node.left or i * 7 > node.key and node.right or nil, depth + 1
+      end
+      return depth, set[i] or false, next({}) == nil, math.type(set) == nil
+    end)
+  end)
+
   it("may be read by their own __index", function()
     local ring = setmetatable({ 10, 20, 30 }, { __index = function(t, k) return t[(k - 1) % 3 + 1] end })
     agree(9, function(i) return ring[i - 2] end)

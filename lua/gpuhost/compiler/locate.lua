@@ -71,7 +71,7 @@ end
 return function(fn)
   local info = debug.getinfo(fn, "Su")
   if info.what == "C" then
-    return nil, "is a C function, which cannot run on the device: write it in Lua, or call it before the kernel"
+    return nil, "is a C function, which cannot run on the device: call it before the kernel, and capture what it gives"
   elseif info.source == "=?" then
     return nil, "comes from stripped bytecode: load it from source text"
   elseif info.what == "main" then

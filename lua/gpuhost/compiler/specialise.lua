@@ -4,6 +4,7 @@ local Host = require("gpuhost.compiler.host")
 local State = require("gpuhost.compiler.specialise.state")
 local calls = require("gpuhost.compiler.specialise.calls")
 local captures = require("gpuhost.compiler.specialise.captures")
+local columns = require("gpuhost.compiler.specialise.columns")
 local expressions = require("gpuhost.compiler.specialise.expressions")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
@@ -16,6 +17,7 @@ local targets = require("gpuhost.compiler.specialise.targets")
 
 -- These close the circle between statements, expressions and calls.
 State.evaluate, State.block, State.call = expressions.evaluate, statements.block, calls.call
+State.graph = columns.ofGraph
 State.index, State.assign, State.length = indexing.index, indexing.assign, indexing.length
 State.captureRecords = records.captured
 

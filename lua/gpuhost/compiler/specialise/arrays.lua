@@ -151,7 +151,7 @@ end
 ---@return Value
 function arrays.create(state, storage, element, shape, node)
   state:spend()
-  local lesson, count = State.lesson(state.frame.lessons, node), 1.0
+  local lesson, count = State.lesson((state.frame or state).lessons, node), 1.0
   local array =
     { storage = storage, label = node.wantedName or "list", lesson = lesson, sizes = {}, id = state.program.count }
   array.element, array.isInferred = element or state.request.types[lesson.element], not element

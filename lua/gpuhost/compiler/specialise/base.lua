@@ -6,7 +6,6 @@ local heap = require("gpuhost.compiler.specialise.heap")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
-local strings = require("gpuhost.compiler.specialise.strings")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local unrolling = require("gpuhost.compiler.specialise.unrolling")
@@ -33,7 +32,7 @@ function functions.type(state, arguments, node)
 end
 
 function functions.tonumber(state, arguments, node)
-  return strings.decided(state, { given(state, arguments, 1, node), arguments[2] }, node, function(list)
+  return control.decided(state, { given(state, arguments, 1, node), arguments[2] }, node, function(list)
     local value, radix =
       list[1], list[2] and list[2].kind ~= "nil" and values.pinned(state, list[2], node, "a base") or nil
     if value.kind == "text" then state:refuse(node, "a kernel cannot read a number from a string that it made") end
@@ -62,7 +61,7 @@ end
 local function onTable(use)
   return function(state, arguments, node)
     local list = { values.present(state, given(state, arguments, 1, node), node[2] or node), arguments[2] }
-    return strings.decided(
+    return control.decided(
       state,
       list,
       node,
@@ -137,7 +136,8 @@ functions.rawlen = onTable(
 local function loaded(_, name) return (_G.require(name)) end
 
 function functions.require(state, arguments, node)
-  local name = given(state, arguments, 1, node).text or state:refuse(node, "'require' needs a constant name in a kernel")
+  local name = given(state, arguments, 1, node).text
+    or state:refuse(node, "'require' needs a constant name in a kernel")
   local ok, module = pcall(captures.derived, state, state.program.inputs[1], loaded, name, name)
   return ok and captures.value(state, module, node) or state:refuse(node, "%s", module)
 end

@@ -128,6 +128,7 @@ end
 function makers.string(state, input) return values.constant(state, input.value) end
 
 function makers.table(state, input)
+  if captures.lessonOf(state, input.value).isGraph then return state:graph(input) end
   return { kind = "table", input = rawlen(input.value) == 0 and next(input.value) and canonical(state, input) or input }
 end
 

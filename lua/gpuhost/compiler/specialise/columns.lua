@@ -79,11 +79,6 @@ end
 
 local function itemBetween(state, items, key, low, high, offset, node)
   local b = state.b
-  if not items.value then
-    local format =
-      "'%s' cannot be subscripted by a number that varies: its keys must be whole numbers that lie close together"
-    state:refuse(node, format, items.label)
-  end
   local index, isWhole = values.key(state, key)
   local isThere = b:both(isWhole, b:both(b:compare("le", low, index), b:compare("le", index, high)))
   local format = "index %s is out of range for '%s' (%s to %s) in '%s'"
@@ -100,11 +95,11 @@ end
 ---@param state State
 ---@param list Input
 ---@param node Syntax
----@return Value
+---@return Value? item nil if its keys are not whole, or lie too far apart
 function columns.ofList(state, list, key, node)
   gathering.describe = state.request.describe
   local b, items = state.b, derived(state, list, gathering.items)
-  if not items.value then return itemBetween(state, items, key, nil, nil, nil, node) end
+  if not items.value then return nil end
   local low = b:integer(
     values.pinned(state, captures.value(state, captures.derived(state, list, gathering.lowest), node), node, "a key")
   )
@@ -118,6 +113,14 @@ function columns.ofList(state, list, key, node)
     offset,
     node
   )
+end
+
+-- A captured table as one of all those that its fields lead to.
+---@param input Input
+---@return Value
+function columns.ofGraph(state, input)
+  gathering.describe = state.request.describe
+  return { kind = "table", column = derived(state, input, gathering.reachable), state.b:integer(1) }
 end
 
 -- object[key]. The host follows __index for a constant key, unless `isRaw`.
@@ -136,7 +139,11 @@ function columns.get(state, object, key, node, isRaw)
   end
   key = values.number(state, key, node.tag == "Index" and node[2] or node)
   local items = derived(state, column, gathering.allItems)
-  if not items.value then return itemBetween(state, items, key, nil, nil, nil, node) end
+  if not items.value then
+    local format =
+      "'%s' cannot be subscripted by a number that varies: its keys must be whole numbers that lie close together"
+    state:refuse(node, format, items.label)
+  end
   local function number(derive) return fetch(state, column, derive, nil, index, node).node end
   local low = captures.derived(state, column, gathering.startsBelowOne).value and number(gathering.lows)
     or state.b:integer(1)

@@ -116,6 +116,23 @@ function control.dispatch(state, value, node, use)
   return control.dispatchAll(state, value, node, function(case) return { use(case) } end)[1]
 end
 
+-- Runs use(list) with every choice in the list decided.
+---@param list Value[]
+---@param use fun(list: Value[]): Value[]
+---@return Value[]
+function control.decided(state, list, node, use)
+  for position, value in ipairs(list) do
+    if value.cases then
+      return control.dispatchAll(state, value, node, function(case)
+        local own = table.move(list, 1, #list, 1, {})
+        own[position] = case
+        return control.decided(state, own, node, use)
+      end)
+    end
+  end
+  return use(list)
+end
+
 -- test and ifTrue() or ifFalse()
 ---@return Value
 function control.choose(state, test, ifTrue, ifFalse)

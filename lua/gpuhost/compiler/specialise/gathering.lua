@@ -49,7 +49,20 @@ function gathering.items(list) return addItems(list, {}) end
 
 function gathering.lowest(list) return (span(list)) end
 
--- The same for each record, one after another.
+-- A table, then all that its fields lead to.
+function gathering.reachable(root)
+  local all, seen = { root }, { [root] = true }
+  for _, record in ipairs(all) do
+    for key, field in next, record do
+      if type(field) == "table" and not seen[field] and key ~= "__index" then
+        all[#all + 1], seen[field] = field, true
+      end
+    end
+  end
+  return all
+end
+
+-- The items of each record, one after another.
 function gathering.allItems(column)
   local all = {}
   for _, record in ipairs(column) do

@@ -14,7 +14,7 @@ local indexing = {}
 
 local FEW_ITEMS = 16 -- constant subscripts of a list this short are read by the host
 local FEW_ROWS = 12 -- of a list that is not regular: each takes one of a program's buffers
-local MAX_CHOICES = 1024 -- items of a list that is no array, among which a kernel may choose as it runs
+local MAX_CHOICES = 1000 -- items of a list that is no array, among which a kernel may choose as it runs
 local MAX_SPREAD = 64
 
 -- The parts of `node` that give the object and the key.
@@ -41,7 +41,7 @@ local function hasNumbers(list)
   for key in next, list do
     if type(key) == "number" then return true end
   end
-  return debug.getmetatable(list) ~= nil
+  return debug.getmetatable(list) ~= nil or nil
 end
 
 -- What a table's metatable gives for a number that is not one of its keys; nil if nothing.
@@ -88,6 +88,31 @@ local function looseItem(state, input, key, node)
   )
 end
 
+-- Of a table whose keys lie too far apart for a list, such as a set, each key is compiled in.
+local function scatteredItem(state, input, key, node)
+  local object = { kind = "table", input = input }
+  local keys = tables.keysOf(state, object, node)
+  if #keys > MAX_CHOICES then
+    local format = "'%s' has more than %d keys that lie far apart: keep them in a sorted list, and search that"
+    state:refuse(node, format, input.label, MAX_CHOICES)
+  end
+  local join = control.open(state)
+  for _, own in ipairs(keys) do
+    local isThis = type(own) == "number"
+      and state.b.block
+      and state.b:compare("eq", key.node, values.constant(state, own).node)
+    if isThis then
+      control.branch(
+        state,
+        isThis,
+        function() control.leave(state, join, { captures.field(state, input, own, node) }) end
+      )
+    end
+  end
+  control.leave(state, join, { { kind = "nil", origin = node, mayBeThere = true } })
+  return control.close(state, join)[1]
+end
+
 -- `item`, or what beyond() gives where that is nil.
 local function orElse(state, item, node, beyond)
   if not (beyond and values.mayBe(item, "nil")) then return item end
@@ -104,7 +129,8 @@ local function capturedItem(state, input, key, node)
     if key.node.op == "constant" then
       return captures.field(state, input, constant or key.node.info, node)
     elseif not isLoose(state, input.value) then
-      return orElse(state, columns.ofList(state, input, key, node), node, inherited(state, input, key, node))
+      local own = columns.ofList(state, input, key, node) or scatteredItem(state, input, key, node)
+      return orElse(state, own, node, inherited(state, input, key, node))
     elseif not nodes.isStatic(key.node) then
       return looseItem(state, input, key, node)
     end
@@ -133,12 +159,8 @@ local function tableItem(state, object, key, node)
     return own
   end
   local handler = metatables.handler(state, object, "__index", node)
-  if
-    handler.kind == "nil"
-    or key.kind == "number" and handler.input and handler.kind == "table" and not hasNumbers(handler.input.value)
-  then
-    return own
-  end
+  local class = key.kind == "number" and handler.kind == "table" and handler.input
+  if handler.kind == "nil" or class and not captures.derived(state, class, hasNumbers).value then return own end
   return orElse(state, own, node, function()
     return control.dispatch(state, handler, node, function(one)
       if one.kind == "function" or one.kind == "builtin" then

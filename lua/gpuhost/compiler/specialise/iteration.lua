@@ -56,8 +56,33 @@ function iteration.functions.pairs(state, arguments, node)
   return { kind = "builtin", builtin = state.program.builtins[next] }, object, values.none(state, node)
 end
 
-function iteration.functions.next(state, _, node)
-  state:refuse(node, "a kernel has 'next' only as the iterator of a 'for': write for key, value in pairs(t) do")
+-- The key after `key`, in the order of tables.keysOf.
+local function following(state, object, key, node)
+  if object.kind ~= "table" or object.made and object.made.list then
+    state:refuse(node, "'next' cannot step through a list whose subscripts vary: use ipairs, or test #list == 0")
+  end
+  local keys, join, isPast = tables.keysOf(state, object, node), control.open(state), key.kind == "nil"
+  for _, own in ipairs(keys) do
+    if isPast and state.b.block then
+      local name = values.constant(state, own)
+      local item = metatables.rawGet(state, object, name, node)
+      control.branch(
+        state,
+        state.b:negation(isNil(state, item, node)),
+        function() control.leave(state, join, { name, withoutNil(state, item) }) end
+      )
+    end
+    isPast = isPast or own == tables.fixedKey(state, key, node)
+  end
+  control.leave(state, join, { values.none(state, node) }, node)
+  return control.close(state, join)
+end
+
+function iteration.functions.next(state, arguments, node)
+  local both = { given(state, arguments, node), arguments[2] or values.none(state, node) }
+  return table.unpack(
+    control.decided(state, both, node, function(own) return following(state, own[1], own[2], node) end)
+  )
 end
 
 local function body(state, node, results)

@@ -153,7 +153,15 @@ maths.tointeger = byType(function(state, x, node)
   return values.optional(state, b:pure("isInteger", bool, nil, x.node), values.of(whole), fault)
 end)
 
-maths.type = byType(function(state, x) return values.constant(state, values.isInteger(x) and "integer" or "float") end)
+function maths.type(state, arguments, node)
+  return values.mapped(
+    given(state, arguments, 1, node),
+    function(x)
+      return x.kind ~= "number" and values.none(state, node)
+        or values.constant(state, values.isInteger(x) and "integer" or "float")
+    end
+  )
+end
 
 function maths.ult(state, arguments, node)
   return values.of(state.b:compare("ult", integer(state, arguments, 1, node), integer(state, arguments, 2, node)))

@@ -39,6 +39,7 @@ local Merge = {}
 Merge.__index = Merge
 
 local MAX_NESTING, MAX_COPIED_NESTING, MAX_SLOTS, MAX_CHOICES = 16, 6, 500, 10
+local FEW_LINKS = 8
 local NONE = { kind = "nil" }
 
 ---@return Merge
@@ -235,6 +236,24 @@ function Merge:refuseFresh(name, value)
   end
 end
 
+-- A walk over linked captured tables would choose among them all. They travel as data instead: see columns.lua.
+---@private
+function Merge:noteWalk(form)
+  local first, count = nil, 0
+  for _, sort in ipairs(self.repeats and form.layout or {}) do
+    local input = sort.sample.kind == "table" and sort.sample.input
+    first = first or input
+    while input and input.step == "field" and input.parent ~= first do
+      input = input.parent
+    end
+    count = count + (input and input.parent == first and 1 or 0)
+  end
+  if count > FEW_LINKS then
+    self.state:learn(self.state.lesson(self.state.lessons, first.value), "isGraph", true)
+    self.state:endPath()
+  end
+end
+
 -- What a field holds on one path, of the tables that go to one slot there.
 local function fieldCases(path, sources, key)
   local cases = {}
@@ -280,6 +299,7 @@ function Merge:describe(form, held, name, depth)
     path.cases[form] = cases
     self.isWider = layouts.widen(form.layout, { cases = cases }) or self.isWider
   end
+  self:noteWalk(form)
   for _, slot in ipairs(form.slots) do
     if sources[slot] then self:describeSlot(slot, sources[slot], name, depth + 1) end
   end

@@ -8,8 +8,6 @@ local values = require("gpuhost.compiler.specialise.values")
 
 local messages = {}
 
-local MAX_NUMBERS = 4 -- that vary, in one message
-
 -- Adds the values that `node` joins with `..` to `parts`.
 local function gather(state, node, parts)
   node = syntax.unwrapped(node)
@@ -35,7 +33,7 @@ end
 function messages.atIndex(state) return state.indices and { " (at index ", problems.listed(state.indices), ")" } or "" end
 
 -- A part that may be one of several things, not all numbers, gives a message for each.
-local function raiseWith(state, test, node, parts)
+local function raise(state, test, node, parts)
   local pieces, count = {}, 0
   for position, part in ipairs(parts) do
     local cases = part.cases and values.cases(state, part)
@@ -43,35 +41,49 @@ local function raiseWith(state, test, node, parts)
       for _, case in ipairs(cases) do
         local own = strings.spread(state, case.value, table.move(parts, 1, position - 1, 1, {}))
         table.move(parts, position + 1, #parts, #own + 1, own)
-        raiseWith(state, state.b:either(test, state.b:negation(case.when)), node, own)
+        raise(state, state.b:either(test, state.b:negation(case.when)), node, own)
       end
       return
     end
     local isNumber = values.mayBe(part, "number")
     pieces[position] = fixedText(part) or isNumber and values.number(state, part, node).node or values.noun(part)
     count = count + (type(pieces[position]) == "string" and 0 or 1)
-    if count > MAX_NUMBERS and type(pieces[position]) ~= "string" then pieces[position] = "?" end
   end
   state:check(test, node, "%s%s", pieces, count == 0 and messages.atIndex(state) or "")
 end
 
-local function raise(state, test, node, message, default)
-  raiseWith(state, test, node, message and gather(state, message, {}) or { values.constant(state, default) })
-end
-
 ---@return Value[]
 function messages.assert(state, node)
-  local value = state:evaluate(node[2] or state:refuse(node, "assert needs a condition"))
+  local isStatement, source = state.b.at.syntax == node, node[2] or state:refuse(node, "assert needs a condition")
+  local given = #node == 2 and expressions.list(state, { source }) or { state:evaluate(source) }
+  local value = given[1] or values.none(state, source)
   local truth = values.truth(state, value)
-  if truth.info ~= true then raise(state, truth, node, node[3], "assertion failed: " .. syntax.text(node[2])) end
-  return {
-    values.narrowed(state, value, function(case) return not values.isAbsent(case) and case or nil end)
-      or state:endPath(),
-  }
+  -- A message that can never be shown is not compiled.
+  if not (isStatement and truth.info == true) then
+    local rest = expressions.list(state, { table.unpack(node, 3) })
+    table.move(rest, 1, #rest, #given + 1, given)
+  end
+  if truth.info ~= true then
+    local message = given[2] and given[2].kind ~= "nil" and strings.shown(state, given[2], node)
+    raise(
+      state,
+      truth,
+      node,
+      strings.spread(state, message or values.constant(state, "assertion failed: " .. syntax.text(source)), {})
+    )
+  end
+  given[1] = values.narrowed(state, value, function(case) return not values.isAbsent(case) and case or nil end)
+    or state:endPath()
+  return given
 end
 
 function messages.error(state, node)
-  raise(state, state.b:constant(types.bool, false), node, node[2], "error")
+  raise(
+    state,
+    state.b:constant(types.bool, false),
+    node,
+    node[2] and gather(state, node[2], {}) or { values.constant(state, "error") }
+  )
   state:endPath()
 end
 
@@ -85,10 +97,20 @@ local function encode(state, value, node, fields, operands)
   local cases = values.cases(state, value)
   for _, case in ipairs(cases) do
     local shown = case.value
+    if shown.pieces and #cases == 1 then
+      for _, part in ipairs(strings.spread(state, shown, {})) do
+        encode(state, part, node, fields, operands)
+      end
+      return
+    end
     local field = { text = fixedText(shown), isOptional = #cases > 1, isInteger = values.isInteger(shown) }
     operands[#operands + 1] = field.isOptional and case.when or nil
     if not field.text and not shown.node and shown.kind ~= "vector" then
-      state:refuse(node, "a kernel can print numbers, booleans, vectors and text, and this is %s", values.noun(shown))
+      state:refuse(
+        node,
+        "a kernel can print numbers, booleans, vectors and text, and this is %s: print its parts",
+        values.noun(shown)
+      )
     elseif not field.text then
       local parts = shown.node and { shown.node } or shown
       field.count = #parts
@@ -109,7 +131,7 @@ function messages.print(state, node)
     local parts = isLastCall and expressions.list(state, { node[position] }) or gather(state, node[position], {})
     for order, part in ipairs(parts) do
       fields[#fields + 1] = (order == 1 and position > 2 or order > 1 and isLastCall) and { text = "\t" } or nil
-      encode(state, part, node[position], fields, operands)
+      encode(state, strings.shown(state, part, node), node[position], fields, operands)
     end
   end
   state:change(0)

@@ -38,7 +38,7 @@ function metatables.rawGet(state, object, key, node)
   if key.kind == "number" and object.input and captures.listKind(state, object.input) then
     return arrays.item(state, captures.list(state, object.input), key, node, node)
   elseif key.kind == "number" and object.input and not values.fixed(key) then
-    return columns.ofList(state, object.input, key, node)
+    return columns.ofList(state, object.input, key, node) or state:index(object, key, node)
   end
   if object.column then return columns.get(state, object, key, node, true) end
   local name = tables.fixedKey(state, key, node)

@@ -41,6 +41,7 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field evaluate fun(self: State, node: Syntax): Value
 ---@field block fun(self: State, block: Syntax)
 ---@field call fun(self: State, callee: Value, arguments: Value[], node: Syntax, isTail?: boolean): Value[]
+---@field graph fun(self: State, input: Input): Value
 ---@field assign fun(self: State, object: Value, key: Value, value: Value, node: Syntax)
 ---@field index fun(self: State, object: Value, key: Value, node: Syntax): Value
 ---@field recursions? integer recursive calls so far

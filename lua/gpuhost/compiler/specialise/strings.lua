@@ -51,22 +51,6 @@ function strings.shown(state, value, node)
   end)
 end
 
--- Runs use(list) with every choice in the list decided.
-local function decided(state, list, node, use)
-  for position, value in ipairs(list) do
-    if value.cases then
-      return control.dispatchAll(state, value, node, function(case)
-        local own = table.move(list, 1, #list, 1, {})
-        own[position] = case
-        return decided(state, own, node, use)
-      end)
-    end
-  end
-  return use(list)
-end
-
-strings.decided = decided
-
 ---@return Value
 function strings.tostring(state, arguments, node)
   return control.dispatch(
@@ -88,14 +72,19 @@ local joinable = { string = true, text = true, number = true }
 -- p .. q
 ---@return Value
 function strings.join(state, p, q, node)
-  return decided(state, { values.present(state, p, node[2]), values.present(state, q, node[3]) }, node, function(both)
-    local x, y = both[1], both[2]
-    if joinable[x.kind] and joinable[y.kind] then return { joined(state, both) } end
-    return {
-      metatables.binary(state, "__concat", x, y, node)
-        or state:refuse(node, "'..' cannot take %s and %s: use tostring", values.noun(x), values.noun(y)),
-    }
-  end)[1]
+  return control.decided(
+    state,
+    { values.present(state, p, node[2]), values.present(state, q, node[3]) },
+    node,
+    function(both)
+      local x, y = both[1], both[2]
+      if joinable[x.kind] and joinable[y.kind] then return { joined(state, both) } end
+      return {
+        metatables.binary(state, "__concat", x, y, node)
+          or state:refuse(node, "'..' cannot take %s and %s: use tostring", values.noun(x), values.noun(y)),
+      }
+    end
+  )[1]
 end
 
 local function bytesOf(_, text)
@@ -144,7 +133,7 @@ function varying.format(state, arguments, node)
       parts[#parts + 1] = strings.tostring(state, { arguments[taken] }, node)
     end
   end
-  return arguments[1].text and decided(state, parts, node, function(list) return { joined(state, list) } end)
+  return arguments[1].text and control.decided(state, parts, node, function(list) return { joined(state, list) } end)
 end
 
 local function onHost(state, fn, arguments, node)
@@ -176,7 +165,7 @@ end
 for name, fn in pairs(string) do
   strings.functions[name] = function(state, arguments, node)
     return table.unpack(
-      decided(
+      control.decided(
         state,
         arguments,
         node,
