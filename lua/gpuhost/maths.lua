@@ -23,12 +23,12 @@ local makers = {}
 ---@param options table of gpu.map
 ---@return any ...
 local function byCell(fn, options, ...)
-  local parameters, cells, indices, shapes, shape = {}, {}, {}, {}, nil
+  local parameters, cells, indices, shapes, shape = {}, {}, {}, {}, { 1 }
   for position = 1, select("#", ...) do
     local value = select(position, ...)
     if isBuffer(value) then
       local typeName, own = native.describeCells(value)
-      shapes[position], shape = own, native.broadcast("gpu.math", shape or own, own)
+      shapes[position], shape = own, native.broadcast("gpu.math", shape, own)
       options.precision = typeName:find("^double") and "double" or options.precision
     end
   end
@@ -37,9 +37,9 @@ local function byCell(fn, options, ...)
   end
   for position = 1, select("#", ...) do
     parameters[position], cells[position] = "x" .. position, "x" .. position
-    for axis, length in ipairs(shapes[position] or {}) do
+    for axis, extent in ipairs(shapes[position] or {}) do
       local place = #shape - #shapes[position] + axis
-      cells[position] = ("%s[%s]"):format(cells[position], length == shape[place] and indices[place] or 1)
+      cells[position] = ("%s[%s]"):format(cells[position], extent == shape[place] and indices[place] or 1)
     end
   end
   local text = ("local fn, %s = ... return function(%s) return fn(%s) end"):format(

@@ -84,10 +84,12 @@ end
 local function digitsOnLines(state, extents, axis)
   local digits = {}
   state.program.places.cell = state.b:floating("place", int, { name = "cell", count = state.program.cellCount })
-  for _, part in ipairs({ { "across", axis + 1, #extents }, { "position", axis, axis }, { "block", 1, axis - 1 } }) do
-    local name, first, last = table.unpack(part)
+  local function add(name, first, last)
     table.move(digitsOf(state, name, { table.unpack(extents, first, last) }), 1, last - first + 1, first, digits)
   end
+  add("across", axis + 1, #extents)
+  add("position", axis, axis)
+  add("block", 1, axis - 1)
   return digits
 end
 
@@ -121,7 +123,7 @@ end
 local function operand(state, position)
   local value = captures.argument(state, position, position == 1 and "a" or "b", state.program.origin)
   local b, array, subscripts = state.b, value.array, {}
-  if value.kind ~= "array" then return value end
+  if not array then return value end
   if (state.request.stretched or 0) >> position & 1 == 0 then
     return values.unpacked(state, b:pure("own", types.meaning(array.element), array))
   end
