@@ -104,6 +104,44 @@ describe("a table made in a kernel", function()
     end)
   end)
 
+  it("has rows that a loop makes and keeps", function()
+    local from, to = "kitten", "sitting"
+    agree(6, function(n)
+      local distance = {}
+      for r = 0, n do
+        distance[r] = { [0] = r }
+      end
+      for c = 0, #to do
+        distance[0][c] = c
+      end
+      for r = 1, n do
+        local above, row = distance[r - 1], distance[r]
+        for c = 1, #to do
+          row[c] = math.min(above[c] + 1, row[c - 1] + 1, above[c - 1] + (from:byte(r) == to:byte(c) and 0 or 1))
+        end
+      end
+      return distance[n][#to], #distance[n], distance[n] == distance[1]
+    end)
+    agree(20, function(n)
+      local row = { 1 }
+      for r = 1, n do
+        local following = { 1 }
+        for k = 2, r + 1 do
+          following[k] = row[k - 1] + (row[k] or 0)
+        end
+        row = following
+      end
+      return row[n // 2 + 1]
+    end)
+  end)
+
+  it("is nil where it has nothing, in a result too", function()
+    local none = {}
+    support.refuses(function()
+      gpu.map(2, function(i) return none[i] end):read()
+    end, "out of range for 'none'")
+  end)
+
   it("takes the functions of `table`", function()
     agree(5, function(i)
       local t = { 5, i, 3 }

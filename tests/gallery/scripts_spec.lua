@@ -21,7 +21,14 @@ local function assertWarmAndCool(picture)
 end
 
 describe("the gallery", function()
-  for _, example in ipairs({ { "nbody", "6000" }, { "reaction" }, { "flock", "2000" }, { "fluid" }, { "snow" } }) do
+  for _, example in ipairs({
+    { "nbody", "6000" },
+    { "reaction" },
+    { "pathtracer" },
+    { "flock", "2000" },
+    { "fluid" },
+    { "snow" },
+  }) do
     it(example[1] .. ".lua draws a coloured picture that moves", function()
       local s <close> = session.new()
       run(s, "--frames", "3", "--record", "%d.png", "--example", table.unpack(example))

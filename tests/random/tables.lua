@@ -2,7 +2,9 @@
 
 -- Writes statements from `simple`, some of them inside branches and loops. In each, $ is one of `names`.
 local function statements(w, simple, names, depth)
-  local function say(text) w:say((text:gsub("%$", function() return w:pick(names) end))) end
+  local function say(text)
+    w:say((text:gsub("%$", function() return w:pick(names) end)))
+  end
   for _ = 1, math.random(2, 3) do
     if depth > 0 and w:chance(0.5) then
       local head = w:pick({
@@ -26,10 +28,10 @@ local function statements(w, simple, names, depth)
   end
 end
 
-local function program(before, simple, names, after)
+local function program(before, simple, names, after, depth)
   return function(w)
     w:say(before)
-    statements(w, simple, names, 2)
+    statements(w, simple, names, depth or 1)
     w:say(after)
   end
 end
@@ -49,7 +51,7 @@ local records = program("local a, b = Pair(i, 1), Pair(2, n) local c = i % 2 == 
   "digest = digest * 3 + (rawequal($, $) and 1 or 0) + ($ < $ and 2 or 0)",
   "digest = digest * 3 + $.x - $.y",
   "$ = Pair(things[(i + digest) % #things + 1].weight, things[i % #things + 1].kind == 'odd' and 1 or 2)",
-}, { "a", "b", "c" }, "digest = digest + a.x + 3 * a.y + 5 * b.x + 7 * b.y + 11 * c.x + 13 * c.y")
+}, { "a", "b", "c" }, "digest = digest + a.x + 3 * a.y + 5 * b.x + 7 * b.y + 11 * c.x + 13 * c.y", 2)
 
 local nested = program("local a, b = { inner = { i }, 1 }, { inner = { 2 }, n }", {
   "$ = { inner = $.inner, digest % 7 }",
@@ -74,6 +76,19 @@ local growing = program("local a, b, sparse = {}, { i, 7 }, {}", {
   "sparse[digest % 9 - 2] = (sparse[i % 5] or 0) + 1",
   "sparse[i % 7] = nil",
 }, { "a", "b" }, "for _, t in ipairs({ a, b, sparse }) do for at, v in pairs(t) do digest = digest + at * v end end")
+
+local rows = program(
+  "local count, grid = i % 3 + 1, {} for r = 1, count do grid[r] = { r, i } end local a, b = grid[1], grid[count]",
+  {
+    "$ = grid[digest % count + 1]",
+    "grid[i % count + 1] = $",
+    "$[i % 3 + 1] = digest % 50",
+    "grid[digest % count + 1] = { $[2], {small} }",
+    "digest = digest * 3 + ($[digest % 4] or 7) + #$ + ($ == $ and 1 or 0)",
+  },
+  { "a", "b" },
+  "for _, row in ipairs(grid) do for at, v in ipairs(row) do digest = digest * 2 + at * v end end"
+)
 
 local function recursive(w)
   w:say("local count, seen = 0, { most = 0 } local function walk(k, p)")
@@ -111,6 +126,6 @@ end
 
 return {
   records = { forms = { records, records, nested }, most = 1, prologue = PROLOGUE, inputs = things },
-  growing = { forms = { growing }, most = 1 },
+  growing = { forms = { growing, growing, rows }, most = 1 },
   recursion = { forms = { recursive }, most = 1, prologue = PROLOGUE },
 }

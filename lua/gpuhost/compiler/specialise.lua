@@ -10,6 +10,7 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
 local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local pools = require("gpuhost.compiler.specialise.pools")
 local records = require("gpuhost.compiler.specialise.records")
 local sharing = require("gpuhost.compiler.specialise.sharing")
 local statements = require("gpuhost.compiler.specialise.statements")
@@ -17,9 +18,11 @@ local targets = require("gpuhost.compiler.specialise.targets")
 
 -- These close the circle between statements, expressions and calls.
 State.evaluate, State.block, State.call = expressions.evaluate, statements.block, calls.call
-State.graph = columns.ofGraph
+State.graph, State.pool = columns.ofGraph, pools.adopt
 State.index, State.assign, State.length = indexing.index, indexing.assign, indexing.length
 State.captureRecords = records.captured
+
+local RUN_COST = 200 -- operations that each run counts as, so that the runs end too
 
 local builtins
 
@@ -64,15 +67,20 @@ end
 ---@return Program
 return function(request)
   builtins = builtins or makeBuiltins(request.gpu)
-  local lessons = {}
+  local lessons = { spent = 0 }
   local state
   repeat
     state = State.new(newProgram(request), lessons)
     state:attempt(run, state)
+    lessons.spent = lessons.spent + RUN_COST
     sharing.learn(state)
     if not (state.isStale or state.refusal) then lists.measure(state) end
   until not state.isStale
   if state.refusal then error({ refusal = state.refusal }, 0) end
+  for _, holder in ipairs(state.program.results) do
+    -- Every index that gets this far may meet a fault.
+    holder.element = holder.element or request.types.int
+  end
   nodes.each(state.program, function(node)
     if node.op == "load" then node.info.isConstant = not node.info.isWritten and node.info.input ~= nil end
   end)

@@ -33,7 +33,18 @@ local function timeFrame(name)
   return assert(seconds, "the script ran no window")
 end
 
-for _, name in ipairs({ "particles", "cubes", "trails", "nbody", "reaction", "flock", "ocean", "fluid", "snow" }) do
+for _, name in ipairs({
+  "particles",
+  "cubes",
+  "trails",
+  "nbody",
+  "reaction",
+  "flock",
+  "ocean",
+  "fluid",
+  "snow",
+  "pathtracer",
+}) do
   bench.job({
     name = name .. ".lua, a frame offscreen",
     peer = "a frame at 60 Hz",

@@ -6,6 +6,7 @@ local heap = require("gpuhost.compiler.specialise.heap")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
+local pools = require("gpuhost.compiler.specialise.pools")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local unrolling = require("gpuhost.compiler.specialise.unrolling")
@@ -73,6 +74,7 @@ local function onTable(use)
 end
 
 local function needMade(state, object, node)
+  if object.pool then pools.giveUp(state, object.pool) end
   if not object.made then
     local format = "'%s' needs a table that the kernel made, and this is %s%s"
     local advice = object.kind == "table" and " that every index would share: copy its fields into a new one" or ""
@@ -126,7 +128,7 @@ local function rawLength(list) return rawlen(list) end
 
 functions.rawlen = onTable(
   function(state, object, _, _, node)
-    return object.made and tables.length(state, object.made)
+    return values.isOwn(object) and tables.length(state, object, node)
       or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
       or object.column and values.of(columns.highest(state, object, node))
       or indexing.length(state, object, node)
@@ -148,7 +150,7 @@ end
 
 function tableFunctions.pack(state, arguments, node)
   local list = tables.ofItems(state, arguments, node)
-  heap.set(state, list.made, "n", values.constant(state, #arguments))
+  tables.set(state, list, values.constant(state, "n"), values.constant(state, #arguments), node)
   return list
 end
 
@@ -157,6 +159,7 @@ function tableFunctions.unpack(state, arguments, node)
     control.dispatchAll(state, values.present(state, given(state, arguments, 1, node), node), node, function(list)
       local function bound(value, default)
         value = value and value.kind ~= "nil" and value or default()
+        if list.pool and not values.fixed(value) then pools.giveUp(state, list.pool) end
         if list.made and list.made.list and not values.fixed(value) then
           heap.teach(state, list.made, "staysScalar")
           state:endPath()

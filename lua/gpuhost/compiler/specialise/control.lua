@@ -210,11 +210,12 @@ end
 local function splitByTable(state, merge, node, finish, position)
   local place = merge.places[position]
   if not place then return finish() end
-  local value = merge:undecided(place, state.variables)
+  local inner, value = merge:undecided(place, state.variables, {})
   if not value then return splitByTable(state, merge, node, finish, position + 1) end
   control.dispatchAll(state, value, node, function(case)
-    merge.put(place, state.variables, case)
-    splitByTable(state, merge, node, finish, position + 1)
+    merge:countSplit()
+    merge.put(inner, state.variables, case)
+    splitByTable(state, merge, node, finish, position)
     return {}
   end)
 end
@@ -244,6 +245,7 @@ function control.loop(state, node, assigned, write)
     end
     if turnEnd then
       merge:addChanges(first.variables, { variables = state.variables, results = {} })
+      merge.splits = 0
       state:attempt(splitByTable, state, merge, node, finish, 1)
     end
     local lasts = turnEnd and fits and b:close(turnEnd)

@@ -153,7 +153,7 @@ end
 
 local function tableItem(state, object, key, node)
   if object.input then return capturedItem(state, object.input, key, node) end
-  local own = (object.made and tables.get or columns.get)(state, object, key, node)
+  local own = (values.isOwn(object) and tables.get or columns.get)(state, object, key, node)
   -- The host has followed __index for a column's field.
   if not values.mayBe(own, "nil") or object.column and not (key.kind == "number" and key.node.op ~= "constant") then
     return own
@@ -242,13 +242,13 @@ function indexing.length(state, value, node)
     local kind = object.kind
     if kind == "array" then
       return values.of(object.array.sizes[#object + 1] or state.b:integer(0))
-    elseif object.made then
+    elseif values.isOwn(object) then
       return control.dispatch(
         state,
         metatables.handler(state, object, "__len", node),
         node,
         function(handler)
-          return handler.kind == "nil" and tables.length(state, object.made)
+          return handler.kind == "nil" and tables.length(state, object, node)
             or state:call(handler, { object }, node)[1]
             or values.none(state, node)
         end
@@ -295,7 +295,7 @@ function indexing.place(state, object, key, node)
   local objectNode, keyNode = partsOf(node)
   local name = syntax.text(objectNode)
   return control.dispatch(state, values.present(state, object, objectNode), node, function(row)
-    if row.made then
+    if values.isOwn(row) then
       state:refuse(node, "'%s' is this index's own table, so plain assignment will do: write t[k] = t[k] + v", name)
     elseif row.column and key.kind ~= "string" then
       local list = row.column.root.parent
@@ -329,7 +329,7 @@ end
 ---@return boolean
 function indexing.hasPlaces(state, object)
   for _, case in ipairs(values.cases(state, object)) do
-    if case.value.made then return false end
+    if values.isOwn(case.value) then return false end
   end
   return true
 end
@@ -358,7 +358,9 @@ end
 function indexing.assign(state, object, key, value, node)
   local objectNode, keyNode = partsOf(node)
   control.dispatchAll(state, values.present(state, object, objectNode), node, function(one)
-    if not one.made then return { indexing.store(state, indexing.place(state, one, key, node), value, node) } end
+    if not values.isOwn(one) then
+      return { indexing.store(state, indexing.place(state, one, key, node), value, node) }
+    end
     return control.dispatchAll(
       state,
       values.present(state, key, keyNode),

@@ -106,10 +106,14 @@ end
 local function lastOf(state, object, node)
   return control.dispatch(state, object, node, function(one)
     if one.kind ~= "table" then return state:length(one, node) end
+    if one.pool then
+      one.pool.readsLength = true
+      return values.constant(state, one.pool.high or one.pool.guess or 1)
+    end
     if mayInherit(state, one, node) or one.made and state.lesson(state.lessons, node).extends then
       return values.constant(state, ENDLESS)
     end
-    return one.made and tables.length(state, one.made)
+    return one.made and tables.length(state, one, node)
       or one.column and values.of(columns.highest(state, one, node))
       or captures.value(state, captures.derived(state, one.input, rawLength, nil, one.input.label .. "_length"), node)
   end).node
@@ -121,9 +125,9 @@ local function overItems(state, node, object, source)
     local item = state:index(object, position, source)
     leaveIf(isNil(state, item, source))
     if not b.block then return end
-    local length = object.made and tables.length(state, object.made).node
+    local length = object.made and tables.length(state, object, source).node
     body(state, node, { position, withoutNil(state, item) })
-    if length and b.block and tables.length(state, object.made).node ~= length then
+    if length and b.block and tables.length(state, object, source).node ~= length then
       state:learn(state.lesson(state.lessons, source), "extends", true)
     end
   end)
@@ -168,7 +172,7 @@ local function overKeys(state, node, object, source)
       state,
       node,
       b:integer(list.low),
-      tables.length(state, object.made).node,
+      tables.length(state, object, source).node,
       b:integer(1),
       function(key) visit(state, node, key, tables.get(state, object, key, source)) end
     )

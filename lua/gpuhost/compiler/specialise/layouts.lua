@@ -29,6 +29,7 @@ local function keyOf(value)
     return ("%s %s %d"):format(kind, value.text or value.array and value.array.id or "", #value)
   end
   return value.made
+    or value.pool
     or value.column
     or value.pieces
     or value.input

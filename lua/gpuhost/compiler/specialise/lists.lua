@@ -9,6 +9,7 @@ local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
 local holders = require("gpuhost.compiler.specialise.holders")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local pools = require("gpuhost.compiler.specialise.pools")
 local prune = require("gpuhost.compiler.ir.prune")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
@@ -21,15 +22,18 @@ local bool = types.bool
 local MAX_ROOM = 4096
 local UNPROVED_ROOM = 256 -- where the ranges give no bound
 
--- What the items are, if one array can hold them all: "number", "boolean" or a vector's size; true if there are none.
+-- What the items are, if one array can hold them all: "number", "boolean", a vector's size or their Pool;
+-- true if there are none.
 ---@param items table<any, Value>
----@return string|integer|boolean
+---@return string|integer|boolean|Pool
 function lists.sortOf(items)
   local found = true
   for _, item in pairs(items) do
     for _, case in ipairs(values.all(item)) do
       local kind = case.value.kind
-      local sort = kind == "vector" and #case.value or (kind == "number" or kind == "boolean") and kind
+      local sort = case.value.pool
+        or kind == "vector" and #case.value
+        or (kind == "number" or kind == "boolean") and kind
       if kind ~= "nil" and (not sort or found ~= true and sort ~= found) then return false end
       found = sort or found
     end
@@ -47,19 +51,19 @@ local function mark(state, list, index, isThere, node)
   end
 end
 
+-- What stands for an item in the array.
+local function stored(item) return item.pool and values.of(item[1]) or item end
+
 local function put(state, made, index, value, node)
-  local list = made.list
-  local known = list.element
-    and (
-      list.element.name == "bool" and "boolean"
-      or list.element.components > 1 and list.element.components
-      or "number"
-    )
-  if not lists.sortOf({ value }) or known and lists.sortOf({ value }) ~= known then
+  local list, sort = made.list, lists.sortOf({ value })
+  local known = list.lesson.sort
+  if type(known) == "table" and value.made and pools.adopt(state, { value.made }, known, node) then state:endPath() end
+  if not sort or known and sort ~= known then
     heap.teach(state, made, "staysScalar")
     state:endPath()
   end
-  arrays.store(state, cellOf(state, list, index, list.low), value, node)
+  list.lesson.sort = sort
+  arrays.store(state, cellOf(state, list, index, list.low), values.mapped(value, stored), node)
 end
 
 -- Gives a new table its array, with these items from 1.
@@ -83,7 +87,7 @@ function lists.create(state, made, lesson, items, node)
       state:endPath()
     end
     items[position] = values.present(state, item, node)
-    holders.widen(state, list, items[position], node)
+    holders.widen(state, list, values.mapped(items[position], stored), node)
   end
   for position, item in ipairs(items) do
     put(state, made, state.b:integer(position), item, node)
@@ -92,7 +96,9 @@ function lists.create(state, made, lesson, items, node)
 end
 
 ---@return Value
-function lists.length(state, made) return heap.get(state, made, heap.LENGTH) --[[@as Value]] end
+function lists.length(state, made)
+  return heap.get(state, made, heap.LENGTH) --[[@as Value]]
+end
 
 local function indexOf(state, list, key, node)
   if not list.grows then return arrays.index(state, key, node), state.b:constant(bool, true) end
@@ -105,7 +111,10 @@ local function holds(state, made, index, node)
   local b, list = state.b, made.list
   if not list.flags then return within(b, index, lists.length(state, made).node) end
   local cell = cellOf(state, list.flags, index, list.low)
-  local isMarked = b:both(within(b, cell[1], list.sizes[1]), arrays.read(state, cell, node).node)
+  local isMarked = b:both(
+    list.isMeasured and b:constant(bool, true) or within(b, cell[1], list.sizes[1]),
+    arrays.read(state, cell, node).node
+  )
   return b:either(within(b, index, b:integer(list.fixed)), isMarked)
 end
 
@@ -123,7 +132,8 @@ function lists.get(state, made, key, node)
   list.isRead = true
   if not list.element then return { kind = "nil", mayBeThere = true, fault = fault } end
   local index, isWhole = indexOf(state, list, key, node)
-  local item = arrays.read(state, cellOf(state, list, index, list.low), node)
+  local item, sort = arrays.read(state, cellOf(state, list, index, list.low), node), list.lesson.sort
+  item = type(sort) == "table" and { kind = "table", pool = sort, item.node } or item
   return values.optional(state, state.b:both(isWhole, holds(state, made, index, node)), item, fault)
 end
 
@@ -213,7 +223,11 @@ function lists.measure(state)
   nodes.each(program, function(node)
     if isMeasured(node) then spans[node.info] = { low = 1, high = node.info.given } end
   end)
-  if not next(spans) then return end
+  local hasPools = false
+  for _, pool in ipairs(state.lessons.pools or {}) do
+    hasPools = hasPools or not (pool.rows or pool.isGivenUp)
+  end
+  if not (next(spans) or hasPools) then return end
   prune(program)
   require("gpuhost.compiler.passes.wholes")(program)
   require("gpuhost.compiler.passes.ranges")(program)
@@ -223,7 +237,8 @@ function lists.measure(state)
       span.low, span.high = math.min(span.low, range.lo.value), math.max(span.high, range.hi.value)
     end
   end)
-  for list, span in pairs(spans) do
+  pools.measure(state)
+  for list, span in pairs(state.isStale and {} or spans) do
     local lesson, isProved = list.lesson, span.high - span.low < MAX_ROOM
     local staysPut = isProved and span.low >= 1 and span.high <= list.given or not isProved and not list.isAppended
     local low = isProved and math.tointeger(span.low) or 0

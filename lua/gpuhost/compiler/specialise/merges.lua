@@ -8,6 +8,7 @@
 local Builder = require("gpuhost.compiler.ir.builder")
 local heap = require("gpuhost.compiler.specialise.heap")
 local layouts = require("gpuhost.compiler.specialise.layouts")
+local problems = require("gpuhost.compiler.problems")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
@@ -39,7 +40,7 @@ local Merge = {}
 Merge.__index = Merge
 
 local MAX_NESTING, MAX_COPIED_NESTING, MAX_SLOTS, MAX_CHOICES = 16, 6, 500, 10
-local FEW_LINKS = 8
+local FEW_LINKS, MAX_SPLITS = 8, 200
 local NONE = { kind = "nil" }
 
 ---@return Merge
@@ -98,13 +99,22 @@ local function valueAt(path, place)
   return value[place.key] or NONE
 end
 
--- What a place holds, if that may be one of several tables that were made on the way and cannot be copied.
----@return Value?
-function Merge:undecided(place, variables)
+-- A place, at or within this one, that may hold one of several tables that were made on the way and cannot be copied.
+---@return table? place
+---@return Value? value
+function Merge:undecided(place, variables, seen)
   local value = valueAt({ variables = variables }, place)
   for _, case in ipairs(value.cases or {}) do
     local made = case.value.made
-    if made and made.id >= self.start.id and heap.knows(made, "isShared") then return value end
+    if made and made.id >= self.start.id and heap.knows(made, "isShared") then return place, value end
+  end
+  for _, case in ipairs(values.all(value)) do
+    local made = case.value.made
+    for _, key in ipairs(made and made.id >= self.start.id and not seen[made] and made.keys or {}) do
+      seen[made] = true
+      local inner, held = self:undecided({ variable = made, key = key }, variables, seen)
+      if inner then return inner, held end
+    end
   end
 end
 
@@ -162,6 +172,16 @@ function Merge:refuse(name, what, advice)
   self.state:refuse(repeats.node, "'%s' keeps %s %s: %s", name, what, repeats.text, advice)
 end
 
+-- Notes one more path to the end of a turn.
+function Merge:countSplit()
+  self.splits = self.splits + 1
+  if self.splits > MAX_SPLITS then
+    local format =
+      "this loop writes to tables that have several names, in too many ways to follow: make new tables instead"
+    problems.refuse(self.state:site(self.repeats.node), format)
+  end
+end
+
 -- Tables go to one slot if they are of one class.
 local function shapeOf(made, fields)
   local metatable = fields[heap.META]
@@ -193,7 +213,7 @@ function Merge:route(form, case, path, depth)
   if isOld and not (mayCopy and form.isMixed) then
     return nil
   elseif made.list and self.repeats and made.list.id >= self.start.id then
-    heap.teach(self.state, made, "staysScalar")
+    if not self.state:pool({ made }, nil, self.repeats.node) then heap.teach(self.state, made, "staysScalar") end
     self.state:endPath()
   elseif isAlone and not isOld then
     return self:slot(form, made, path, false), "moved"

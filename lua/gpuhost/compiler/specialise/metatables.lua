@@ -25,7 +25,7 @@ function metatables.of(state, object, node)
     )
   end
   return object.column and columns.metatable(state, object, node)
-    or heap.get(state, object.made, heap.META)
+    or object.made and heap.get(state, object.made, heap.META)
     or values.none(state, node)
 end
 
@@ -34,7 +34,7 @@ local function rawItem(object, key) return rawget(object, key) end
 -- rawget(object, key), for any table.
 ---@return Value
 function metatables.rawGet(state, object, key, node)
-  if object.made then return tables.get(state, object, key, node) end
+  if values.isOwn(object) then return tables.get(state, object, key, node) end
   if key.kind == "number" and object.input and captures.listKind(state, object.input) then
     return arrays.item(state, captures.list(state, object.input), key, node, node)
   elseif key.kind == "number" and object.input and not values.fixed(key) then

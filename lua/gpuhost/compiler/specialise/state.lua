@@ -36,11 +36,13 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field forks integer how many branches that the indices decide lie round this point
 ---@field isCase? boolean this path is for one of the things that a value may be
 ---@field turns Turn|false the innermost loop round this point
+---@field pools table<Pool, table> the arrays of each, and its count of rows
 ---@field newestTable? integer the id of the last one made
 ---@field oldestCopy? integer the least id of a table that became a copy in this turn
 ---@field evaluate fun(self: State, node: Syntax): Value
 ---@field block fun(self: State, block: Syntax)
 ---@field call fun(self: State, callee: Value, arguments: Value[], node: Syntax, isTail?: boolean): Value[]
+---@field pool fun(self: State, list: Made[], pool: Pool?, node: Syntax): boolean
 ---@field graph fun(self: State, input: Input): Value
 ---@field assign fun(self: State, object: Value, key: Value, value: Value, node: Syntax)
 ---@field index fun(self: State, object: Value, key: Value, node: Syntax): Value
@@ -127,7 +129,7 @@ end
 -- Counts a piece of work that leaves no node.
 function State:spend()
   self.program.count = self.program.count + 1
-  if self.program.count > MAX_NODES then
+  if self.program.count + self.lessons.spent > MAX_NODES then
     problems.refuse(
       self.program.at,
       "the kernel is too long: with every call written out it passes %d operations",

@@ -8,6 +8,7 @@ local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
 local lists = require("gpuhost.compiler.specialise.lists")
+local pools = require("gpuhost.compiler.specialise.pools")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 local unrolling = require("gpuhost.compiler.specialise.unrolling")
@@ -29,8 +30,10 @@ local function siteOf(state, node) return State.lesson((state.frame or state).le
 ---@return Value
 function tables.ofItems(state, items, node)
   local lesson, fields = siteOf(state, node), {}
+  if lesson.pool and not lesson.pool.isGivenUp then return pools.new(state, lesson.pool, items, node) end
   local made = heap.new(state, node.wantedName or "table", { [lesson] = true })
   state.variables[made] = fields
+  if type(lesson.sort) == "table" and lesson.sort.isGivenUp then lesson.staysScalar = true end
   if lesson.isList and not lesson.staysScalar then
     lists.create(state, made, lesson, table.move(items, 1, #items, 1, {}), node)
     return made.value
@@ -140,15 +143,34 @@ local function numbered(state, made)
   return items, low, high
 end
 
+-- Has the next run make the items in a pool, if they are all lists of numbers.
+local function poolItems(state, items, value, node)
+  local list, pool = {}, nil
+  for _, item in pairs(items) do
+    for _, case in ipairs(values.all(item)) do
+      local made = case.value.made
+      if
+        made and not lists.sortOf(state.variables[made]) or not (values.isOwn(case.value) or case.value.kind == "nil")
+      then
+        return false
+      end
+      list[#list + 1], pool = made, pool or case.value.pool
+    end
+  end
+  return value.made ~= nil and pools.adopt(state, list, pool, node)
+end
+
 -- Has the next run do without choosing among the items, if it can.
-local function avoidChoosing(state, made, index, value)
+local function avoidChoosing(state, made, index, value, node)
   local items, low, high = numbered(state, made)
   items.new = value
   local fitsArray = lists.sortOf(items) and not heap.knows(made, "staysScalar")
   local isGrid = not value and heap.knows(made, "mayBeGrid") and not heap.knows(made, "staysScalar")
-  items.new = nil
-  if not (next(items) or value) then return items, low, high end
+  if not next(items) then return items, low, high end
   unrolling.try(state, index, not (fitsArray or isGrid))
+  local isNew = value and not heap.knows(made, "staysScalar") and high <= 1
+  if isNew and poolItems(state, items, value, node) then state:endPath() end
+  items.new = nil
   if fitsArray and (value or high - low >= FEW_ITEMS) then
     heap.teach(state, made, "isList")
   elseif isGrid then
@@ -182,6 +204,7 @@ end
 ---@return Value
 function tables.get(state, object, key, node)
   local made = object.made
+  if object.pool then return pools.get(state, object, key, node) end
   if made.list and key.kind == "number" then return lists.get(state, made, key, node) end
   local function absent()
     local format = "index %s is out of range for '%s' (1 to %s) in '%s'"
@@ -210,11 +233,12 @@ end
 ---@param node Syntax
 function tables.set(state, object, key, value, node)
   local made = object.made
+  if object.pool then return pools.set(state, object, key, value, node) end
   if made.list and key.kind == "number" then return lists.set(state, made, key, value, node) end
   if not isVarying(key) then
     return heap.set(state, made, tables.fixedKey(state, key, node.tag == "Index" and node[2] or node), value)
   end
-  local _, low, high = avoidChoosing(state, made, key.node, value)
+  local _, low, high = avoidChoosing(state, made, key.node, value, node)
   refuseSparse(state, made, low, high, node)
   high = high < MAX_GROWTH and high + 1 or high
   local function setAt(position)
@@ -230,9 +254,11 @@ function tables.set(state, object, key, value, node)
 end
 
 -- rawlen of a table that the kernel made.
----@param made Made
+---@param node Syntax
 ---@return Value
-function tables.length(state, made)
+function tables.length(state, object, node)
+  local made = object.made
+  if object.pool then return pools.length(state, object, node) end
   if made.list then return lists.length(state, made) end
   local b, length, position = state.b, state.b:integer(0), 1
   while made.has[position] do
@@ -268,7 +294,9 @@ end
 ---@return any[]
 function tables.keysOf(state, object, node)
   local keys = {}
-  if object.column then
+  if object.pool then
+    pools.giveUp(state, object.pool)
+  elseif object.column then
     keys = columns.keys(state, object)
   elseif object.input then
     captures.derived(state, object.input, keysAsText)
@@ -297,6 +325,8 @@ function tables.isSame(state, p, q)
     heap.needIdentity(state, p.made)
     heap.needIdentity(state, q.made)
   end
+  if p.pool and p.pool == q.pool then return state.b:compare("eq", p[1], q[1]) end
+  if p.pool or q.pool then return state.b:constant(types.bool, false) end
   if p.made or q.made then return state.b:constant(types.bool, p.made == q.made) end
   if p.column or q.column then return columns.isSame(state, p.column and p or q, p.column and q or p) end
   return state.b:constant(types.bool, captures.isSame(state, p.input, q.input))

@@ -14,6 +14,7 @@ local values = {}
 ---@field cases? Case[] of a choice: exactly one holds
 ---@field input? Input of a captured table or function
 ---@field made? Made of a table that the kernel made
+---@field pool? Pool of a list that the kernel made, and that is a row of one
 ---@field column? Column of a table that is one of many captured ones
 ---@field pieces? (string|false)[] of a text: false stands for each of its numbers
 ---@field array? Array
@@ -138,6 +139,10 @@ function values.through(state, value, use)
   end
   return values.choice(cases)
 end
+
+-- Whether it is a table that the kernel made.
+---@return boolean
+function values.isOwn(value) return (value.made or value.pool) ~= nil end
 
 -- Whether it may be of this kind.
 ---@return boolean
