@@ -205,7 +205,7 @@ function control.openLoop(state, merge, first)
   return loop, merge:arrive(function() return b:param(loop, firsts[#loop + 1].type, firsts[#loop + 1]) end)
 end
 
--- Runs finish() on a path of its own for each table that a place may hold, where it cannot be copied. Otherwise one that
+-- Runs finish() on a path of its own for each table that a place may hold, where it cannot be copied. Else one that
 -- two places may hold, though never at once, would need one more slot at each turn.
 local function splitByTable(state, merge, node, finish, position)
   local place = merge.places[position]

@@ -6,7 +6,8 @@ local types = require("gpuhost.compiler.ir.types")
 local values = {}
 
 ---@class Value
----@field kind "nil"|"boolean"|"number"|"string"|"text"|"vector"|"matrix"|"table"|"array"|"shape"|"function"|"builtin"|"choice"
+---@field kind "nil"|"boolean"|"number"|"string"|"text"|"vector"|"matrix"|"table"|"array"|"shape"
+---|"function"|"builtin"|"choice"
 ---@field node? Node of a boolean or a number
 ---@field rounding? Syntax of an integer that is still held as the float that this call rounded
 ---@field text? string
