@@ -1,5 +1,5 @@
-// One pass of a reduction along lines: src/ops/reduce_plan.h has the picture. Each invocation folds cells of the kernel,
-// or the sets of lanes that an earlier pass left, and leaves sets or the results.
+// One pass of a reduction along lines: src/ops/reduce_plan.h has the picture. Each invocation folds the kernel's
+// cells, or the sets of lanes that an earlier pass left, and leaves sets or the results.
 // The text before this defines GH_LANES, gh_lane (the invocation's total in gh_this_lane) and the team's merging.
 #define gh_columns gh_grid.x
 #define gh_parts gh_grid.y

@@ -1,4 +1,4 @@
--- Everyday array jobs, for the CPU's rows and the GPU's. Each takes a size, and gives the job and the check of its answer.
+-- Everyday array jobs, for the CPU's rows and the GPU's. Each gives the job, and the check of its answer.
 local spread = require("gpu_rows").spread
 
 local jobs = { CENTRES = 4096, STEPS = 20 }

@@ -25,7 +25,11 @@ static bool is_list_of_lists(lua_State *L, int index) {
 }
 
 static void check_color(lua_State *L, int index, Points *points) {
-  if (bind_test_buffer(L, index) || is_list_of_lists(L, index)) {
+  const Buffer *buffer = bind_test_buffer(L, index);
+  // A palette's row of numbers is one colour, as a list of them is.
+  bool is_one_row = buffer && class_test(L, index, &buffer_row_class) && buffer->shape.rank == 1 &&
+                    buffer->type->components == 1 && buffer->size <= 4;
+  if ((buffer && !is_one_row) || is_list_of_lists(L, index)) {
     points->colors = check_data(L, index, "color");
   } else {
     scalars_check(L, index, TYPE_FLOAT, list_test(L, index) && luaL_len(L, index) == 3 ? 3 : 4, points->color, "color");

@@ -76,11 +76,15 @@ static bool can_retry_shorter(Reducer *reducer, int steps) {
 static bool plan_range(Reducer *reducer, int64_t first, int64_t count, Pass *pass) {
   const ReduceTuning *tuning = reducer->tuning;
   *pass = (Pass){{1, 1, 1}, .first = first, .run_cells = count};
-  plan_pass(reducer, pass, true);
-  const Program *program = pass_program(reducer, pass);
-  if (!program) return false;
-  int64_t limit = program_range_limit(program);
-  while (limit > (int64_t)tuning->most_groups * tuning->group_size * reducer->most_steps * pass->plan.width) limit /= 2;
+  if (!reducer->range_limit) {
+    plan_pass(reducer, pass, true);
+    const Program *program = pass_program(reducer, pass);
+    if (!program) return false;
+    reducer->range_limit = program_range_limit(program);
+  }
+  int64_t limit = reducer->range_limit,
+          most_steps = (int64_t)tuning->most_groups * tuning->group_size * reducer->most_steps;
+  while (limit > most_steps * (reducer->may_be_wide ? 4 : 1)) limit /= 2;
   pass->lines.length = MIN(count - first, limit);
   plan_pass(reducer, pass, true);
   return true;
@@ -165,9 +169,10 @@ static AxisReduction with_axes_joined(AxisReduction job) {
 }
 
 static int longest_axis(const AxisReduction *job) {
-  int longest = __builtin_ctz(job->axes);
-  for (int d = longest; d < job->shape.rank; d++) {
-    if (job->axes >> d & 1 && job->shape.extent[d] > job->shape.extent[longest]) longest = d;
+  int longest = 0;
+  for (int d = 1; d < job->shape.rank; d++) {
+    bool is_longer = !(job->axes >> longest & 1) || job->shape.extent[d] > job->shape.extent[longest];
+    if (job->axes >> d & 1 && is_longer) longest = d;
   }
   return longest;
 }

@@ -33,6 +33,7 @@ typedef struct {
   ProgramDesc desc;
   struct PassProgram *programs; // made as they are needed
   const Program *last_program;  // that ran the kernel
+  int64_t range_limit;          // of a whole reduction's program; 0 until that is made
   int most_steps;               // for one invocation; it falls if the driver cuts the kernel's loops
   bool may_be_wide, may_be_cut;
 } Reducer;

@@ -38,8 +38,8 @@ typedef struct {
 static bool has_one_line(const Level *level) { return level->lines.length == level->source->size; }
 
 // The tiles of a line that have another after them.
-static int64_t carried_tiles(const Level *level) {
-  return (level->lines.length - 1) / ((int64_t)level->tiling.run * level->tiling.team);
+static int64_t carried_tiles(Lines lines, Tiling tiling) {
+  return (lines.length - 1) / MAX((int64_t)tiling.run * tiling.team, 1);
 }
 
 const ElementType *scan_op_type(const ElementType *result) {
@@ -94,7 +94,7 @@ enum { SOURCE, RESULT, CARRIES, ZERO, HAS_ZERO, COUNT, NEEDED, RUN, FIRST_TILE, 
 
 static bool run_lines(Program *program, const Level *level, Buffer *result, Buffer *carries) {
   Lines lines = level->lines;
-  int64_t carried = carried_tiles(level), tiles = carried + (carries != NULL),
+  int64_t carried = carried_tiles(lines, level->tiling), tiles = carried + (carries != NULL),
           count = lines.outer * tiles * lines.inner;
   program_bind(program, SOURCE, level->source);
   program_bind(program, RESULT, result);
@@ -182,7 +182,7 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
 
 static bool scan_level(Buffer *result, Level level) {
   level.tiling = choose_tiling(&level);
-  Lines tiles = {level.lines.outer, carried_tiles(&level), level.lines.inner};
+  Lines tiles = {level.lines.outer, carried_tiles(level.lines, level.tiling), level.lines.inner};
   Shape carried = shape_flat(tiles.outer * tiles.length * tiles.inner);
   if (tiles.length == 0) return run_pass(&level, result, level.source);
   Buffer *totals = buffer_create(level.sums.type, carried);

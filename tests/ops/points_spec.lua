@@ -110,6 +110,12 @@ describe("canvas:points", function()
     refuses(gpu.sync, "255")
   end)
 
+  it("takes a palette's row as one colour", function()
+    local canvas = gpu.canvas({ width = 1, height = 1 })
+    canvas:points({ { 0, 0 } }, { color = gpu.buffer({ { 1, 0, 0 }, { 0, 1, 0 } })[2] })
+    assert.same({ 0, 255, 0, 255 }, pixel(canvas, 1, 1))
+  end)
+
   it("looks through a camera, and drops what is behind it or not finite", function()
     local canvas = gpu.canvas({ width = 5, height = 5 })
     local camera = gpu.mat4.perspective(math.pi / 2, 1, 0.1, 100)

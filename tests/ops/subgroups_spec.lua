@@ -17,6 +17,9 @@ local SCRIPT = [[
     gpu.assertClose(gpu.scan(gpu.buffer(keys, "long")), running, exactly)
     gpu.assertClose(gpu.scan(gpu.buffer(keys, "float")), running, { rtol = 1e-7 })
     gpu.assertClose(select(2, gpu.sort(keys, gpu.map(n, function(i) return i end))), order, exactly)
+    local rows = gpu.map({ 3, n }, function(y, x) return keys[x] + y end)
+    assert(gpu.sum(rows, { axis = 2 })[3] == total + 3 * n and select(2, gpu.max(rows, { axis = 2 }))[2] == most)
+    assert(gpu.reduce(function(_, later) return later end, 0, rows, { axis = 2 })[2] == list[n] + 2)
   end
 ]]
 

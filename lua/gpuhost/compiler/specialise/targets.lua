@@ -25,8 +25,9 @@ local function product(host, extents)
   return count
 end
 
--- An invocation runs a step of up to four cells. If no step spans two rows, the row is found from the step's first cell,
--- and a driver then works out once what the four have in common. A short loop would not repay a translation of its own.
+-- An invocation runs a step of up to four cells. If no step spans two rows, the row is found from the step's first
+-- cell, and a driver then works out once what the four have in common. A short loop would not repay a translation of
+-- its own.
 local function stepsStayInRows(host, extents, count)
   local four, last = host:constant(4), extents[#extents]
   local isLikely = count.value >= MANY_CELLS and count.value <= 0x7FFFFFFF and last.value % 4 == 0
