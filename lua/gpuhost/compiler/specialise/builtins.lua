@@ -121,6 +121,10 @@ return function(gpu)
       refused("a kernel cannot catch an error: test for the cause with 'if', or put the pcall round the whole run")
     )
   end
+  define(table.concat, refused("a kernel makes no strings: return the numbers, and join them afterwards"))
+  for _, fn in pairs(coroutine) do
+    define(fn, refused("a kernel has no coroutines: write the iterator as a closure, or as a loop"))
+  end
   define(math.randomseed, refused("a kernel cannot reseed: pass the option `seed`"))
   return builtins
 end

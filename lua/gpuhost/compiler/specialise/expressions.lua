@@ -108,7 +108,11 @@ local function conditional(state, test, node, otherwise)
     local failed = control.open(state)
     control.branch(state, truth, function()
       local value = state:evaluate(node)
-      control.branch(state, values.truth(state, value), function() control.leave(state, join, { truthy(state, value) }) end)
+      control.branch(
+        state,
+        values.truth(state, value),
+        function() control.leave(state, join, { truthy(state, value) }) end
+      )
       control.leave(state, failed)
     end)
     control.leave(state, failed)
@@ -120,7 +124,9 @@ end
 
 local function shortCircuit(state, node)
   local first = syntax.unwrapped(node[2])
-  if node[1] == "or" and first.tag == "Op" and first[1] == "and" then return conditional(state, first[2], first[3], node[3]) end
+  if node[1] == "or" and first.tag == "Op" and first[1] == "and" then
+    return conditional(state, first[2], first[3], node[3])
+  end
   local isAnd, left = node[1] == "and", state:evaluate(node[2])
   local truth = values.truth(state, left)
   local function right() return state:evaluate(node[3]) end
@@ -164,7 +170,11 @@ local function methodOf(state, object, node)
 end
 
 local function invoke(state, object, node)
-  local function lookUp(one) return values.present(state, methodOf(state, one, node), node[2]) end
+  local function lookUp(one)
+    local method = methodOf(state, one, node)
+    if method.kind == "nil" then state:reject(node, "'%s' has no method '%s'", syntax.text(node[1]), node[2][1]) end
+    return values.present(state, method, node[2])
+  end
   local method = not object.cases and lookUp(object) or control.sameFunction(state, object, node, lookUp)
   local arguments = expressions.list(state, { table.unpack(node, 3) })
   if method then return state:call(method, { object, table.unpack(arguments) }, node, node.isTail) end

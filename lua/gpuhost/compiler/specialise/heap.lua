@@ -8,7 +8,7 @@ local heap = {}
 ---@field keys any[] all that it has had on any path, in order
 ---@field has table<any, boolean> the same as a set
 ---@field sites table<table, boolean> the lesson of each constructor that it may have come from
----@field isCopy? boolean it may be one table with another Made, to Lua: see merges.lua
+---@field isCopy? boolean it may be one table with another Made, to Lua: see slots.lua
 ---@field list? Array that holds its numbered items: see lists.lua
 
 -- Keys that no Lua program can name.

@@ -36,7 +36,10 @@ function holders.widen(state, holder, value, node)
     local old, new = holder.lesson.element, naturalElement(case.value)
     if not new then
       local format = "%s can hold numbers, booleans and vectors, and '%s' gives %s%s"
-      local advice = case.value.kind == "array" and ": return several values, or a vector" or ""
+      local isList = case.value.kind == "array" or case.value.kind == "table"
+      local advice = isList and ": use several values, or a vector"
+        or case.value.kind == "string" and ": use a number for each"
+        or ""
       state:refuse(node, format, holders.name(holder), syntax.text(node), values.noun(case.value), advice)
     elseif numbers[old] and numbers[new] then
       new = new == "float" and new or old

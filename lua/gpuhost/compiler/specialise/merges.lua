@@ -1,14 +1,10 @@
 -- Carries variables, results and tables over a place where paths meet: a join, a loop's head, or a recursive call.
---
--- A table that was made on the way is renamed: it moves into a slot, which stands for another table on each path, and
--- whose fields are carried in turn. One with several names goes to a slot of its own, which they all refer to, and an
--- older table keeps its identity. That is exact, but leaves choices among tables, each use of which is a branch.
--- So such tables are at first copied into slots too. If a copy or its original is then written, or the two are
--- compared, their constructors learn `isShared`, and the next run is exact for them.
+-- slots.lua decides what becomes of each table.
 local Builder = require("gpuhost.compiler.ir.builder")
 local heap = require("gpuhost.compiler.specialise.heap")
 local layouts = require("gpuhost.compiler.specialise.layouts")
 local problems = require("gpuhost.compiler.problems")
+local slots = require("gpuhost.compiler.specialise.slots")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
@@ -24,12 +20,6 @@ local values = require("gpuhost.compiler.specialise.values")
 ---@field slots Slot[]
 ---@field isMixed? boolean it holds different tables
 
----@class Slot
----@field made Made a pattern: each use of the merge makes a new table like it
----@field shape any
----@field isOwn boolean it is for a table with several names
----@field forms table<any, Form>
-
 ---@class Merge
 ---@field state State
 ---@field start { id: integer } what is no older was made on the way
@@ -39,9 +29,8 @@ local values = require("gpuhost.compiler.specialise.values")
 local Merge = {}
 Merge.__index = Merge
 
-local MAX_NESTING, MAX_COPIED_NESTING, MAX_SLOTS, MAX_CHOICES = 16, 6, 500, 10
-local FEW_LINKS, MAX_SPLITS = 8, 200
-local NONE = { kind = "nil" }
+local MAX_SPLITS = 200
+local NONE = slots.NONE
 
 ---@return Merge
 function Merge.new(state, start, repeats)
@@ -52,7 +41,7 @@ function Merge.new(state, start, repeats)
   return setmetatable(merge, Merge)
 end
 
----@private
+---@return Form
 function Merge:newForm() return { layout = layouts.new(self.isOuter), slots = {} } end
 
 ---@return Form? form if the place is new
@@ -166,12 +155,6 @@ function Merge:sweep(path)
   end
 end
 
----@private
-function Merge:refuse(name, what, advice)
-  local repeats = self.repeats or { node = self.state.b.at.syntax, text = "past this statement" }
-  self.state:refuse(repeats.node, "'%s' keeps %s %s: %s", name, what, repeats.text, advice)
-end
-
 -- Notes one more path to the end of a turn.
 function Merge:countSplit()
   self.splits = self.splits + 1
@@ -179,191 +162,6 @@ function Merge:countSplit()
     local format =
       "this loop writes to tables that have several names, in too many ways to follow: make new tables instead"
     problems.refuse(self.state:site(self.repeats.node), format)
-  end
-end
-
--- Tables go to one slot if they are of one class.
-local function shapeOf(made, fields)
-  local metatable = fields[heap.META]
-  return made.list or metatable and (metatable.input or true) or false
-end
-
----@private
----@return Slot
-function Merge:slot(form, made, path, isOwn)
-  local shape = shapeOf(made, path.variables[made])
-  for _, slot in ipairs(form.slots) do
-    if slot.shape == shape and slot.isOwn == isOwn and not path.taken[slot] then return slot end
-  end
-  local slot = { made = heap.new(self.state, made.name, {}), shape = shape, isOwn = isOwn, forms = {} }
-  slot.made.list, form.slots[#form.slots + 1], self.slotOf[slot.made] = made.list, slot, slot
-  self.slotCount = self.slotCount + 1
-  return slot
-end
-
--- Where a table goes. No slot means that it keeps its identity.
----@private
----@return Slot?
----@return "moved"|"copied"|"owned"|nil how nil if it is there already
-function Merge:route(form, case, path, depth)
-  local made = case.value.made
-  local isOld, isAlone = made.id < self.start.id, not case.isCopied and not path.keepsTables and path.names[made] == 1
-  if case.isCopied and depth > MAX_COPIED_NESTING then heap.teach(self.state, made, "isShared") end
-  local mayCopy = not (made.list or heap.knows(made, "isShared"))
-  if isOld and not (mayCopy and form.isMixed) then
-    return nil
-  elseif made.list and self.repeats and made.list.id >= self.start.id then
-    if not self.state:pool({ made }, nil, self.repeats.node) then heap.teach(self.state, made, "staysScalar") end
-    self.state:endPath()
-  elseif isAlone and not isOld then
-    return self:slot(form, made, path, false), "moved"
-  elseif mayCopy then
-    return self:slot(form, made, path, false), "copied"
-  elseif path.keepsTables then
-    self:refuse(made.name, "a table that is written", "make it before the first call, or return a new table instead")
-  elseif path.homes[made] then
-    return path.homes[made]
-  end
-  local slot = self:slot(form, made, path, true)
-  path.homes[made], path.taken[slot] = slot, true
-  return slot, "owned"
-end
-
----@private
-function Merge:noteMixing(form, held)
-  local first
-  for _, cases in pairs(form.isMixed and {} or held) do
-    for _, case in ipairs(cases) do
-      local made = case.value.made
-      first = first or made
-      if made and made ~= first then
-        form.isMixed, form.layout = true, layouts.new(self.isOuter)
-      end
-    end
-  end
-end
-
--- Each turn's own array or closure would be one and the same on the device.
----@private
-function Merge:refuseFresh(name, value)
-  local fresh = value.closure or value.array
-  if self.repeats and fresh and not fresh.input and fresh.id >= self.start.id then
-    self:refuse(
-      name,
-      values.noun(value),
-      "make it beforehand" .. (value.array and ", and copy the new items into it" or "")
-    )
-  end
-end
-
--- A walk over linked captured tables would choose among them all. They travel as data instead: see columns.lua.
----@private
-function Merge:noteWalk(form)
-  local first, count = nil, 0
-  for _, sort in ipairs(self.repeats and form.layout or {}) do
-    local input = sort.sample.kind == "table" and sort.sample.input
-    first = first or input
-    while input and input.step == "field" and input.parent ~= first do
-      input = input.parent
-    end
-    count = count + (input and input.parent == first and 1 or 0)
-  end
-  if count > FEW_LINKS then
-    self.state:learn(self.state.lesson(self.state.lessons, first.value), "isGraph", true)
-    self.state:endPath()
-  end
-end
-
--- What a field holds on one path, of the tables that go to one slot there.
-local function fieldCases(path, sources, key)
-  local cases = {}
-  for _, source in ipairs(sources) do
-    for _, case in ipairs(values.all(path.variables[source.value.made][key] or NONE)) do
-      cases[#cases + 1] =
-        { when = case.when, value = case.value, under = #sources > 1 and source or nil, isCopied = source.isCopied }
-    end
-  end
-  return cases
-end
-
--- Widens a form, and notes with each path the cases that it holds there.
----@private
----@param held table<Path, table[]>
-function Merge:describe(form, held, name, depth)
-  if depth > MAX_NESTING or self.slotCount > MAX_SLOTS or self.repeats and #form.slots > MAX_CHOICES then
-    self:refuse(
-      name,
-      "a chain of tables with no end in sight",
-      "keep the items in lists of numbers, and link them by position"
-    )
-  end
-  self:noteMixing(form, held)
-  local sources = {}
-  for _, path in ipairs(self.paths) do
-    local cases = {}
-    for position, case in ipairs(held[path] or {}) do
-      local slot, how
-      self:refuseFresh(name, case.value)
-      if case.value.made then
-        slot, how = self:route(form, case, path, depth)
-      end
-      if how then
-        sources[slot] = sources[slot] or {}
-        sources[slot][path] = sources[slot][path] or {}
-        case.isCopied = how == "copied"
-        table.insert(sources[slot][path], case)
-        table.insert(self.moves, { from = case.value.made, to = slot.made, isCopy = case.isCopied })
-      end
-      cases[position] = { when = case.when, under = case.under, value = slot and slot.made.value or case.value }
-    end
-    path.cases[form] = cases
-    self.isWider = layouts.widen(form.layout, { cases = cases }) or self.isWider
-  end
-  self:noteWalk(form)
-  for _, slot in ipairs(form.slots) do
-    if sources[slot] then self:describeSlot(slot, sources[slot], name, depth + 1) end
-  end
-end
-
----@private
-function Merge:describeSlot(slot, sources, name, depth)
-  for _, path in ipairs(self.paths) do
-    for _, source in ipairs(sources[path] or {}) do
-      for _, key in ipairs(source.value.made.keys) do
-        if path.variables[source.value.made][key] and not slot.forms[key] then
-          heap.noteKey(slot.made, key)
-          slot.forms[key] = self:newForm()
-          -- An earlier turn's table had no such field.
-          if slot.isSeen then layouts.widen(slot.forms[key].layout, NONE) end
-        end
-      end
-    end
-  end
-  slot.isSeen = true
-  for _, key in ipairs(slot.made.keys) do
-    local held = {}
-    for path, list in pairs(sources) do
-      held[path] = fieldCases(path, list, key)
-    end
-    self:describe(slot.forms[key], held, name, depth)
-  end
-end
-
--- A slot is a copy if anything that goes to it is, and it has all their constructors.
----@private
-function Merge:markCopies()
-  local state = self.state
-  for _, move in ipairs(self.moves) do
-    if move.isCopy and not move.from.isCopy then
-      move.from.isCopy, state.oldestCopy = true, math.min(state.oldestCopy or move.from.id, move.from.id)
-    end
-  end
-  for _, move in ipairs(self.moves) do
-    self.isWider = self.isWider or move.from.isCopy and not move.to.isCopy
-    move.to.isCopy = move.to.isCopy or move.from.isCopy
-    for site in pairs(move.from.sites) do
-      self.isWider, move.to.sites[site] = self.isWider or not move.to.sites[site], true
-    end
   end
 end
 
@@ -388,9 +186,9 @@ function Merge:widen(paths)
       end
       held[path] = cases
     end
-    self:describe(place.form, held, place.variable and place.variable.name or "a value", 0)
+    slots.describe(self, place.form, held, place.variable and place.variable.name or "a value", 0)
   end
-  self:markCopies()
+  slots.markCopies(self)
   local isWider = self.isWider
   self.isWider = false
   return isWider or false

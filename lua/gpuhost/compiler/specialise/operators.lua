@@ -238,6 +238,9 @@ local function ordered(state, op, p, q, sources, node)
   if not (values.mayBe(p, "table") or values.mayBe(q, "table")) then return values.of(forAny(state, p, q, plain)) end
   return onBoth(state, p, q, node, function(x, y)
     local result = metatables.binary(state, "__" .. op, x, y, node)
+    if not result and (x.kind == "table" or y.kind == "table") then
+      state:reject(node, "'%s' compares a table whose metatable has no __%s", syntax.text(node), op)
+    end
     return result and truthOf(state, result) or values.of(plain(x, y))
   end)
 end
