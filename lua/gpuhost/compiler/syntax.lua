@@ -25,6 +25,8 @@ local syntax = {}
 ---@field owner? Syntax of a declaration: its function
 ---@field returnsValues? boolean of a function
 ---@field isTail? boolean of a call: its results are returned as they are
+---@field wantedName? string of a local's first value
+---@field stretches? table of a block: see statements.lua
 ---@field label? Syntax of a goto that jumps forward
 ---@field firstGoto? Syntax of a label
 ---@field assigns? Syntax[] of a loop: the declarations that it assigns to by name

@@ -30,7 +30,7 @@ local MAX_LOCAL_CELLS = 4096
 ---@param node Syntax
 ---@return Node
 function arrays.index(state, key, node)
-  local b, number = state.b, key.node
+  local b, number = state.b, key.node --[[@as Node]]
   if number.type == int then return number end
   local index = b:pure("subscript", int, nil, number)
   if index.op == "subscript" and not key.rounding then
@@ -48,9 +48,7 @@ end
 ---@return Node isThere
 ---@return Fault fault for when it is not
 function arrays.subscript(state, row, key, node, keyNode)
-  local array, axis =
-    row.array, --[[@as Array]]
-    #row + 1
+  local axis, array = #row + 1, row.array --[[@as Array]]
   local size, place = array.sizes[axis], table.move(row, 1, #row, 1, { kind = "array", array = array })
   place[axis] = arrays.index(state, key, keyNode)
   replacing.needInPlace(state, row, node)

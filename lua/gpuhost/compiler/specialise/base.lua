@@ -228,7 +228,7 @@ local written
 local function inLua(state, name, arguments, node)
   if not written then
     written = {}
-    local chunk = syntax.parse(IN_LUA, "table")
+    local chunk = syntax.parse(IN_LUA, "lua/gpuhost/table.lua")
     for _, definition in ipairs(chunk.functions) do
       written[chunk.text:match("^function (%a+)", definition.offset)] = definition
     end

@@ -29,21 +29,28 @@ function calls.assign(state, variable, value)
   state.variables[variable] = value
 end
 
+-- A variable that no local of the user's names.
+---@param state State
+---@param label string
+---@return Variable
+function calls.variable(state, label, value)
+  state:spend()
+  local variable = { name = label, id = state.program.count }
+  calls.assign(state, variable, value)
+  return variable
+end
+
 -- A local that never changes is just a name for its value.
 ---@param state State
 ---@param declaration Syntax
----@return Variable?
 function calls.declare(state, declaration, value)
   if not (declaration.assigned or declaration.isCaptured) then
     name(value, declaration[1])
     state.frame.bindings[declaration] = value
-    return nil
+    return
   end
-  state:spend()
-  local variable = { name = declaration[1], id = state.program.count, isCaptured = declaration.isCaptured }
-  state.frame.bindings[declaration] = variable
-  calls.assign(state, variable, value)
-  return variable
+  local variable = calls.variable(state, declaration[1], value)
+  state.frame.bindings[declaration], variable.isCaptured = variable, declaration.isCaptured
 end
 
 local function run(state, definition, arguments, node)
@@ -94,7 +101,7 @@ function calls.call(state, callee, arguments, node, isTail)
       state:reject(
         node,
         "'%s' is %s, which cannot be called",
-        syntax.text(type(called) == "table" and called),
+        syntax.text(type(called) == "table" and called or node),
         values.noun(callee)
       )
     end

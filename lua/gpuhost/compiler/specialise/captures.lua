@@ -19,6 +19,7 @@ local captures = {}
 ---@field captured? Value
 ---@field array? Array of a buffer or a list
 ---@field definition? Syntax of a function
+---@field [string] any what columns.lua keeps of a column
 
 ---@param state State
 ---@param parent? Input
@@ -229,7 +230,7 @@ function captures.listKind(state, owner)
   local lesson = captures.lessonOf(state, owner.value)
   lesson.kind = lesson.kind or { state.request.describeList(owner.value) }
   if lesson.sharing and lesson.kind[1] and #lesson.kind[2] > 1 then return nil, lesson.sharing end
-  return table.unpack(lesson.kind, 1, 4)
+  return lesson.kind[1], lesson.kind[2], lesson.kind[3], lesson.kind[4]
 end
 
 -- A regular list as an array.

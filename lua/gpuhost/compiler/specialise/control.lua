@@ -69,12 +69,13 @@ function control.close(state, join)
   table.remove(state.joins)
   local isAlone = b:dissolve(scope)
   if #join == 0 then state:endPath() end
-  local merge = (not isAlone or (state.newestTable or 0) > scope.id) and Merge.new(state, scope)
-  for _, path in ipairs(merge and join or {}) do
+  local merge = Merge.new(state, scope)
+  local needsMerge = not isAlone or (state.newestTable or 0) > scope.id
+  for _, path in ipairs(needsMerge and join or {}) do
     merge:addChanges(join.entry, path)
   end
   if isAlone then
-    if merge then merge:sweep(join[1]) end
+    if needsMerge then merge:sweep(join[1]) end
     state.variables = join[1].variables
     return join[1].results
   end

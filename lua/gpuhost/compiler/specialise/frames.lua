@@ -62,7 +62,13 @@ end
 
 local function push(self, key, value, level)
   local stack = stackFor(self, key, value.type)
-  self.b:effect("store", nil, stack, value.type == types.bool and value or self.b:effect("fit", value.type, stack, value), level)
+  self.b:effect(
+    "store",
+    nil,
+    stack,
+    value.type == types.bool and value or self.b:effect("fit", value.type, stack, value),
+    level
+  )
 end
 
 -- Ends a turn. The next one goes on after call number `resume`, or from the start for 0.
@@ -137,8 +143,8 @@ local function resume(self, trail, depth)
     self.firsts[node] = given
     self:copy(node)
   end
-  for order, result in ipairs(given and node.results or {}) do
-    self.copies[result] = given[order]
+  for order, value in ipairs(node.results and given or {}) do
+    self.copies[node.results[order]] = value
   end
   self:block(block, position + 1)
 end
@@ -215,7 +221,7 @@ function frames.write(state, region, firsts, patterns, name)
   self.of, self.arguments = methods.of, methods.arguments
   refuseArrays(state, region, self.calls, name)
   -- With no routines to copy, this only makes a copier of it.
-  rewrite({ routines = {} }, rules, self)
+  rewrite({ routines = {} } --[[@as any]], rules, self)
   self.b = b
   local start, at = b:mark(), b.at
   while true do

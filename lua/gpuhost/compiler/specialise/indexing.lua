@@ -298,7 +298,7 @@ function indexing.place(state, object, key, node)
     if values.isOwn(row) then
       state:refuse(node, "'%s' is this index's own table, so plain assignment will do: write t[k] = t[k] + v", name)
     elseif row.column and key.kind ~= "string" then
-      local list = row.column.root.parent
+      local list = row.column.root.parent --[[@as Input]]
       state:refuse(
         node,
         "a kernel cannot write to '%s': %s. Use a regular list or a buffer",

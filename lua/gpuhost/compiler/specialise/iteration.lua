@@ -184,7 +184,7 @@ local function overKeys(state, node, object, source)
 end
 
 local function overResults(state, node, iterator, object, first, source)
-  local variable = calls.declare(state, { node[1][1][1], assigned = true }, first)
+  local variable = calls.variable(state, node[1][1][1], first)
   loops.run(state, node, nil, function(leaveIf)
     local results = state:call(iterator, { object, state.variables[variable] }, source)
     leaveIf(isNil(state, results[1] or values.none(state, source), source))

@@ -27,7 +27,7 @@ local UNPROVED_ROOM = 256 -- where the ranges give no bound
 ---@param items table<any, Value>
 ---@return string|integer|boolean|Pool
 function lists.sortOf(items)
-  local found = true
+  local found = true ---@type any
   for _, item in pairs(items) do
     for _, case in ipairs(values.all(item)) do
       local kind = case.value.kind
@@ -73,7 +73,7 @@ end
 function lists.create(state, made, lesson, items, node)
   local grows = lesson.grows and not lesson.isFixed
   local low, high = grows and lesson.low or 1, grows and (lesson.high or MAX_ROOM) or math.max(#items, 1)
-  local list = arrays.create(state, "local", nil, { high - low + 1 }, node).array
+  local list = arrays.create(state, "local", nil, { high - low + 1 }, node).array --[[@as Array]]
   made.list, list.low, list.given, list.grows = list, low, #items, grows
   list.fixed, list.isMeasured = lesson.shrinks and 0 or #items, grows and not lesson.high
   if grows and lesson.hasHoles then
@@ -168,7 +168,9 @@ local function grow(state, made, key, index, node)
   local b, list, length = state.b, made.list, lists.length(state, made).node
   local isAppend = index == b:apply("add", length, b:integer(1))
   list.isAppended = list.isAppended or isAppend
-  local isOld = index.op == "constant" and index.info >= 1 and index.info <= (nodes.constant(length) or list.fixed)
+  local isOld = index.op == "constant"
+    and index.info >= 1
+    and index.info <= (length and nodes.constant(length) or list.fixed)
   if not (isAppend or isOld) then needs(state, made, "hasHoles") end
   if not list.isMeasured then
     local format =

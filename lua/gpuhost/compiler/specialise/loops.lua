@@ -87,7 +87,7 @@ end
 -- A loop whose counter is a variable of its own. The pass `wholes` gives a float one all of Lua's digits.
 local function steppedLoop(state, node, start, limit, step, write)
   local b, info = state.b, step.type ~= int and "turns" or nil
-  local variable = calls.declare(state, { node[1].tag and node[1][1] or "position", assigned = true }, values.of(start))
+  local variable = calls.variable(state, node[1].tag and node[1][1] or "position", values.of(start))
   local function goesOn(at)
     return byDirection(b, step, b:pure("le", bool, info, at, limit), b:pure("le", bool, info, limit, at))
   end

@@ -29,7 +29,7 @@ local values = require("gpuhost.compiler.specialise.values")
 local Merge = {}
 Merge.__index = Merge
 
-local MAX_SPLITS = 200
+local MAX_SPLITS = 600
 local NONE = slots.NONE
 
 ---@return Merge
@@ -89,6 +89,7 @@ local function valueAt(path, place)
 end
 
 -- A place, at or within this one, that may hold one of several tables that were made on the way and cannot be copied.
+---@param seen table<Made, boolean>
 ---@return table? place
 ---@return Value? value
 function Merge:undecided(place, variables, seen)
@@ -100,7 +101,7 @@ function Merge:undecided(place, variables, seen)
   for _, case in ipairs(values.all(value)) do
     local made = case.value.made
     for _, key in ipairs(made and made.id >= self.start.id and not seen[made] and made.keys or {}) do
-      seen[made] = true
+      seen[made or false] = true
       local inner, held = self:undecided({ variable = made, key = key }, variables, seen)
       if inner then return inner, held end
     end

@@ -109,7 +109,7 @@ local function run(state, frame, arguments, enter)
   local firsts, patterns = machine.inward:flatten(machine.first, {}), machine.outward:flatten(nil, {})
   -- With a lesson to learn or a refusal, the body may be unfinished, and only the forms of the results matter.
   local results = (state.isStale or state.refusal) and placeholders(b, patterns)
-    or frames.write(state, loop, firsts, patterns, machine.name)
+    or frames.write(state, assert(loop), firsts, patterns, machine.name)
   return machine.outward:arrive(control.reader(machine.returns and results or state:endPath()))
 end
 
@@ -130,7 +130,7 @@ function recursion.call(state, frame, arguments, enter)
     end
     other = other.caller
   end
-  if nearest then
+  if nearest and outermost then
     local isUndecided = hasForked(state, nearest) and not (nearest.varargs and #arguments < nearest.argumentCount)
     frame.undecided, outermost.copies = (nearest.undecided or 0) + (isUndecided and 1 or 0), (outermost.copies or 0) + 1
     local most = math.min(WRITTEN_OUT_DEPTH, state.request.depth or math.huge)

@@ -44,15 +44,15 @@ end
 ---@param inputs Input[]
 ---@return Use[]?
 function sharing.uses(inputs)
-  local uses, isListed, writes = {}, {}, false
+  local uses, isListed, writes = {}, {}, nil
   for position, input in ipairs(inputs) do
     local array, parent = input.array, input.parent
-    if input.step == "list" and array.input == input then
+    if array and input.step == "list" and array.input == input then
       uses[#uses + 1] = { position = position, label = input.label, rank = #array.sizes, isWritten = array.isWritten }
       writes = writes or array.isWritten
     elseif input.holdsRows then
       uses[#uses + 1] = { position = position, label = input.label, rank = 2, isColumn = true }
-    elseif input.step == "field" and type(input.key) == "number" and not isListed[parent] then
+    elseif parent and input.step == "field" and type(input.key) == "number" and not isListed[parent] then
       uses[#uses + 1], isListed[parent] = { position = parent.position + 1, label = parent.label, rank = 0 }, true
     end
   end

@@ -152,7 +152,7 @@ function slots.describe(merge, form, held, name, depth)
       if case.value.made then
         slot, how = slots.route(merge, form, case, path, depth)
       end
-      if how then
+      if slot and how then
         sources[slot] = sources[slot] or {}
         sources[slot][path] = sources[slot][path] or {}
         case.isCopied = how == "copied"

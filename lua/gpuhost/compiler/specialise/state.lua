@@ -33,6 +33,7 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field isStale? boolean
 ---@field refusal? string the first on any path
 ---@field depth integer of the expression being evaluated
+---@field indices? Node[] the running index, where there is one
 ---@field forks integer how many branches that the indices decide lie round this point
 ---@field isCase? boolean this path is for one of the things that a value may be
 ---@field turns Turn|false the innermost loop round this point
@@ -82,6 +83,7 @@ end
 function State:site(node) return { syntax = node, caller = self.frame and self.frame.call } end
 
 -- No index goes on from here.
+---@return any
 function State:endPath()
   if self.b.block then self.b:fail() end
   error(PATH_ENDS, 0)

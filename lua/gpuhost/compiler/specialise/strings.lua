@@ -159,7 +159,7 @@ local function refuseVarying(state, arguments, node)
     if argument.kind == "number" then unrolling.try(state, argument.node, true) end
   end
   local format = "a kernel makes no strings, so '%s' needs constant arguments: work with numbers, as string.byte gives"
-  state:refuse(node, format, syntax.text(node))
+  return state:refuse(node, format, syntax.text(node))
 end
 
 for name, fn in pairs(string) do

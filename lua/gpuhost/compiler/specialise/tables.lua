@@ -249,7 +249,7 @@ function tables.set(state, object, key, value, node)
     local format = "'%s' sets item %s of '%s', which can only grow at its end and to %s items, as it is made anew in a loop "
       .. "or holds more than numbers: keep a list of numbers for each field, made before the loop"
     state:check(state.b:constant(types.bool, false), node, format, syntax.text(node), key.node, made.name, MAX_GROWTH)
-    state:endPath()
+    return state:endPath()
   end)
 end
 

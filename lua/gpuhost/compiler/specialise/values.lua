@@ -313,7 +313,7 @@ end
 ---@param what string
 ---@return integer
 function values.pinned(state, value, node, what)
-  local number, host = values.number(state, value, node).node, state.program.host
+  local host, number = state.program.host, values.number(state, value, node).node --[[@as Node]]
   if not nodes.isStatic(number) then
     state:refuse(node, "%s must be the same for every index: use a constant or a captured integer", what)
   end
