@@ -135,6 +135,24 @@ describe("a kernel can use, unchanged,", function()
     end, ROUGH)
   end)
 
+  it("prototypes whose constructor sets __index", function()
+    local Account = { balance = 1 }
+    function Account:new(object)
+      object = object or {}
+      self.__index = self
+      return setmetatable(object, self)
+    end
+    function Account:deposit(amount) self.balance = self.balance + amount end
+    local Savings, vectors = Account:new({ balance = 100 }), getmetatable(gpu.vec2(0))
+    local function kernel(i)
+      local account = i == 1 and Account:new() or Savings:new()
+      account:deposit(i)
+      return account.balance, getmetatable(gpu.vec2(i)) == vectors
+    end
+    assert.same({ 2, 102 }, gpu.map(2, kernel):read())
+    agree(3, kernel)
+  end)
+
   it("colours, from names, hexadecimal and hues", function()
     local colour = { named = { sky = "#3399ff" } }
     function colour.parse(text)

@@ -93,16 +93,26 @@ functions.setmetatable = onTable(function(state, object, metatable, _, node)
   return object
 end)
 
+local function metatableOfSample(_, maker)
+  return getmetatable(maker == "string" and "" or _G.require("gpuhost")[maker]())
+end
+
+local function builtInMetatable(state, object, node)
+  local kind, array = object.kind, object.array
+  if kind == "array" and array.storage == "buffer" then
+    state:refuse(node, "a kernel cannot get at a buffer's metatable: tell it from a table with 'type'")
+  end
+  local maker = (kind == "string" or kind == "text") and "string"
+    or kind == "vector" and "vec" .. #object
+    or kind == "matrix" and ("mat%d"):format(math.sqrt(#object))
+  return maker
+      and captures.value(state, captures.derived(state, state.program.inputs[1], metatableOfSample, maker, maker), node)
+    or values.none(state, node)
+end
+
 function functions.getmetatable(state, arguments, node)
   return values.through(state, given(state, arguments, 1, node), function(object)
-    if object.kind ~= "table" then
-      local isPlain = object.node
-        or object.kind == "nil"
-        or object.kind == "function"
-        or object.array and object.array.storage ~= "buffer"
-      -- No kernel can look into the metatable of a string, a vector or a buffer, but it can tell it from a class.
-      return isPlain and values.none(state, node) or tables.ofItems(state, {}, node)
-    end
+    if object.kind ~= "table" then return builtInMetatable(state, object, node) end
     return control.dispatch(
       state,
       metatables.handler(state, object, "__metatable", node),

@@ -327,9 +327,9 @@ end
 
 -- Whether the items of this are cells in memory, which indexing.place gives.
 ---@return boolean
-function indexing.hasPlaces(state, object)
+function indexing.hasPlaces(state, object, key)
   for _, case in ipairs(values.cases(state, object)) do
-    if values.isOwn(case.value) then return false end
+    if values.isOwn(case.value) or case.value.kind == "table" and key.text then return false end
   end
   return true
 end
@@ -353,11 +353,25 @@ local function assignIn(state, object, key, value, node)
   end)
 end
 
+local function indexOf(class) return rawget(class, "__index") end
+
+-- A constructor often says self.__index = self. That is the same for every index, so the host does it.
+local function setsIndex(state, object, key, value)
+  if not (object.kind == "table" and object.input and key.text == "__index" and value.input) then return false end
+  if indexOf(object.input.value) == nil then
+    rawset(object.input.value, "__index", value.input.value)
+    state.isStale = true
+    return true
+  end
+  return captures.isSame(state, captures.derived(state, object.input, indexOf), value.input)
+end
+
 -- object[key] = value
 ---@param node Syntax
 function indexing.assign(state, object, key, value, node)
   local objectNode, keyNode = partsOf(node)
   control.dispatchAll(state, values.present(state, object, objectNode), node, function(one)
+    if setsIndex(state, one, key, value) then return {} end
     if not values.isOwn(one) then
       return { indexing.store(state, indexing.place(state, one, key, node), value, node) }
     end

@@ -119,15 +119,24 @@ local function lastOf(state, object, node)
   end).node
 end
 
+-- A text that changes when one of the tables that `object` may be gets another length.
+local function lengthsOf(state, object, node)
+  local ids = {}
+  for _, case in ipairs(values.all(object)) do
+    ids[#ids + 1] = case.value.made and tables.length(state, case.value, node).node.id or nil
+  end
+  return table.concat(ids, " ")
+end
+
 local function overItems(state, node, object, source)
   local b, last = state.b, lastOf(state, object, source)
   loops.count(state, node, b:integer(1), last, b:integer(1), function(position, leaveIf)
     local item = state:index(object, position, source)
     leaveIf(isNil(state, item, source))
     if not b.block then return end
-    local length = object.made and tables.length(state, object, source).node
+    local before = lengthsOf(state, object, source)
     body(state, node, { position, withoutNil(state, item) })
-    if length and b.block and tables.length(state, object, source).node ~= length then
+    if b.block and lengthsOf(state, object, source) ~= before then
       state:learn(state.lesson(state.lessons, source), "extends", true)
     end
   end)

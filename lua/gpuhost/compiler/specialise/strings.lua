@@ -27,8 +27,9 @@ function strings.spread(state, value, parts)
 end
 
 local function joined(state, list)
-  local text, parts = { kind = "text", pieces = {} }, {}
+  local text, parts, isConstant = { kind = "text", pieces = {} }, {}, true
   for _, value in ipairs(list) do
+    isConstant = isConstant and (values.fixed(value) ~= nil or value.kind == "nil")
     strings.spread(state, value, parts)
   end
   for position, part in ipairs(parts) do
@@ -38,7 +39,7 @@ local function joined(state, list)
       and ((fixed ~= nil or part.kind == "nil") and tostring(fixed) or values.noun(part))
     text[#text + 1] = isNumber and values.settled(state, part) or nil
   end
-  return #text == 0 and values.constant(state, table.concat(text.pieces)) or text
+  return isConstant and values.constant(state, table.concat(text.pieces)) or text
 end
 
 -- A value, or what its __tostring gives.
