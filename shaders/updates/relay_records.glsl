@@ -4,11 +4,10 @@
 // No ticket comes twice, so a swap that succeeds proves that what was read before it was whole and current.
 // gh_relay holds the last ticket, the records (a claim and two words each), then the states.
 int gh_record(uint ticket) { return 1 + 3 * (int(ticket >> 1) & gh_record_mask); }
+// Not a `do` loop: llvmpipe 22 would lose the tickets of those who leave it first.
 uint gh_claim_record() {
-  uint ticket;
-  do {
-    ticket = gh_relay_fetch_add(0, 2u) + 3u;
-  } while (gh_relay_fetch_set(gh_record(ticket), 1u) != 0u);
+  uint ticket = gh_relay_fetch_add(0, 2u) + 3u;
+  while (gh_relay_fetch_set(gh_record(ticket), 1u) != 0u) ticket = gh_relay_fetch_add(0, 2u) + 3u;
   return ticket;
 }
 uvec2 gh_read_record(uint ticket) {
