@@ -27,8 +27,9 @@ int gh_at, gh_end;
 ivec4 gh_offsets;   // of its first step's cells, from where the part would start if lines were aligned
 ivec4 gh_positions; // along their lines, of the step's cells
 ivec4 gh_acrosses;
-// gh_at may pass 2^31 after the last turn.
-#define gh_has_turn (uint(gh_at + WIDTH) < uint(gh_end + WIDTH))
+// gh_at may start just below 0, and may pass 2^31 after the last turn.
+#define SLACK (SURE_CELLS > 0 ? 0 : WIDTH)
+#define gh_has_turn (uint(gh_at + SLACK) < uint(gh_end + SLACK))
 
 // A block need not start at a whole step. Its steps then reach back by `lead` cells, and the first leaves those out.
 void gh_find_part(int block, int part, int column) {

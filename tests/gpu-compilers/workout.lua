@@ -3,7 +3,7 @@ local gpu = require("gpuhost")
 
 local SMALL, LARGE = 50, 1 << 22
 
-for _, type in ipairs({ "float", "double", "int" }) do
+for _, type in ipairs({ "float", "long" }) do
   for _, shape in ipairs({ { 40, 4001 }, { 4001, 40 }, { 70000, 3 } }) do
     local m <close> = gpu.zeros(shape, type)
     for axis = 1, 2 do

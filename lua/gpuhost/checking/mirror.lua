@@ -185,7 +185,7 @@ function Overlay:next(key)
 end
 
 ---The user's metamethods run on the view, as copies, so that they see the run's changes and make none of their own.
----@param original table
+---@param original any a table
 ---@param row CheckedRow
 ---@return table
 function Mirror:tableView(original, row)

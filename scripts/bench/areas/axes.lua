@@ -19,12 +19,12 @@ for _, shape in ipairs({ { 4000, 4000 }, { 3, 30000000 }, { 30000000, 3 } }) do
   end
 end
 
-for _, job in ipairs({
-  { "softmax", "softmax by rows, side %d", 4000, "NumPy", 1 },
-  { "nearest", "nearest of 4096 points for each of %d", 100000, "NumPy, broadcasting in chunks", 10 },
-  { "gradients", "20 steps of conjugate gradients, side %d", 1000, "NumPy", 1 },
-}) do
-  local id, name, size, peer, target = table.unpack(job)
+---@param id string the job's name in axis_jobs.lua and in peers/axes.py
+---@param name string with a place for the size
+---@param size integer
+---@param peer string
+---@param target number
+local function besideNumpy(id, name, size, peer, target)
   bench.job({
     name = name:format(size),
     peer = peer,
@@ -38,3 +38,7 @@ for _, job in ipairs({
     end,
   })
 end
+
+besideNumpy("softmax", "softmax by rows, side %d", 4000, "NumPy", 1)
+besideNumpy("nearest", "nearest of 4096 points for each of %d", 100000, "NumPy, broadcasting in chunks", 10)
+besideNumpy("gradients", "20 steps of conjugate gradients, side %d", 1000, "NumPy", 1)

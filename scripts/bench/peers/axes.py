@@ -1,6 +1,7 @@
 """Times NumPy on a job of axis_jobs.lua: axes.py JOB SIZE. Prints the median seconds."""
 
 import sys
+import timeit
 
 from gpu_jobs import JOBS, conjugate_gradients, median_seconds, np
 
@@ -24,5 +25,9 @@ name, size = sys.argv[1], int(sys.argv[2])
 job = {"softmax": softmax, "nearest": nearest, "gradients": lambda b: conjugate_gradients(np, b)}[name]
 check, make_inputs = JOBS[name]
 inputs = make_inputs(size)
-check(size, job(*inputs), *inputs)
-print(median_seconds(lambda: job(*inputs), lambda: None))
+started = timeit.default_timer()
+result = job(*inputs)
+once = timeit.default_timer() - started
+check(size, result, *inputs)
+# A job of many seconds is timed just once.
+print(once if once > 5 else median_seconds(lambda: job(*inputs), lambda: None))
