@@ -61,7 +61,7 @@ describe("for NVIDIA's compiler, a kernel", function()
 
   it("has no constant subscript out of range", function()
     local text = map("nvidia", function(i)
-      local list = { i, 2, 3 }
+      local list = gpu.array("int", 3)
       list[i % 3 + 1] = 7
       if i > 100 then list[9] = list[-4] end
       return list[4] or list[1]

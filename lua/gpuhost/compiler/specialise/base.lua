@@ -93,9 +93,7 @@ functions.setmetatable = onTable(function(state, object, metatable, _, node)
   return object
 end)
 
-local function metatableOfSample(_, maker)
-  return getmetatable(maker == "string" and "" or _G.require("gpuhost")[maker]())
-end
+local function metatableOfSample(_, make) return getmetatable(make()) end
 
 local function builtInMetatable(state, object, node)
   local kind, array = object.kind, object.array
@@ -105,9 +103,9 @@ local function builtInMetatable(state, object, node)
   local maker = (kind == "string" or kind == "text") and "string"
     or kind == "vector" and "vec" .. #object
     or kind == "matrix" and ("mat%d"):format(math.sqrt(#object))
-  return maker
-      and captures.value(state, captures.derived(state, state.program.inputs[1], metatableOfSample, maker, maker), node)
-    or values.none(state, node)
+  if not maker then return values.none(state, node) end
+  local make = maker == "string" and string.char or state.request.gpu[maker]
+  return captures.value(state, captures.derived(state, state.program.inputs[1], metatableOfSample, make, maker), node)
 end
 
 function functions.getmetatable(state, arguments, node)
