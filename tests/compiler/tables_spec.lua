@@ -7,6 +7,24 @@ local agree = twins.agree
 describe("a table made in a kernel", function()
   teardown(twins.validate)
 
+  it("does not count values whose number varies", function()
+    local function some(i)
+      if i > 1 then return i, 2 end
+      return i
+    end
+    local function count(...) return select("#", ...) end
+    support.refuses(function()
+      gpu.sum(3, function(i) return count(some(i)) end)
+    end, "whose number varies")
+    support.refuses(function()
+      gpu.sum(3, function(i) return table.pack(0, some(i)).n end)
+    end, "whose number varies")
+    agree(3, function(i)
+      local first, second = some(i)
+      return count(first, second), #{ some(i) }, count((some(i)))
+    end)
+  end)
+
   it("is one table under all its names, whichever branch chose it", function()
     agree(6, function(i)
       local a, b = { n = 1 }, { n = 10 }

@@ -48,14 +48,25 @@ local function fixedInteger(state, value, node, what)
   return values.pinned(state, value, node, what)
 end
 
+local function countOf(state, arguments, node)
+  if arguments[1] and arguments[#arguments].padded then
+    local format = "'%s' counts values whose number varies as the kernel runs: return as many on every path"
+    state:refuse(node, format, syntax.text(node))
+  end
+  return #arguments
+end
+
 function functions.select(state, arguments, node)
   local first = given(state, arguments, 1, node)
-  if first.text == "#" then return values.constant(state, #arguments - 1) end
+  if first.text == "#" then return values.constant(state, countOf(state, arguments, node) - 1) end
   local position = fixedInteger(state, first, node, "the first argument of select")
   if position == 0 or -position >= #arguments then
     state:refuse(node, "bad argument #1 to 'select' (index out of range)")
   end
-  return table.unpack(arguments, position < 0 and #arguments + position + 1 or math.min(position, #arguments) + 1)
+  return table.unpack(
+    arguments,
+    position < 0 and countOf(state, arguments, node) + position + 1 or math.min(position, #arguments) + 1
+  )
 end
 
 -- A function whose first argument is a table.
@@ -158,7 +169,7 @@ end
 
 function tableFunctions.pack(state, arguments, node)
   local list = tables.ofItems(state, arguments, node)
-  tables.set(state, list, values.constant(state, "n"), values.constant(state, #arguments), node)
+  tables.set(state, list, values.constant(state, "n"), values.constant(state, countOf(state, arguments, node)), node)
   return list
 end
 

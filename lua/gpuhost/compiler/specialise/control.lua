@@ -61,6 +61,18 @@ function control.reader(list)
   end
 end
 
+-- Paths with fewer results were filled with nil, so the number of results is not known.
+local function markPadding(join, results)
+  local last = results[#results]
+  for _, path in ipairs(last and join or {}) do
+    if #path.results < #results or path.results[#results].padded then
+      results[#results] = copy(last)
+      results[#results].padded = last
+    end
+  end
+  return results
+end
+
 -- Goes on from `join`. Nothing does if no path has reached it.
 ---@param join Join
 ---@return Value[] results
@@ -85,7 +97,7 @@ function control.close(state, join)
     b:before(path.jump, function() merge:flatten(path, path.jump) end)
   end
   state.variables = copy(join.entry)
-  return merge:arrive(control.reader(b:close(scope) --[[@as Node[] ]]))
+  return markPadding(join, merge:arrive(control.reader(b:close(scope) --[[@as Node[] ]])))
 end
 
 -- Runs use(case) for each thing that `value` may be, each on its own path.

@@ -213,7 +213,7 @@ function expressions.evaluate(state, node)
   end
   local value = handlers[node.tag](state, node)
   state.depth = state.depth - 1
-  return value
+  return value.padded or value
 end
 
 -- The values of a list of expressions, whose last may give several.

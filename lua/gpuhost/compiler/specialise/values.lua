@@ -11,6 +11,7 @@ local values = {}
 ---@field node? Node of a boolean or a number
 ---@field rounding? Syntax of an integer that is still held as the float that this call rounded
 ---@field text? string
+---@field padded? Value of the last of several values, where some paths give fewer: the value by itself
 ---@field fault? Fault of nil or false: what to raise if it is used as a number
 ---@field cases? Case[] of a choice: exactly one holds
 ---@field input? Input of a captured table or function
