@@ -79,4 +79,21 @@ function compilers.run(compiler, arguments, onProgram)
   return programs, problem, status ~= 77
 end
 
+-- The two programs of a script that runs one kernel in two forms.
+---@param compiler string
+---@param arguments string[]
+---@return CompiledProgram[]? forms
+---@return string? missing why there are none
+function compilers.pair(compiler, arguments)
+  local programs, problem, isInstalled = compilers.run(compiler, arguments)
+  if not isInstalled then return nil, "it needs scripts/dev test-on gpu-compilers to have run" end
+  assert(not problem, problem)
+  local forms = {}
+  for _, program in ipairs(programs) do
+    if not program.isLibrary then forms[#forms + 1] = program end
+  end
+  assert(#forms == 2, "the kernel is not one program in each form")
+  return forms
+end
+
 return compilers

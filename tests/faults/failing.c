@@ -195,7 +195,10 @@ void __wrap_luaL_openlibs(lua_State *L) {
   lua_setallocf(L, allocate_for_lua, NULL);
   __real_luaL_openlibs(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  luaL_newlib(L, ((const luaL_Reg[]){{"run", run}, {"reset", reset}, {"delayLink", delay_link}, {"driverCopies", driver_copies}, {NULL, NULL}}));
+  luaL_newlib(
+      L,
+      ((const luaL_Reg[]){
+          {"run", run}, {"reset", reset}, {"delayLink", delay_link}, {"driverCopies", driver_copies}, {NULL, NULL}}));
   lua_setfield(L, -2, "failing");
   lua_pop(L, 1);
 }

@@ -18,14 +18,8 @@ for _, pair in ipairs(abstractions.pairs) do
     peer = pair.peer,
     target = 1 / 1.05,
     run = function()
-      local programs, problem, isInstalled = compilers.run("amd-llvm", { "scripts/bench/abstractions.lua", pair.name })
-      if not isInstalled then return { note = "it needs scripts/dev test-on gpu-compilers to have run" } end
-      assert(not problem, problem)
-      local forms = {}
-      for _, program in ipairs(programs) do
-        if not program.isLibrary then forms[#forms + 1] = program end
-      end
-      assert(#forms == 2, "the kernel is not one program in each form")
+      local forms, missing = compilers.pair("amd-llvm", { "scripts/bench/abstractions.lua", pair.name })
+      if not forms then return { note = missing } end
       local note = ("static counts: amd-llvm, %d in all to %d"):format(#forms[1].code, #forms[2].code)
       return { count = forms[1].innerLoop.most, peerCount = forms[2].innerLoop.most, note = note }
     end,

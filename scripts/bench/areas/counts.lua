@@ -3,22 +3,6 @@ local bench = require("harness")
 local compilers = dofile("scripts/gpu-compilers/compilers.lua")
 local loopKernels = require("loop_kernels")
 
----@param compiler string
----@param kernel LoopKernel
----@return CompiledProgram[]? forms in Lua and in plain GLSL
----@return string? missing
-local function compile(compiler, kernel)
-  local programs, problem, isInstalled = compilers.run(compiler, { "scripts/bench/loop_kernels.lua", kernel.name })
-  if not isInstalled then return nil, "it needs scripts/dev test-on gpu-compilers to have run" end
-  assert(not problem, problem)
-  local forms = {}
-  for _, program in ipairs(programs) do
-    if not program.isLibrary then forms[#forms + 1] = program end
-  end
-  assert(#forms == 2, "the kernel is not one program in each form")
-  return forms
-end
-
 ---@param program CompiledProgram
 ---@param kernel LoopKernel
 ---@return integer usual
@@ -44,7 +28,7 @@ for _, kernel in ipairs(loopKernels.kernels) do
       gpu.assertClose(ours, theirs, (kernel.type or ""):find("int") and { rtol = 0 } or { rtol = 1e-3, atol = 0.02 })
       local result, notes = {}, {}
       for i, compiler in ipairs(compilers.names) do
-        local forms, missing = compile(compiler, kernel)
+        local forms, missing = compilers.pair(compiler, { "scripts/bench/loop_kernels.lua", kernel.name })
         if not forms then return { note = missing } end
         local count, whole = turn(forms[1], kernel)
         local peerCount = turn(forms[2], kernel)

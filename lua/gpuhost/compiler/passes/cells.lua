@@ -1,5 +1,5 @@
--- Sets `isOwn` on each access to the cell whose flat position is the running index's, and on each written array that has
--- no other. The device layer moves such cells itself, several at a time.
+-- Sets `isOwn` on each access to the cell whose flat position is the running index's, and on each written array that
+-- has no other. The device layer moves such cells itself, several at a time.
 local affine = require("gpuhost.compiler.affine")
 local intervals = require("gpuhost.compiler.intervals")
 local nodes = require("gpuhost.compiler.ir.nodes")

@@ -1,6 +1,6 @@
--- An index runs on after a failed check, as a barrier needs it to, and a branch out of the kernel would nest too deeply.
--- This pass keeps that harmless: it sets `isGuarded` on each write that a check may precede, which must then not
--- happen, and on each loop that must then end, as its bounds may be anything.
+-- An index runs on after a failed check, as a barrier needs it to, and a branch out of the kernel would nest too
+-- deeply. This pass keeps that harmless: it sets `isGuarded` on each write that a check may precede, which must then
+-- not happen, and on each loop that must then end, as its bounds may be anything.
 local nodes = require("gpuhost.compiler.ir.nodes")
 
 local FEW_TURNS = 2 ^ 20

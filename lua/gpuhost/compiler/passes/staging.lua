@@ -1,6 +1,6 @@
 -- Where every index reads the same cells in the same order, as in all-pairs forces, a work group fetches a tile of them
--- into shared memory together, and each index reads it from there. The loop becomes one over tiles round one over a tile.
--- Sets program.tile to the group's size, and returns whether it changed the program.
+-- into shared memory together, and each index reads it from there. The loop becomes one over tiles round one over a
+-- tile. Sets program.tile to the group's size, and returns whether it changed the program.
 local Builder = require("gpuhost.compiler.ir.builder")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local prune = require("gpuhost.compiler.ir.prune")

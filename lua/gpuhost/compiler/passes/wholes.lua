@@ -2,8 +2,8 @@
 --   - one made only of integers, whole constants and math.huge, where it feeds a rounding, a remainder, a subscript, a
 --     comparison or an integer
 --   - the counter and the bounds of a float `for`.
--- It also sets `isDecisive` on every float that feeds such a use, but for a test of order, and `signMatters` on the exact
--- ones whose zero may show its sign. The pass `widths` chooses how to hold them.
+-- It also sets `isDecisive` on every float that feeds such a use, but for a test of order, and `signMatters` on the
+-- exact ones whose zero may show its sign. The pass `widths` chooses how to hold them.
 local Host = require("gpuhost.compiler.host")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local types = require("gpuhost.compiler.ir.types")

@@ -69,7 +69,8 @@ function Writer.new(program, surface)
   return writer
 end
 
--- The name of a variable that `lines` is about to mention. It is declared in the innermost lines that hold every mention.
+-- The name of a variable that `lines` is about to mention. It is declared in the innermost lines that hold every
+-- mention.
 ---@private
 function Writer:mention(key, lines, type, wanted)
   local variable = self.variables[key]

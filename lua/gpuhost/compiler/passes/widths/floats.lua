@@ -18,8 +18,8 @@ local function isPowerOfTwo(value)
   return value and value > 2 ^ -60 and value < 2 ^ 60 and 2 ^ math.floor(math.log(value, 2)) == value
 end
 
--- A GPU's quotient or root may miss by a digit, so that 6 / 3 is not 2, and putting that right costs more than getting it.
--- In a loop, one that decides nothing is left as it comes.
+-- A GPU's quotient or root may miss by a digit, so that 6 / 3 is not 2, and putting that right costs more than getting
+-- it. In a loop, one that decides nothing is left as it comes.
 local function isLoose(self, node, x)
   return self.loopDepth > 0
     and x.type == f32
