@@ -107,12 +107,13 @@ static Context try_candidate(Candidate candidate, ContextDevice *device) {
   return context;
 }
 
-// In KiB, of the current context's device. A GPU inside the processor has little or none.
+// In KiB, of the current context's device. A GPU inside the processor has little or none, and llvmpipe 26 may
+// answer with any number.
 static int own_memory(void) {
   enum { GL_DEDICATED_VIDMEM_NVX = 0x9047 }; // Mesa answers too
   GLint size = 0;
   EGL(PFNGLGETINTEGERVPROC, glGetIntegerv)(GL_DEDICATED_VIDMEM_NVX, &size);
-  return EGL(PFNGLGETERRORPROC, glGetError)() == GL_NO_ERROR ? size : 0;
+  return EGL(PFNGLGETERRORPROC, glGetError)() == GL_NO_ERROR && size > 0 ? size : 0;
 }
 
 // Mesa lists a laptop's GPUs in any order, so take the one with the most memory of its own.
