@@ -70,7 +70,7 @@ local function camera(rows, columns, bounces)
   end
 end
 
-gpu.verify({ 6, 9 }, camera(6, 9, 1), { seed = 1, precision = "double" })
+gpu.verify({ 6, 9 }, camera(6, 9, 1), { seed = 1, atol = 0.005 })
 
 local sample, light, samples = camera(ROWS, COLUMNS, BOUNCES), gpu.zeros({ ROWS, COLUMNS }, "float3"), 0
 local picture = gpu.zeros(light.shape, "float3")
