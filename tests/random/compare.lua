@@ -92,7 +92,8 @@ local function difference(case, run, timing)
   local start = os.clock()
   local deviceRan, actual, deviceGiven = pcall(onDevice, case, run)
   timing.seconds = math.max(timing.seconds, os.clock() - start)
-  if not deviceRan and isRefusal(actual) then return "refused: " .. actual end
+  local isForeseen = not luaRan and not deviceRan and actual:find("every index ends in a fault")
+  if not deviceRan and isRefusal(actual) and not isForeseen then return "refused: " .. actual end
   if not luaRan and not deviceRan then return nil, true end
   if races and not deviceRan and actual:find("indices") and actual:find(case.watched) then return nil, true end
   if not luaRan then return "only Lua fails: " .. expected end
