@@ -9,7 +9,8 @@ static Usage draws;
 void barrier_before(const Usage *usage, bool writing) {
   if (usage->written_in != span && !(writing && usage->read_in == span)) return;
   glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_TEXTURE_FETCH_BARRIER_BIT | GL_VERTEX_ATTRIB_ARRAY_BARRIER_BIT |
-                  GL_ELEMENT_ARRAY_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT);
+                  GL_ELEMENT_ARRAY_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT |
+                  GL_COMMAND_BARRIER_BIT);
   device_counters.barriers++;
   span++;
 }

@@ -54,17 +54,40 @@ static void set_state(const Program *program, const Draw *draw) {
 
 // llvmpipe sorts a whole batch into tiles before it shades any; a small batch of points stays in the cache.
 static void draw_batches(const Draw *draw) {
-  int64_t batch =
-      draw->mode == DRAW_POINTS && device_tuning()->point_batch ? device_tuning()->point_batch : draw->count;
+  GLsizei instances = MAX(draw->instances, 1);
+  bool is_split = draw->mode == DRAW_POINTS && instances == 1 && device_tuning()->point_batch;
+  int64_t batch = is_split ? device_tuning()->point_batch : draw->count;
   for (int64_t first = 0; first < draw->count; first += batch) {
     if (first > 0) glFlush();
     GLsizei count = (GLsizei)MIN(draw->count - first, batch);
     if (draw->indices) {
-      glDrawElements(draw->mode, count, GL_UNSIGNED_INT, (void *)(4 * first)); // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      glDrawElementsInstanced(draw->mode, count, GL_UNSIGNED_INT, (void *)(4 * first), instances);
     } else {
-      glDrawArrays(draw->mode, (GLint)first, count);
+      glDrawArraysInstanced(draw->mode, (GLint)first, count, instances);
     }
   }
+}
+
+static void draw_by_command(const Draw *draw) {
+  if (draw->indices) {
+    glDrawElementsIndirect(draw->mode, GL_UNSIGNED_INT, NULL);
+  } else {
+    glDrawArraysIndirect(draw->mode, NULL);
+  }
+}
+
+// A buffer that the draw itself reads, if it has one, is readied before the program's and bound after them.
+static bool ready_input(Buffer *buffer) {
+  Storage *storage = buffer ? buffer_storage(buffer, false) : NULL;
+  if (storage) barrier_before(&storage->usage, false);
+  return storage || !buffer;
+}
+
+static void bind_input(Buffer *buffer, GLenum target) {
+  if (!buffer) return;
+  barrier_note(&buffer->storage->usage, false);
+  glBindBuffer(target, buffer->storage->name);
 }
 
 static bool rasterize(Program *program, const Draw *draw) {
@@ -75,17 +98,13 @@ static bool rasterize(Program *program, const Draw *draw) {
   } else if (!target_begin(draw->outputs, draw->output_count)) {
     return false;
   }
-  Storage *indices = draw->indices ? buffer_storage(draw->indices, false) : NULL;
-  if (draw->indices && !indices) return false;
-  if (indices) barrier_before(&indices->usage, false);
+  if (!ready_input(draw->indices) || !ready_input(draw->command)) return false;
   if (!program_prepare(program, program->shader, 0, 0)) return false;
   set_state(program, draw);
   profile_begin(program->label);
-  if (indices) {
-    barrier_note(&indices->usage, false);
-    glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, indices->name);
-  }
-  draw_batches(draw);
+  bind_input(draw->indices, GL_ELEMENT_ARRAY_BUFFER);
+  bind_input(draw->command, GL_DRAW_INDIRECT_BUFFER);
+  (draw->command ? draw_by_command : draw_batches)(draw);
   profile_end();
   barrier_note_draw();
   device_counters.draws++;
@@ -93,7 +112,7 @@ static bool rasterize(Program *program, const Draw *draw) {
 }
 
 bool program_draw(Program *program, const Draw *draw) {
-  if (draw->count == 0 || (draw->output_count > 0 && draw->outputs[0]->size == 0)) return true;
+  if ((draw->count == 0 && !draw->command) || (draw->output_count > 0 && draw->outputs[0]->size == 0)) return true;
   program = variant_for_sizes(program, 0);
   if (!program) return false;
   Grid target =

@@ -132,6 +132,7 @@ void faults_forget_outputs(const Program *program) {
 
 bool faults_note_draw(const Draw *draw) {
   bool ok = !draw->indices || taint_join(&latest, draw->indices->taint);
+  ok = ok && (!draw->command || taint_join(&latest, draw->command->taint));
   for (int i = 0; ok && i < draw->output_count; i++) ok = taint_join(&draw->outputs[i]->taint, latest);
   return ok && (draw->output_count > 0 || taint_join(&draw->canvas->taint, latest));
 }
@@ -139,6 +140,13 @@ bool faults_note_draw(const Draw *draw) {
 bool faults_pass(Taint **to, Taint *from) {
   last.program = NULL;
   return !from || (make_room() && taint_join(to, from));
+}
+
+void fault_append_literal(Text *message, const char *words) {
+  for (const char *brace; (brace = strchr(words, '{')); words = brace + 1) {
+    text_printf(message, "%.*s{{", (int)(brace - words), words);
+  }
+  text_append(message, words);
 }
 
 // `placeholder` points at the digit that follows a brace.

@@ -13,7 +13,7 @@ bool faults_expect(Program *program);
 void faults_bind(int unit);
 // Call before a run that overwrites its cell outputs whole.
 void faults_forget_outputs(const Program *program);
-// Call after a draw, for its indices and its targets.
+// Call after a draw, for its indices, its command and its targets.
 bool faults_note_draw(const Draw *draw);
 // As taint_join, for data that is copied.
 bool faults_pass(Taint **to, Taint *from);

@@ -4,6 +4,7 @@
 // shaders/faults.glsl hold what every program may call.
 #pragma once
 
+#include "base/text.h"
 #include "device/buffer.h"
 #include "device/uniform.h"
 
@@ -102,6 +103,9 @@ typedef struct {
   const char *const *faults;
   int fault_count;
 } Code;
+
+// Appends words, such as a file's name, that a fault's message is to show as they are.
+void fault_append_literal(Text *message, const char *words);
 
 typedef enum {
   // The text defines void gh_cell(int cell), run once for each cell, counted from 0.

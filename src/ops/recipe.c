@@ -56,13 +56,6 @@ void define_repeat(Text *text, const char *name, const char *index, int64_t coun
   text_append(text, "\n");
 }
 
-void fault_append_literal(Text *message, const char *words) {
-  for (const char *brace; (brace = strchr(words, '{')); words = brace + 1) {
-    text_printf(message, "%.*s{{", (int)(brace - words), words);
-  }
-  text_append(message, words);
-}
-
 static void write_directives(Text *text, const Recipe *recipe) {
   if (recipe->team > 1 && team_has_subgroups()) {
     text_append(text, "#extension GL_KHR_shader_subgroup_basic : require\n"

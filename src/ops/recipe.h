@@ -55,9 +55,6 @@ void team_write_type(Text *text, const ElementType *type);
 // unroll, and an array stays in registers only if its every subscript is a constant.
 void define_repeat(Text *text, const char *name, const char *index, int64_t count);
 
-// Appends words, such as a file's name, that a fault's message is to show as they are.
-void fault_append_literal(Text *message, const char *words);
-
 // A type of the same size, for a program that only moves elements: one program then serves several types.
 const ElementType *raw_type(const ElementType *type);
 
