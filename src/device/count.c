@@ -49,7 +49,8 @@ static Program *program_at(const char *where) {
 }
 
 Buffer *count_settle(const Count *count, const Count *instances) {
-  if (!instances) instances = &(const Count){1};
+  static const Count one = {1};
+  if (!instances) instances = &one;
   Program *program = program_at(count->cell ? count->where : instances->where);
   Buffer *command = program ? buffer_create(TYPE_INT, shape_flat(COMMAND_WORDS)) : NULL;
   if (!command) return NULL;
