@@ -2,6 +2,7 @@
 local bench = require("harness")
 
 local sweep = {
+  COPY = "a copy of its bytes",
   sizes = { 1009, 1000003, 30000001 },
   bytes = {
     float = 4,
@@ -43,6 +44,14 @@ end
 ---@param count integer
 ---@return any
 function sweep.sample(type, count) return gpu.buffer(sweep.packed(type, count), type) end
+
+---The odd sides of a matrix that is nearly square.
+---@param count integer about how many cells it has
+---@return integer rows, integer columns
+function sweep.sides(count)
+  local rows = math.floor(math.sqrt(count)) - 1 | 1
+  return rows, rows + 2
+end
 
 ---Compares a spread of elements, the first and last among them, with what Lua works out.
 ---@param result any a buffer or a list

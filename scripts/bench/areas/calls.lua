@@ -69,6 +69,8 @@ for _, job in ipairs({
   "a + b by Lua kernel, float [1009]",
   "a + b by Lua kernel, float [30000001]",
   "a * 2 by operator, float [1000003]",
+  "gpu.sum of a buffer, axis 2 [1009]",
+  "a row added to each row, by operator [1000003]",
   "a loop that reads b[i] [1000003]",
 }) do
   bench.job({

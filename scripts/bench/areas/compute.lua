@@ -96,19 +96,13 @@ mapped("waves", "100 times sin and ^, %d cells", { 1 << 22, 1 << 10 }, 1, functi
     { atol = 1e-2 }
 end)
 
-mapped("convolution", "7x7 convolution, side %d", { 8192, 128 }, 1, function(side)
-  local image, weights = gpu.random({ side, side }), gpu.random({ 7, 7 })
-  return function(y, x)
-    local sum = 0
-    for dy = -3, 3 do
-      for dx = -3, 3 do
-        sum = sum + weights[dy + 4][dx + 4] * image[gpu.clamp(y + dy, 1, side)][gpu.clamp(x + dx, 1, side)]
-      end
-    end
-    return sum
-  end,
-    gpu.zeros({ side, side })
-end)
+mapped(
+  "convolution",
+  "7x7 convolution, side %d",
+  { 8192, 128 },
+  1,
+  function(side) return require("convolution")(side, side), gpu.zeros({ side, side }) end
+)
 
 mapped("hash", "100 rounds of a 32-bit hash, %d cells", { 1 << 24, 1 << 12 }, 1, function(n)
   return function(i)

@@ -1,8 +1,6 @@
 -- Each operation through each interface that reaches it, beside a copy of as many bytes on the same device.
 local sweep = require("sweep")
-local value = sweep.value
-
-local COPY = "a copy of its bytes"
+local value, COPY = sweep.value, sweep.COPY
 
 ---`build` gets a sample. It returns a function that gives the result, and what each element should be; then true if
 ---the result is reused from call to call, or "one" if it is a list of one number.
@@ -99,6 +97,24 @@ for _, type in ipairs({ "float", "double", "int", "byte" }) do
   end)
 end
 
+operation("gpu.dot", "float", 2, function(x)
+  local y = x:copy():fill(2)
+  return function() return { gpu.dot(x, y) } end, function() return 2 * gpu.sum(x) end, "one"
+end)
+
+operation("gpu.filter by position, keeping all", "float", 2, function(x)
+  local function isPositive(_, position) return position > 0 end
+  return function() return gpu.filter(x, isPositive) end, value
+end)
+
+sweep.job("gpu.argsort, descending, float", COPY, function(count)
+  local x, options = gpu.random(count), { descending = true }
+  local order = gpu.argsort(x, options)
+  assert(gpu.sum(count - 1, function(i) return x[order[i]] < x[order[i + 1]] end) == 0, "out of order")
+  assert(gpu.sum(order) == count * (count + 1) // 2, "a position is missing")
+  return function() gpu.argsort(x, options):release() end, sweep.copying(8 * count)
+end, { 1009, 1000003, 8000009 })
+
 operation("gpu.reduce", "float", 1, function(x)
   return function() return { gpu.reduce(math.max, 0, x) } end, function() return 60 end, "one"
 end)
@@ -140,16 +156,15 @@ operation("histogram by gpu.each", "int", 1, function(a)
     "one"
 end)
 
-sweep.job("gpu.transpose, float", COPY, function(count)
-  local rows = math.floor(math.sqrt(count)) - 1
-  local x = sweep.sample("float", rows * (rows + 2)):reshape({ rows, rows + 2 })
-  sweep.check(
-    gpu.transpose(x):reshape(x.size),
-    x.size,
-    function(i) return value((i - 1) % rows * (rows + 2) + (i - 1) // rows + 1) end
-  )
-  return function() gpu.transpose(x):release() end, sweep.copying(8 * x.size)
-end)
+for _, type in ipairs({ "float", "byte" }) do
+  sweep.job("gpu.transpose, " .. type, COPY, function(count)
+    local rows, columns = sweep.sides(count)
+    local x = sweep.sample(type, rows * columns):reshape({ rows, columns })
+    local function turned(i) return value((i - 1) % rows * columns + (i - 1) // rows + 1) end
+    sweep.check(gpu.transpose(x):reshape(x.size), x.size, turned)
+    return function() gpu.transpose(x):release() end, sweep.copying(2 * sweep.bytes[type] * x.size)
+  end)
+end
 
 sweep.job("gpu.random", COPY, function(count)
   gpu.assertClose(gpu.sum(gpu.random(count, { seed = 1 })) / count, 0.5, { atol = 1.5 / math.sqrt(count) })

@@ -65,17 +65,8 @@ end)
 
 program("7x7 convolution, 1000x750", function()
   local width, height = 1000, 750
-  local image, weights = gpu.random({ height, width }), gpu.random({ 7, 7 })
+  local convolve, image, weights = require("convolution")(height, width)
   local ours, theirs = gpu.zeros({ height, width }), gpu.zeros({ height, width })
-  local function convolve(y, x)
-    local sum = 0
-    for dy = -3, 3 do
-      for dx = -3, 3 do
-        sum = sum + weights[dy + 4][dx + 4] * image[gpu.clamp(y + dy, 1, height)][gpu.clamp(x + dx, 1, width)]
-      end
-    end
-    return sum
-  end
   local shader = gpu.kernel([[
     layout(local_size_x = 16, local_size_y = 16) in;
     layout(std430) readonly buffer Image { float image[]; };

@@ -20,6 +20,11 @@ def load_picture(path: str) -> np.ndarray:
 def prepare(job: str, path: str) -> Callable[[], object]:
     if job == "load-npy":
         return lambda: np.ascontiguousarray(np.load(path))
+    if job == "load-npz":
+        return lambda: np.load(path)["data"]
+    if job == "save-npz":
+        member = np.load(path)["data"]
+        return lambda: np.savez(path, data=member)
     if job == "load-png":
         return lambda: load_picture(path)
     if job == "save-npy":
