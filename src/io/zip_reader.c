@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "io/deflate_size.h"
 
 // The lengths of the format's records, less what varies.
 enum { END_BYTES = 22, LOCATOR_BYTES = 20, WIDE_END_BYTES = 56, ENTRY_BYTES = 46, HEADER_BYTES = 30 };
@@ -126,6 +127,23 @@ static bool read_member(InputFile *input, void *data, size_t bytes) {
   return bytes < input->bytes_left || member->checksum == member->entry.checksum || damaged("wrong checksum");
 }
 
+static InputFile seek_packed(const ZipReader *zip, const ZipEntry *entry, uint64_t offset) {
+  InputFile packed = seek(zip, offset);
+  packed.bytes_left = MIN(packed.bytes_left, entry->packed_bytes);
+  return packed;
+}
+
+// The caller will set aside all the memory that the member claims, which a small file must first be seen to fill.
+static bool check_claim(const ZipReader *zip, const ZipEntry *entry, uint64_t offset) {
+  enum { TRUSTED_RATIO = 8 };
+  InputFile packed = seek_packed(zip, entry, offset);
+  if (!entry->is_deflated || entry->bytes / TRUSTED_RATIO <= packed.bytes_left) return true;
+  int64_t bytes = deflate_size(&packed);
+  if (bytes < 0) return damaged("compressed data");
+  return (uint64_t)bytes == entry->bytes ||
+         fail("it claims %" PRIu64 " bytes, and unpacks to %" PRId64, entry->bytes, bytes);
+}
+
 bool zip_member_open(ZipMember *member, const ZipReader *zip, const ZipEntry *entry) {
   uint8_t header[HEADER_BYTES];
   InputFile input = seek(zip, entry->offset);
@@ -137,8 +155,9 @@ bool zip_member_open(ZipMember *member, const ZipReader *zip, const ZipEntry *en
     return damaged("the member's name");
   }
   member->input = (InputFile){.bytes_left = entry->bytes, .read = read_member};
-  member->packed = seek(zip, entry->offset + HEADER_BYTES + name_bytes + field(header, 28, 2));
-  member->packed.bytes_left = MIN(member->packed.bytes_left, entry->packed_bytes);
+  uint64_t start = entry->offset + HEADER_BYTES + name_bytes + field(header, 28, 2);
+  if (!check_claim(zip, entry, start)) return false;
+  member->packed = seek_packed(zip, entry, start);
   member->entry = *entry;
   member->checksum = 0;
   member->stream = (z_stream){0};

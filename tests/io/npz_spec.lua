@@ -74,7 +74,7 @@ describe("a .npz archive", function()
     python(
       folder,
       [[
-      import io, zipfile
+      import io, zipfile, zlib
       def npy(shape, data):
         file = io.BytesIO()
         np.lib.format.write_array_header_1_0(file, dict(descr="|u1", fortran_order=False, shape=shape))
@@ -90,6 +90,13 @@ describe("a .npz archive", function()
       save("deflated", huge, file_size=1 << 43)
       save("stored", huge, zipfile.ZIP_STORED, file_size=1 << 43, compress_size=1 << 43)
       save("overlapping", npy((1 << 25,), bytes(1 << 25)), copies=40000)
+      plausible = npy((1 << 31,), np.random.default_rng(1).bytes(3 << 20))
+      save("plausible", plausible, file_size=128 + (1 << 31))
+      # Nearly 2 GiB of zeros, in pieces that each end at a whole byte, and then a block of no known kind.
+      packer = zlib.compressobj(wbits=-15)
+      pieces = [packer.compress(part) + packer.flush(zlib.Z_FULL_FLUSH) for part in (plausible[:128], bytes(1 << 20))]
+      claims = dict(compress_type=zipfile.ZIP_DEFLATED, file_size=128 + (1 << 31))
+      save("ending", pieces[0] + pieces[1] * 2047 + b"\7", zipfile.ZIP_STORED, **claims)
       save("twice", npy((1,), b"x"), zipfile.ZIP_DEFLATED, copies=2)
       save("text", "Notes, and no array")
       save("longer", npy((1,), b"xy"))
@@ -103,6 +110,8 @@ describe("a .npz archive", function()
       deflated = "'a.npy' claims 8796093022208 bytes",
       stored = "'a.npy' claims 8796093022208 bytes",
       overlapping = "more than the archive can hold",
+      plausible = "member 'a.npy': it claims 2147483776 bytes, and unpacks to 3145856",
+      ending = "member 'a.npy': the archive is cut short or damaged (compressed data)",
       twice = "two members are named 'a'",
       text = "member 'a.npy': it is not a .npy file",
       longer = "bytes follow the array",
@@ -114,6 +123,37 @@ describe("a .npz archive", function()
       assert.equal(1, status, output)
       assert.matches(reason, output, 1, true)
     end
+  end)
+
+  it("loads members that shrank a great deal, however they were packed #needs_PIL", function()
+    local folder <close> = support.folder()
+    python(
+      folder,
+      [[
+      import io, zipfile, zlib
+      random = np.random.default_rng(1)
+      with zipfile.ZipFile("packed.npz", "w") as archive:
+        for seed in range(40):
+          noise = np.minimum(random.geometric(0.5 ** (1 + seed % 6), 40000), 255).astype(np.uint8)
+          starts, lengths = random.integers(0, 39000, 300), random.integers(3, 400, 300)
+          parts = [noise, *(noise[s : s + n] for s, n in zip(starts, lengths)), np.full(2000000, seed, np.uint8)]
+          file = io.BytesIO()
+          np.save(file, np.concatenate(parts))
+          data = file.getvalue()
+          strategy = (zlib.Z_DEFAULT_STRATEGY, zlib.Z_FIXED, zlib.Z_RLE, zlib.Z_FILTERED)[seed % 4]
+          stored, packer = zlib.compressobj(0, wbits=-15), zlib.compressobj(1 + seed % 9, 8, -15, 1 + seed % 7, strategy)
+          cut = 37 * seed
+          packed = stored.compress(data[:cut]) + stored.flush(zlib.Z_SYNC_FLUSH) + packer.compress(data[cut:])
+          archive.writestr(f"{sum(int(part.sum()) for part in parts)}.npy", packed + packer.flush())
+          entry = archive.filelist[-1]
+          entry.compress_type, entry.file_size, entry.CRC = zipfile.ZIP_DEFLATED, len(data), zlib.crc32(data)]]
+    )
+    local count = 0
+    for total, member in pairs(gpu.load(folder.path .. "/packed.npz")) do
+      assert.equal(tonumber(total), gpu.sum(member))
+      count = count + 1
+    end
+    assert.equal(40, count)
   end)
 
   it("names what cannot be saved, and leaves the older file whole", function()
