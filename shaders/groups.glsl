@@ -20,6 +20,6 @@ layout(local_size_x = GH_GROUP_SIZE) in;
 #define gh_invocation (gh_group * GH_GROUP_SIZE + gh_local)
 #ifdef GH_CELL_WIDTH
 #define gh_step_count ((gh_cell_count + GH_CELL_WIDTH - 1) / GH_CELL_WIDTH)
-int gh_step_cell; // the first of the running step
+int gh_step_cell; // the first of the running four cells, or the only one
 void gh_step(int step);
 #endif

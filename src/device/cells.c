@@ -16,7 +16,8 @@ Slot cell_carrier(Program *program, const Slot *slot) {
   if (program->cell_width == 1) return carrier;
   int words = step_words(program, slot);
   carrier.quads = words % 4 == 0;
-  carrier.type = is_output && words % 8 == 0 && device_tuning()->stores_as_doubles ? TYPE_DOUBLE : TYPE_UINT;
+  bool in_eights = is_output && device_tuning()->stores_as_doubles && !device_info()->slow_dvec4_stores;
+  carrier.type = in_eights && words % 8 == 0 ? TYPE_DOUBLE : TYPE_UINT;
   return carrier;
 }
 
@@ -75,7 +76,7 @@ void cells_append_step(Text *text, const Program *program) {
   for (const Binding *binding = first; binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_IN) append_lane_move(text, program, &binding->slot);
   }
-  text_append(text, visits ? " gh_visit(gh_k);" : " gh_cell(gh_step_cell + gh_k);");
+  text_append(text, visits ? " gh_visit(gh_k);" : " gh_cell(gh_step_cell + gh_k % 4);");
   if (!is_wide) text_printf(text, " if (%s) {", stores_test(program));
   for (const Binding *binding = first; binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_OUT) append_lane_move(text, program, &binding->slot);
@@ -89,7 +90,8 @@ void cells_append_step(Text *text, const Program *program) {
     text_append(text, "};\n");
     if (binding->slot.kind == SLOT_CELL_IN) append_transfer(text, program, binding);
   }
-  for (int lane = 0; lane < program->cell_width; lane++) text_printf(text, "  GH_LANE(%d)\n", lane);
+  for (int lane = 0; lane < program->cell_width; lane++)
+    text_printf(text, "  %sGH_LANE(%d)\n", lane > 0 && lane % 4 == 0 ? "gh_step_cell += 4; " : "", lane);
   if (is_wide) text_printf(text, "  if (%s) {\n", stores_test(program));
   for (const Binding *binding = first; is_wide && binding < end; binding++) {
     if (binding->slot.kind == SLOT_CELL_OUT) append_transfer(text, program, binding);

@@ -157,9 +157,10 @@ static void declare_texture(Text *text, const Binding *binding) {
                                      : "u",
               name, type, name);
   int bytes = slot_load_bytes(slot), texels = bytes / binding->texel_bytes;
-  if (slot->type->bytes == 1) {
-    text_printf(text, "return %s(%s(texelFetch(%s_texels, i).x)); }\n", type, slot->quads ? "gh_unpack_bytes" : "",
-                name);
+  if (bytes <= 4) {
+    bool unpacks = slot->type->bytes == 1 && slot->quads;
+    text_printf(text, "return %s(%s(texelFetch(%s_texels, %s)); }\n", type, unpacks ? "gh_unpack_bytes" : "", name,
+                binding->texel_bytes > bytes ? "i >> 2)[i & 3]" : "i).x");
   } else if (slot->type->order > 2) {
     text_printf(text, "return %s(", type);
     for (int k = 0; k < texels; k++)

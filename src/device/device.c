@@ -81,6 +81,7 @@ static void read_capabilities(void) {
   info.persistent_mapping = device_has_extension("GL_ARB_buffer_storage");
   info.reports_resets = device_has_extension("GL_ARB_robustness");
   info.caps_loops = info.software && mesa && strtol(mesa + strlen("Mesa "), NULL, 10) < 25;
+  info.slow_dvec4_stores = info.caps_loops;
   read_subgroups();
   // No query tells these, so the few chips that are known to differ from their kind go by name.
   static const char *const fast[] = {"Tesla P100", "V100", "A100", "A800",     "H100",

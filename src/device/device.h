@@ -29,6 +29,7 @@ typedef struct {
   bool persistent_mapping;  // memory can stay mapped while the device uses it (ARB_buffer_storage)
   bool reports_resets;      // the driver can be asked whether the device was reset (ARB_robustness)
   bool caps_loops;          // all loops end after 65,535 turns in total: llvmpipe before Mesa 25
+  bool slow_dvec4_stores;   // one takes longer than two of uvec4: the same drivers
   bool fused_multiply_add;  // a precise fma of floats is known to round once; GLSL lets it round twice
   // These two follow the kind.
   bool slow_doubles;     // doubles run at a sixteenth of floats' rate or less, as on all but data-centre GPUs

@@ -12,11 +12,12 @@
 volatile sig_atomic_t device_is_interrupted;
 
 // llvmpipe hands a dispatch to its threads, which takes 15 to 35 microseconds, but runs a vertex stage on the caller's.
-// NULL on failure. Only a shader's first run may compile, so one that starts large stays a compute shader.
+// NULL on failure. A shader that started large is compiled again once its short runs have lost about as much time.
 static Shader *choose_form(const Program *program, int64_t invocations) {
+  enum { RUNS_WORTH_A_COMPILE = 256 };
   Shader *shader = program->shader;
-  bool is_small = invocations <= program->vertex_run_steps;
-  if (!is_small || (shader->locations && !shader->as_vertices)) return shader;
+  if (invocations > program->vertex_run_steps) return shader;
+  if (shader->locations && !shader->as_vertices && ++shader->short_runs < RUNS_WORTH_A_COMPILE) return shader;
   return shader->as_vertices || shader_add_vertex_form(shader, program->label) ? shader->as_vertices : NULL;
 }
 

@@ -54,6 +54,7 @@ typedef struct Shader {
   char *text;
   GLint *locations;           // by slot; NULL until the first run
   char *uploaded;             // the uniform values that GL holds
+  int short_runs;             // that were dispatched, for want of `as_vertices`
   struct Shader *as_vertices; // a vertex stage alone: the same cells, or the points' footprints; or NULL
 } Shader;
 

@@ -121,6 +121,19 @@ static bool lay_out_values(Program *program) {
   return program->values != NULL;
 }
 
+// Sixteen bytes fill the widest move. A GPU's neighbours should touch neighbouring bytes of every buffer, while
+// llvmpipe pays mostly for its stores.
+static bool suits_byte_steps(const Program *program) {
+  bool stores_bytes = false;
+  for (const Binding *binding = program->bindings; binding < bindings_end(program); binding++) {
+    const Slot *slot = &binding->slot;
+    int most_bytes = slot->kind == SLOT_CELL_IN && device_tuning()->widens_vector_cells ? 4 : 1;
+    if (slot_is_cell(slot) && slot->type->bytes > most_bytes) return false;
+    stores_bytes |= slot->kind == SLOT_CELL_OUT;
+  }
+  return stores_bytes && !program->turns && !program->has_loops && program->cost <= MOST_COST_OF_BYTE_STEPS;
+}
+
 static void choose_geometry(Program *program, const ProgramDesc *desc) {
   const Source *user = &desc->user.source, *library = &desc->library.source;
   const Tuning *tuning = device_tuning();
@@ -152,6 +165,7 @@ static void choose_geometry(Program *program, const ProgramDesc *desc) {
     const Slot *slot = &program->bindings[i].slot;
     if (slot_is_cell(slot) && slot->type->order > 2) program->cell_width = 1;
   }
+  if (suits_byte_steps(program)) program->cell_width = 16;
 }
 
 static bool compile(Program *program, const ProgramDesc *desc) {

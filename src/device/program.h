@@ -93,6 +93,9 @@ typedef struct {
 // A cell's text is compiled once for each cell of a step, and a longer one gains less from wide moves.
 static inline bool source_suits_wide_steps(const Source *source) { return !source->loops && source->cost <= 1500; }
 
+// The same for steps of sixteen, which bytes take.
+enum { MOST_COST_OF_BYTE_STEPS = 150 };
+
 typedef struct {
   Source source;
   const Slot *slots;
@@ -134,7 +137,7 @@ typedef struct {
   const char *directives; // #extension and #define lines, which go first. 64-bit integers need none.
   int group_size;
   bool is_independent; // of a PROGRAM_GROUPS: it has no shared memory or barrier, and uses no gl_ variable
-  int cell_width;      // cells for each invocation: 1 or 4. Four make moves cheaper, and share the loop cap.
+  int cell_width;      // cells for each invocation: 1, 4 or 16. More make moves cheaper, and share the loop cap.
   // Of a PROGRAM_CELLS of width 1 that has shared slots and barriers: the last group's spare invocations run the last
   // cell too, and store none of its cell slots.
   bool fills_groups;

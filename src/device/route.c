@@ -11,6 +11,8 @@ static void choose_texels(Binding *binding) {
                       uints[] = {GL_R32UI, GL_RG32UI, GL_RGB32UI, GL_RGBA32UI};
   int bytes = slot_load_bytes(&binding->carrier);
   binding->texel_bytes = bytes <= 16 ? bytes : bytes % 16 == 0 ? 16 : bytes % 8 == 0 ? 8 : 12;
+  // llvmpipe fetches four words and picks one sooner than it gathers single ones.
+  if (bytes == 4 && device_tuning()->reads_textures) binding->texel_bytes = 16;
   Scalar scalar = binding->carrier.type->scalar;
   const GLenum *formats = scalar == SCALAR_FLOAT ? floats : scalar == SCALAR_INT ? ints : uints;
   binding->texture_format = bytes == 1 ? GL_R8UI : formats[binding->texel_bytes / 4 - 1];
