@@ -10,14 +10,7 @@ vec4 look_at(int cell) {
   real value = measure(lead + cell);
   return is_nan(value) ? vec4(0.0, 1.0, 0.0, 0.0) : vec4(clamp(scaled(value), 0.0, 1.0), 0.0, 0.0, 0.0);
 #else
-#if COMPONENTS == 4 || (COMPONENTS == 1 && CHANNELS == 4)
-  vec4 raw = vec4(values_load(lead + cell));
-#elif COMPONENTS == 3
-  vec4 raw = vec4(values_load(lead + cell), opaque);
-#else
-  int first = lead + 3 * cell;
-  vec4 raw = vec4(measure(first), measure(first + 1), measure(first + 2), opaque);
-#endif
+  vec4 raw = image_cell(lead, cell);
   if (is_nan(raw.r) || is_nan(raw.g) || is_nan(raw.b)) return vec4(outsider, 1.0);
   return clamp(vec4(scaled(raw.r), scaled(raw.g), scaled(raw.b), raw.a / opaque), 0.0, 1.0);
 #endif

@@ -25,14 +25,14 @@ Canvas *bind_check_canvas(lua_State *L, int index) {
 void bind_create_canvas(lua_State *L, CanvasBox *box, int options) {
   int64_t width = option_count(L, options, "width", DEFAULT_EXTENT),
           height = option_count(L, options, "height", DEFAULT_EXTENT);
-  box->canvas = canvas_create(width, height);
+  box->canvas = canvas_create(width, height, option_count(L, options, "samples", 1));
   bind_ensure(L, box->canvas);
   // The collector cannot see the colour and depth images.
-  lua_gc(L, LUA_GCSTEP, (int)(width * height * 8 / 1024));
+  lua_gc(L, LUA_GCSTEP, (int)(width * height * box->canvas->samples * 8 / 1024));
 }
 
 static int new_canvas(lua_State *L) {
-  options_check(L, 1, (const char *[]){"width", "height", NULL});
+  options_check(L, 1, (const char *[]){"width", "height", "samples", NULL});
   lua_settop(L, 1);
   bind_create_canvas(L, class_new(L, &canvas_class, sizeof(CanvasBox), 0), 1);
   return 1;
@@ -61,6 +61,10 @@ int bind_canvas_field(lua_State *L) {
   const char *name = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
   if (strcmp(name, "width") == 0 || strcmp(name, "height") == 0) {
     lua_pushinteger(L, *name == 'w' ? canvas->width : canvas->height);
+    return 1;
+  }
+  if (strcmp(name, "samples") == 0) {
+    lua_pushinteger(L, canvas->samples);
     return 1;
   }
   class_push_methods(L, &canvas_class);

@@ -3,45 +3,19 @@
 
 #include "bind/buffer.h"
 #include "bind/canvas.h"
+#include "bind/drawing.h"
 #include "bind/list.h"
 #include "bind/module.h"
+#include "device/device.h"
 #include "ops/points.h"
 #include "ops/show.h"
-
-// A buffer, or a list copied into one that stays on the stack.
-static Buffer *check_data(lua_State *L, int index, const char *what) {
-  Buffer *buffer = bind_test_buffer(L, index);
-  if (buffer) return buffer;
-  if (!list_test(L, index)) bind_error(L, "%s must be a buffer or a list, got %s", what, bind_type_name(L, index));
-  return bind_push_buffer_from(L, index, NULL, what);
-}
-
-static bool is_list_of_lists(lua_State *L, int index) {
-  if (!lua_istable(L, index)) return false;
-  lua_geti(L, index, 1);
-  bool nested = list_test(L, lua_gettop(L));
-  lua_pop(L, 1);
-  return nested;
-}
-
-static void check_color(lua_State *L, int index, Points *points) {
-  const Buffer *buffer = bind_test_buffer(L, index);
-  // A palette's row of numbers is one colour, as a list of them is.
-  bool is_one_row = buffer && class_test(L, index, &buffer_row_class) && buffer->shape.rank == 1 &&
-                    buffer->type->components == 1 && buffer->size <= 4;
-  if ((buffer && !is_one_row) || is_list_of_lists(L, index)) {
-    points->colors = check_data(L, index, "color");
-  } else {
-    scalars_check(L, index, TYPE_FLOAT, list_test(L, index) && luaL_len(L, index) == 3 ? 3 : 4, points->color, "color");
-  }
-}
 
 static void check_size(lua_State *L, int index, Points *points) {
   if (lua_type(L, index) != LUA_TNUMBER) {
     if (!list_test(L, index) && !bind_test_buffer(L, index)) {
       bind_error(L, "size must be a number or a buffer, got %s", bind_type_name(L, index));
     }
-    points->sizes = check_data(L, index, "size");
+    points->sizes = drawing_data(L, index, "size");
     return;
   }
   double size = lua_tonumber(L, index);
@@ -54,15 +28,20 @@ static void check_size(lua_State *L, int index, Points *points) {
 static int draw_points(lua_State *L) {
   bind_check_canvas(L, 1);
   lua_settop(L, 3);
-  options_check(L, 3, (const char *[]){"color", "size", "camera", "blend", NULL});
-  Points points = {.color = {1, 1, 1, 1}, .camera = {[0] = 1, [5] = 1, [10] = 1, [15] = 1}, .size = 1};
+  options_check(L, 3, (const char *[]){"color", "size", "shape", "sprite", "camera", "blend", "count", NULL});
+  Points points = {.blend = drawing_blend(L, 3, (const char *[]){"depth", "add", NULL})};
+  drawing_camera(L, 3, points.camera);
+  points.colors = drawing_color(L, 3, points.color);
   if (option_push(L, 3, "size")) check_size(L, lua_gettop(L), &points);
-  if (option_push(L, 3, "camera")) scalars_check(L, lua_gettop(L), TYPE_FLOAT, 16, points.camera, "camera");
-  if (option_push(L, 3, "blend")) {
-    points.blend = bind_check_choice(L, lua_gettop(L), "blend", (const char *[]){"depth", "add", NULL});
+  if (option_push(L, 3, "shape")) {
+    points.shape = bind_check_choice(L, lua_gettop(L), "shape", (const char *[]){"square", "circle", "sphere", NULL});
   }
-  if (option_push(L, 3, "color")) check_color(L, lua_gettop(L), &points);
-  points.positions = check_data(L, 2, "positions");
+  if (option_push(L, 3, "sprite")) points.sprite = drawing_data(L, lua_gettop(L), "sprite");
+  points.positions = drawing_data(L, 2, "positions");
+  int64_t total;
+  bind_ensure(L, points_count(points.positions, &total));
+  Where where;
+  points.count = drawing_count_option(L, 3, total, "positions", &where);
   bind_ensure(L, points_draw(bind_check_canvas(L, 1), &points));
   return 0;
 }
@@ -73,7 +52,7 @@ static void check_colormap(lua_State *L, int index, Colormap *colormap) {
     return;
   }
   lua_Integer count = luaL_len(L, index);
-  if (count < 2 || count > COLORMAP_MAX_STOPS || !is_list_of_lists(L, index)) {
+  if (count < 2 || count > COLORMAP_MAX_STOPS || !drawing_is_list_of_lists(L, index)) {
     bind_error(L, "colormap must be a name, or a list of 2 to %d colours such as {{0, 0, 0}, {1, 0.5, 0}}",
                COLORMAP_MAX_STOPS);
   }
@@ -81,10 +60,28 @@ static void check_colormap(lua_State *L, int index, Colormap *colormap) {
   scalars_check(L, index, TYPE_FLOAT, 3 * colormap->count, colormap->stops, "colormap");
 }
 
+// {x, y, width, height} from the top left, with its edges rounded to whole pixels.
+static Area check_rect(lua_State *L, int index, int canvas_height) {
+  enum { FARTHEST = 1 << 30 };
+  double rect[4];
+  scalars_check(L, index, TYPE_DOUBLE, 4, rect, "rect");
+  int edges[2][2], most = device_info()->canvas_extent;
+  for (int axis = 0; axis < 2; axis++) {
+    double start = rect[axis], length = rect[axis + 2];
+    if (!(fabs(start) <= FARTHEST && length >= 0 && length <= most)) {
+      bind_error(L, "rect must be {x, y, width, height} in pixels, with sides from 0 to %d; got {%g, %g, %g, %g}", most,
+                 rect[0], rect[1], rect[2], rect[3]);
+    }
+    edges[axis][0] = (int)floor(start + 0.5);
+    edges[axis][1] = (int)floor(start + length + 0.5);
+  }
+  return (Area){edges[0][0], canvas_height - edges[1][1], edges[0][1] - edges[0][0], edges[1][1] - edges[1][0]};
+}
+
 static int show(lua_State *L) {
   bind_check_canvas(L, 1);
   lua_settop(L, 3);
-  options_check(L, 3, (const char *[]){"colormap", "range", "stretch", "smooth", NULL});
+  options_check(L, 3, (const char *[]){"colormap", "range", "stretch", "smooth", "rect", NULL});
   ShowOptions options = {.smooth = option_boolean(L, 3, "smooth", false)};
   colormap_load(&options.colormap, 0);
   if (option_push(L, 3, "colormap")) check_colormap(L, lua_gettop(L), &options.colormap);
@@ -98,8 +95,11 @@ static int show(lua_State *L) {
       bind_error(L, "range must be two different finite numbers, got {%g, %g}", range[0], range[1]);
     }
   }
-  Buffer *buffer = check_data(L, 2, "what is shown");
-  bind_ensure(L, show_buffer(bind_check_canvas(L, 1), buffer, &options));
+  Buffer *buffer = drawing_data(L, 2, "what is shown");
+  Area whole = canvas_area(bind_check_canvas(L, 1));
+  options.area = option_push(L, 3, "rect") ? check_rect(L, lua_gettop(L), whole.height) : whole;
+  if (options.area.width > 0 && options.area.height > 0)
+    bind_ensure(L, show_buffer(bind_check_canvas(L, 1), buffer, &options));
   return 0;
 }
 

@@ -34,7 +34,7 @@ static void open_screen(lua_State *L, Screen *screen, int heir_of, const char *t
 // native.newWindow(options, {shown=, still=, title=, replaces=})
 static int native_new_window(lua_State *L) {
   enum { OPTIONS = 1, HOW, SELF, TITLE, REPLACES };
-  options_check(L, OPTIONS, (const char *[]){"width", "height", "title", "resizable", "hidpi", NULL});
+  options_check(L, OPTIONS, (const char *[]){"width", "height", "title", "resizable", "hidpi", "samples", NULL});
   lua_settop(L, HOW);
   WindowBox *self = class_new(L, &window_class, sizeof(WindowBox), WINDOW_VALUES);
   if (!option_push(L, OPTIONS, "title")) lua_getfield(L, HOW, "title");

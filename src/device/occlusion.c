@@ -21,7 +21,9 @@ typedef struct {
 static int64_t cell_count(Grid target) { return (int64_t)(target.width + 1) * (target.height + 1); }
 
 bool occlusion_pays(const Draw *draw, Grid target) {
-  return draw->mode == DRAW_POINTS && !draw->indices && !draw->command && draw->instances <= 1 &&
+  // With several samples, a point's edges do not snap to pixels.
+  bool snaps = draw->output_count > 0 || draw->canvas->samples == 1;
+  return snaps && draw->mode == DRAW_POINTS && !draw->indices && !draw->command && draw->instances <= 1 &&
          draw->count >= LEAST_POINTS && draw->count >= cell_count(target) &&
          cell_count(target) < 1 << (32 - SIZE_BITS) &&
          draw->count * (int64_t)sizeof(Footprint) <= device_info()->storage_block_bytes;

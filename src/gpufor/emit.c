@@ -91,12 +91,17 @@ static void emit_tokens(Emitter *e, const Token *token) {
   text_append(text, "\n");
 }
 
+static bool is_nudged(const Translator *t, const Stage *stage) {
+  return stage->kind == STAGE_VERTEX && t->listing->draw_mode == DRAW_POINTS && t->camera;
+}
+
 static void emit_support(Translator *t, const Stage *stage) {
   Text *text = &t->text;
   text_append(text, embedded_text("shaders/gpufor/cell.glsl"));
   if (stage->uses_coordinates) text_append(text, embedded_text("shaders/gpufor/coordinates.glsl"));
   if (stage->checks_subscripts) text_append(text, embedded_text("shaders/gpufor/subscripts.glsl"));
   if (stage->uses_divisors) text_append(text, embedded_text("shaders/gpufor/divisors.glsl"));
+  if (is_nudged(t, stage)) text_append(text, embedded_text("shaders/gpufor/nudge.glsl"));
   if (stage->uses_remainder) text_append(text, embedded_text("shaders/gpufor/remainder.glsl"));
   if (stage->kind == STAGE_FRAGMENT || (stage->kind == STAGE_COMPUTE && t->listing->blend.enabled)) {
     text_append(text, embedded_text("shaders/gpufor/color.glsl"));
@@ -157,6 +162,7 @@ static void emit_entry(Translator *t, const Stage *stage) {
       [INDEX_INT] = "gh_at", [INDEX_IVEC2] = place, [INDEX_VEC2] = format_text(t, "gh_centre(%s)", place)};
   if (computes && t->out->keeps_outputs) text_append(text, "  gh_discarded = false;\n");
   text_printf(text, "  gh_body(%s);\n", stage->index ? indices[t->listing->index.kind] : "");
+  if (is_nudged(t, stage)) text_printf(text, "  gl_Position.xy += gh_nudge(%s) * gl_Position.w;\n", t->camera);
   for (int k = 0; computes && k < t->listing->output_count; k++) {
     if (t->listing->blend.enabled) emit_blend(t, k);
     if (t->out->keeps_outputs) text_printf(text, "  if (gh_discarded) gh_output%d = gh_old%d;\n", k, k);

@@ -142,6 +142,14 @@ static Expression use_uniform(Translator *t, Token *name, int argument) {
   return value;
 }
 
+static void find_camera(Translator *t, const Token *position) {
+  if (!is(position->next, "=")) return;
+  const Token *first = position->next->next;
+  int argument = symbol_find(t->scope, first->text) ? -1 : argument_find(t, first->text);
+  const UniformType *type = argument >= 0 ? t->arguments[argument]->declared.uniform : NULL;
+  if (type && strcmp(type->glsl, "mat4") == 0 && is(first->next, "*")) t->camera = argument_glsl(t, argument);
+}
+
 static Expression use_builtin(Translator *t, Token *name) {
   Expression value = span(t, name, (Type){0}, 0);
   bool computes = t->stage->kind == STAGE_COMPUTE;
@@ -150,6 +158,7 @@ static Expression use_builtin(Translator *t, Token *name) {
   if (is(name, "gl_PointCoord")) value.type = (Type){BASE_FLOAT, 2};
   t->may_keep_pixels |= word_in(name->text, " gl_FragDepth gl_PrimitiveID gl_SampleMask gl_ClipDistance ");
   t->sets_position |= is(name, "gl_Position");
+  if (is(name, "gl_Position")) find_camera(t, name);
   value.is_vertex_id = is(name, "gl_VertexID") && t->stage->kind == STAGE_VERTEX;
   if (is(name, "gl_FragColor") && t->stage->kind == STAGE_FRAGMENT) {
     name->replacement = "gh_output0";

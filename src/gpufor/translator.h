@@ -142,6 +142,7 @@ typedef struct {
   int64_t loop_weight, loop_turns; // how often the current statement may run, and all loops' turns
   bool in_global;                  // a declaration in the head, outside any function
   bool sets_position, sets_frag_color;
+  const char *camera;                       // the argument in `gl_Position = camera * ...`, or NULL
   bool may_be_translucent, may_keep_pixels; // by a fragment's alpha; by discard or its own depth
   Subscript *subscripts, **last_subscript;
   Flow *flows, **last_flow;

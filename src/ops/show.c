@@ -16,10 +16,7 @@ typedef struct {
   double range[2];
 } Cells;
 
-// Pixels, from the canvas's top left.
-typedef struct {
-  int x, y, width, height;
-} Frame;
+static const float black[] = {0, 0, 0, 1};
 
 static bool is_wide(const ElementType *type) { return type->scalar != SCALAR_FLOAT && type->bytes > 1; }
 
@@ -70,12 +67,12 @@ static void choose_range(double range[2], const ShowOptions *options, const Summ
   range[1] = options->has_range ? options->range[1] : fmin(high + margin, DBL_MAX);
 }
 
-static Frame place(const Canvas *canvas, Shape shape, bool stretches) {
+static Area place(Area area, Shape shape, bool stretches) {
   double rows = (double)shape.extent[0], columns = (double)shape.extent[1];
-  double scale = fmin(canvas->width / columns, canvas->height / rows);
-  int width = stretches ? canvas->width : MAX(1, (int)lround(columns * scale));
-  int height = stretches ? canvas->height : MAX(1, (int)lround(rows * scale));
-  return (Frame){(canvas->width - width) / 2, (canvas->height - height) / 2, width, height};
+  double scale = fmin(area.width / columns, area.height / rows);
+  int width = stretches ? area.width : MAX(1, (int)lround(columns * scale));
+  int height = stretches ? area.height : MAX(1, (int)lround(rows * scale));
+  return (Area){area.x + (area.width - width) / 2, area.y + (area.height - height + 1) / 2, width, height};
 }
 
 enum {
@@ -116,7 +113,7 @@ static Program *cells_program(const Cells *cells, bool quads, bool shrinks) {
   return recipe_program(&(Recipe){
       .label = "canvas:show",
       .group_size = PIXEL_GROUP_SIZE,
-      .files = {"shaders/show_values.glsl", "shaders/show_cells.glsl"},
+      .files = {"shaders/show_values.glsl", "shaders/image_cell.glsl", "shaders/show_cells.glsl"},
       .slots = slots,
       .slot_count = COUNT_OF(slots),
       .defines = {{"IS_WIDE", is_wide(type)},
@@ -126,7 +123,7 @@ static Program *cells_program(const Cells *cells, bool quads, bool shrinks) {
   });
 }
 
-static double full_intensity(const ElementType *type) { return type->whole && type != TYPE_BOOL ? 255 : 1; }
+double show_full_intensity(const ElementType *type) { return type->whole && type != TYPE_BOOL ? 255 : 1; }
 
 static void set_colors(Program *program, const Cells *cells, const Colormap *colormap) {
   // The scale comes as two factors, as it may be too large or too small for a float.
@@ -134,13 +131,13 @@ static void set_colors(Program *program, const Cells *cells, const Colormap *col
   double range[] = {cells->range[0] / 2, root, copysign(root, half)};
   float narrow[] = {(float)range[0], (float)range[1], (float)range[2]};
   program_set(program, RANGE, is_wide(cells->buffer->type) ? (const void *)range : narrow);
-  program_set(program, OPAQUE, &(float){(float)full_intensity(cells->buffer->type)});
+  program_set(program, OPAQUE, &(float){(float)show_full_intensity(cells->buffer->type)});
   program_set(program, STOPS, colormap->stops);
   program_set_int(program, STOP_COUNT, colormap->count);
   program_set(program, OUTSIDER, colormap_outsider(colormap));
 }
 
-static bool paint_cells(Canvas *canvas, Frame frame, const Cells *cells, const ShowOptions *options) {
+static bool paint_cells(Canvas *canvas, Area frame, const Cells *cells, const ShowOptions *options) {
   Buffer *buffer = cells->buffer;
   int64_t rows = buffer->shape.extent[0], columns = buffer->shape.extent[1], row_elements = buffer->size / rows;
   bool quads = cells->channels == 4 && buffer->type->components == 1;
@@ -154,7 +151,6 @@ static bool paint_cells(Canvas *canvas, Frame frame, const Cells *cells, const S
                           (int32_t)(columns % frame.width), (int32_t)(rows % frame.height)});
   program_set_divisor(program, BY_WIDTH, 2 * frame.width);
   program_set_divisor(program, BY_HEIGHT, 2 * frame.height);
-  canvas_clear(canvas, (float[]){0, 0, 0, 1});
 
   // Bands of pixel rows whose cells are within reach.
   int64_t reachable_rows = (window_elements(buffer->type->bytes) - 256) / row_elements;
@@ -171,8 +167,8 @@ static bool paint_cells(Canvas *canvas, Frame frame, const Cells *cells, const S
     program_set_int(program, FIRST_ROW, (int32_t)first);
     program_set(program, FRAME, (int32_t[]){count, bottom, frame.width, frame.height});
     ok = program_run_groups(program, divide_rounding_up(count, shrinks ? PIXEL_GROUP_SIZE : 4 * PIXEL_GROUP_SIZE)) &&
-         canvas_write_pixels(canvas, pixels, frame.x, canvas->height - frame.y - bottom,
-                             (Grid){frame.width, bottom - top});
+         canvas_write_pixels(canvas, pixels,
+                             (Area){frame.x, frame.y + frame.height - bottom, frame.width, bottom - top});
   }
   buffer_release(pixels);
   return ok;
@@ -180,21 +176,19 @@ static bool paint_cells(Canvas *canvas, Frame frame, const Cells *cells, const S
 
 static bool draw_cells(Canvas *canvas, const Cells *cells, const ShowOptions *options) {
   Shape shape = cells->buffer->shape;
-  Frame frame = place(canvas, shape, options->fit == FIT_BY_KIND ? !cells->channels : options->fit == FIT_STRETCH);
+  Area frame =
+      place(options->area, shape, options->fit == FIT_BY_KIND ? !cells->channels : options->fit == FIT_STRETCH);
+  canvas_clear_area(canvas, options->area, black);
   if (!options->smooth) return paint_cells(canvas, frame, cells, options);
-  Canvas *small = canvas_create(MIN(shape.extent[1], frame.width), MIN(shape.extent[0], frame.height));
-  bool ok = small && paint_cells(small, (Frame){0, 0, small->width, small->height}, cells, options);
-  if (ok) {
-    canvas_clear(canvas, (float[]){0, 0, 0, 1});
-    canvas_write_scaled(canvas, small, frame.x, canvas->height - frame.y - frame.height,
-                        (Grid){frame.width, frame.height});
-  }
+  Canvas *small = canvas_create(MIN(shape.extent[1], frame.width), MIN(shape.extent[0], frame.height), 1);
+  bool ok =
+      small && paint_cells(small, canvas_area(small), cells, options) && canvas_write_scaled(canvas, small, frame);
   canvas_release(small);
   return ok;
 }
 
 static bool show_image(Canvas *canvas, Buffer *buffer, int channels, const ShowOptions *options) {
-  Cells cells = {buffer, channels, {0, full_intensity(buffer->type)}};
+  Cells cells = {buffer, channels, {0, show_full_intensity(buffer->type)}};
   if (options->has_range) choose_range(cells.range, options, NULL, 0);
   return draw_cells(canvas, &cells, options);
 }
@@ -209,17 +203,18 @@ static bool show_field(Canvas *canvas, Buffer *buffer, const ShowOptions *option
 }
 
 static bool show_plot(Canvas *canvas, Buffer *buffer, const ShowOptions *options) {
-  int run = (int)MAX(1, MIN(LONGEST_RUN, buffer->size / ((int64_t)canvas->width * PLOT_SAMPLES_PER_PIXEL)));
+  Area area = options->area;
+  int run = (int)MAX(1, MIN(LONGEST_RUN, buffer->size / ((int64_t)area.width * PLOT_SAMPLES_PER_PIXEL)));
   Plot plot = {
       .runs = divide_rounding_up(buffer->size, run), .elements = buffer->size, .lines = buffer->type->components};
   Buffer *summaries = summarize(buffer, run, plot.lines);
-  Buffer *image = summaries ? buffer_create(TYPE_UINT, shape_grid(canvas->height, canvas->width)) : NULL;
+  Buffer *image = summaries ? buffer_create(TYPE_UINT, shape_grid(area.height, area.width)) : NULL;
   plot.summaries = image ? buffer_read(summaries) : NULL;
   uint8_t *pixels = plot.summaries ? buffer_stage(image, 0, image->size) : NULL;
   if (pixels) choose_range(plot.range, options, plot.summaries, plot.runs * plot.lines);
-  bool ok = pixels && plot_paint(&plot, pixels, canvas->width, canvas->height);
-  if (ok) canvas_clear(canvas, (float[]){0, 0, 0, 1});
-  ok = ok && canvas_write_pixels(canvas, image, 0, 0, (Grid){canvas->width, canvas->height});
+  bool ok = pixels && plot_paint(&plot, pixels, area.width, area.height);
+  if (ok) canvas_clear_area(canvas, area, black);
+  ok = ok && canvas_write_pixels(canvas, image, area);
   buffer_release(summaries);
   buffer_release(image);
   return ok;
@@ -237,7 +232,7 @@ bool show_buffer(Canvas *canvas, Buffer *buffer, const ShowOptions *options) {
                 buffer->type->name, shape_text(shape).text);
   }
   if (buffer->size == 0) {
-    canvas_clear(canvas, (float[]){0, 0, 0, 1});
+    canvas_clear_area(canvas, options->area, black);
     return true;
   }
   return channels >= 3 ? show_image(canvas, buffer, (int)channels, options) : show_field(canvas, buffer, options);

@@ -69,6 +69,11 @@ for _, blend in ipairs({ "depth", "add" }) do
   for _, cloud in ipairs({ places, gpu.zeros(1 << 20, "float4") }) do
     canvas:points(cloud, { blend = blend })
     canvas:points(cloud, { blend = blend, color = cloud, size = gpu.full(#cloud, 2) })
+    local smooth, sprite = gpu.canvas({ width = 8, height = 8, samples = 4 }), gpu.zeros({ 4, 4 }, "float4")
+    smooth:points(cloud, { blend = blend, shape = "circle", size = 4, count = gpu.zeros(1, "int") })
+    smooth:points(cloud, { blend = blend, shape = "sphere", size = 40, color = cloud })
+    canvas:points(cloud, { blend = blend, shape = "sphere", size = 3 })
+    canvas:points(cloud, { blend = blend, sprite = sprite, size = gpu.full(#cloud, 2) })
   end
 end
 for _, picture in ipairs({

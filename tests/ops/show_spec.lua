@@ -223,3 +223,42 @@ describe("canvas:show of doubles", function()
     function() assert.same(shown(2, 1, { { 0, 1 } }), shown(2, 1, { { 1e15, 1e15 + 1 } })) end
   )
 end)
+
+describe("canvas:show with rect", function()
+  local GREY = 0x808080
+
+  it("draws there what a canvas of that size gets, cut at the edges, and leaves the rest", function()
+    math.randomseed(2)
+    local field, image = gpu.random({ 9, 14 }), gpu.random({ 70, 30, 3 })
+    for turn = 1, 40 do
+      local data = ({ field, image, field[1], gpu.zeros({ 0, 0 }) })[turn % 4 + 1]
+      local left, top, width, height = math.random(-20, 40), math.random(-20, 30), math.random(50), math.random(50)
+      local alone = shown(width, height, data)
+      local expected = list(25, function(y)
+        return list(35, function(x) return (alone[y - top] or {})[x - left] or GREY end)
+      end)
+      assert.same(expected, shown(35, 25, data, { rect = { left, top, width, height } }))
+    end
+  end)
+
+  it("blends cells within it", function()
+    local alone = shown(8, 2, { { 0, 1 } }, { smooth = true })[1]
+    local row = shown(7, 3, { { 0, 1 } }, { smooth = true, rect = { 1, 1, 8, 2 } })[2]
+    assert.same({ GREY, table.unpack(alone, 1, 6) }, row)
+  end)
+
+  it("resets the depth there alone", function()
+    local canvas = gpu.canvas({ width = 2, height = 1 })
+    canvas:points({ { 0, 0, 0 } }, { size = 2, color = { 1, 0, 0 } })
+    canvas:show({ { { 0, 0, 1 } } }, { rect = { 1, 0, 1, 1 } })
+    canvas:points({ { 0, 0, 0.5 } }, { size = 2, color = { 0, 1, 0 }, blend = "add" })
+    gpu.assertClose(canvas:read(), { { { 1, 0, 0, 1 }, { 0, 1, 1, 1 } } })
+  end)
+
+  it("takes an empty one, and refuses a bad one", function()
+    assert.same({ { GREY } }, shown(1, 1, { { 1 } }, { rect = { 0, 0, 0, 1 } }))
+    for _, rect in ipairs({ { 0, 0, 1 }, { 0, 0, -1, 1 }, { nan, 0, 1, 1 }, { 0, 0, 1, 1e9 }, "left" }) do
+      refuses(function() shown(1, 1, { { 1 } }, { rect = rect }) end, "rect")
+    end
+  end)
+end)
