@@ -173,18 +173,22 @@ void field_set_string(lua_State *L, const char *name, const char *value) {
   lua_setfield(L, -2, name);
 }
 
-void options_check(lua_State *L, int index, const char *const *names) {
-  if (lua_isnoneornil(L, index)) return;
+int options_check(lua_State *L, int index, const char *const *names) {
+  if (lua_isnoneornil(L, index)) return 0;
+  int count = 0;
   if (!lua_istable(L, index)) bind_error(L, "options must be a table, got %s", bind_type_name(L, index));
   index = lua_absindex(L, index);
-  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1), count++) {
     if (lua_type(L, -2) != LUA_TSTRING) bind_error(L, "options take names, as in {%s = ...}", names[0]);
     bind_check_choice(L, -2, "option", names);
   }
+  if (!lua_getmetatable(L, index)) return count;
+  lua_pop(L, 1);
+  return INT_MAX;
 }
 
 bool option_push(lua_State *L, int index, const char *name) {
-  if (!lua_istable(L, index)) return false;
+  if (!index || !lua_istable(L, index)) return false;
   if (lua_getfield(L, index, name) != LUA_TNIL) return true;
   lua_pop(L, 1);
   return false;

@@ -74,8 +74,9 @@ void field_set_boolean(lua_State *L, const char *name, bool value);
 void field_set_integer(lua_State *L, const char *name, int64_t value);
 void field_set_string(lua_State *L, const char *name, const char *value);
 
-// Accepts nil, or a table whose every key is in the NULL-ended list.
-void options_check(lua_State *L, int index, const char *const *names);
+// Accepts nil, or a table whose every key is in the NULL-ended list. Returns the most options that it may give.
+// The option_ functions take the index 0 for no table.
+int options_check(lua_State *L, int index, const char *const *names);
 // Pushes the option's value and returns true; pushes nothing if it, or the table, is absent.
 bool option_push(lua_State *L, int index, const char *name);
 bool option_boolean(lua_State *L, int index, const char *name, bool fallback);

@@ -3,6 +3,7 @@
 
 #include "base/embedded.h"
 #include "bind/kernel/kernel.h"
+#include "bind/kernel/signature.h"
 #include "bind/loader.h"
 #include "device/device.h"
 
@@ -179,10 +180,10 @@ void kernel_select(lua_State *L, KernelCall *call, Captured *captured) {
   call->serial = ++calls;
   call->captured = captured;
   call->key.rank = call->shape.rank;
-  uint64_t key = kernel_hash(0, &call->key, sizeof call->key);
+  uint64_t key = hash_bytes(0, &call->key, sizeof call->key);
   for (int i = 0; i < call->argument_count; i++) {
     call->argument_signatures[i] = kernel_signature(L, call->arguments[i], captured);
-    key = kernel_hash(key, &call->argument_signatures[i], sizeof(uint64_t));
+    key = hash_bytes(key, &call->argument_signatures[i], sizeof(uint64_t));
   }
   push_kernels(L, (lua_Integer)key);
   int list = lua_gettop(L), position = 1;

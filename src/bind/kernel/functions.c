@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bind/kernel/kernel.h"
+#include "bind/kernel/signature.h"
 
 typedef struct {
   KernelCode code;
@@ -20,7 +21,7 @@ const UserCode *kernel_functions_compile(lua_State *L, const FunctionRequest *re
     kernel_check_function(L, request->index, "this call");
     const ElementType *types[] = {request->result, request->parameters[0], request->parameters[1]};
     call.key.functions =
-        kernel_hash(kernel_hash(call.key.functions, types, sizeof types), request->name, strlen(request->name));
+        hash_bytes(hash_bytes(call.key.functions, types, sizeof types), request->name, strlen(request->name));
   }
   kernel_select(L, &call, captured);
   kernel_prepare(L, &call);

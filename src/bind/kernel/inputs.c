@@ -1,8 +1,7 @@
 // Finds a kernel's captured values, and tells whether they are of the kinds that it was compiled for.
-#include <string.h>
-
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
+#include "bind/kernel/signature.h"
 #include "bind/list.h"
 #include "bind/mat4.h"
 #include "bind/table_items.h"
@@ -10,61 +9,6 @@
 #include "device/device.h"
 
 typedef enum { KIND_INTEGER = LUA_NUMTYPES, KIND_BUFFER, KIND_VECTOR, KIND_MATRIX, KIND_ROW, KIND_LIST } Kind;
-
-static uint64_t mix(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-  return (hash ^ (hash >> 32)) * 0xD6E8FEB86659FD93U + 1;
-}
-
-uint64_t kernel_hash(uint64_t hash, const void *bytes, size_t length) {
-  const unsigned char *byte = bytes;
-  uint64_t word;
-  for (; length >= 8; byte += 8, length -= 8) {
-    memcpy(&word, byte, 8);
-    hash = mix(hash, word);
-  }
-  for (word = length; length > 0; length--) word = word << 8 | *byte++;
-  return mix(hash, word);
-}
-
-// lua_dump writes a few bytes at a time, and they hash much faster together.
-typedef struct {
-  uint64_t hash;
-  size_t length;
-  char bytes[512];
-} Digest;
-
-static int digest_piece(lua_State *L, const void *piece, size_t length, void *data) {
-  (void)L;
-  Digest *digest = data;
-  if (length > sizeof digest->bytes - digest->length) {
-    digest->hash = kernel_hash(kernel_hash(digest->hash, digest->bytes, digest->length), piece, length);
-    digest->length = 0;
-  } else {
-    memcpy(digest->bytes + digest->length, piece, length);
-    digest->length += length;
-  }
-  return 0;
-}
-
-// A loop makes a new closure at each turn, so a Lua function is known by its bytecode and where it was written.
-static uint64_t function_signature(lua_State *L, int index) {
-  uint64_t hash = LUA_TFUNCTION;
-  if (lua_iscfunction(L, index)) return mix(hash, (uintptr_t)lua_topointer(L, index));
-  lua_Debug info;
-  lua_pushvalue(L, index);
-  Digest digest;
-  digest.hash = hash, digest.length = 0;
-  lua_dump(L, digest_piece, &digest, true);
-  hash = kernel_hash(digest.hash, digest.bytes, digest.length);
-  lua_getinfo(L, ">S", &info);
-  const char *name;
-  for (int upvalue = 1; (name = lua_getupvalue(L, index, upvalue)); upvalue++) {
-    hash = kernel_hash(hash, name, strlen(name));
-    lua_pop(L, 1);
-  }
-  return kernel_hash(hash, info.short_src, strlen(info.short_src));
-}
 
 static uint64_t array_signature(Kind kind, const ElementType *type, Shape shape) {
   // Past the storage-block limit, a translation that merely works will not do: cell slots take fewer blocks.
@@ -95,7 +39,7 @@ uint64_t kernel_signature(lua_State *L, int index, Captured *captured) {
   case LUA_TUSERDATA: return userdata_signature(L, index, captured);
   case LUA_TSTRING: {
     const char *text = lua_tolstring(L, index, &length);
-    return kernel_hash(LUA_TSTRING, text, length);
+    return hash_bytes(LUA_TSTRING, text, length);
   }
   default: return (uint64_t)type;
   }
@@ -270,8 +214,8 @@ static uint64_t capture(lua_State *L, KernelCall *call, int position) {
     lua_pushvalue(L, parent);
     if (!classify_list(L, parent, &list)) return LUA_TNIL;
     *captured = (Captured){NULL, list.shape};
-    return mix(array_signature(KIND_LIST, list.type, list.shape),
-               list.inherits * 2U + needs_doubles(L, parent, &list, input->written));
+    return hash_mix(array_signature(KIND_LIST, list.type, list.shape),
+                    list.inherits * 2U + needs_doubles(L, parent, &list, input->written));
   }
   return kernel_signature(L, lua_gettop(L), captured);
 }

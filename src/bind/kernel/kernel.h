@@ -146,7 +146,6 @@ Kernel *kernel_from_plan(lua_State *L);
 void kernel_open_plans(lua_State *L);
 
 // inputs.c
-uint64_t kernel_hash(uint64_t hash, const void *bytes, size_t length);
 uint64_t kernel_signature(lua_State *L, int index, Captured *captured);
 // Pushes the kernel's inputs. False if one is not of the kind that it was compiled for; `learn` records the kinds.
 bool kernel_capture(lua_State *L, KernelCall *call, bool learn);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "bind/buffer.h"
 #include "bind/kernel/kernel.h"
+#include "bind/kernel/signature.h"
 #include "bind/loader.h"
 #include "bind/mat4.h"
 #include "bind/vector.h"
@@ -55,8 +56,7 @@ int kernel_operate(lua_State *L, KernelCall *call) {
   char title[sizeof(Where) + 64];
   KernelCall own = *call;
   if (is_whole) {
-    own.key.line =
-        kernel_hash(0, title, (size_t)snprintf(title, sizeof title, "%s: %s", bind_where(L).text, own.title));
+    own.key.line = hash_bytes(0, title, (size_t)snprintf(title, sizeof title, "%s: %s", bind_where(L).text, own.title));
     own.title = title;
   }
   kernel_select(L, &own, captured);

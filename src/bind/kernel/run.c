@@ -114,10 +114,11 @@ static void select_kernel(lua_State *L, KernelCall *call, const char *const *opt
   kernel_check_function(L, FUNCTION, call->title);
   call->argument_count = 1;
   call->arguments[0] = FUNCTION;
-  call->options = OPTIONS;
-  if (!lua_isnil(L, OPTIONS)) {
-    options_check(L, OPTIONS, options);
-    read_outs(L, call);
+  int given = options_check(L, OPTIONS, options);
+  if (given > 0) read_outs(L, call);
+  // A loop of small steps passes `out` alone, and looking for the others would be a tenth of its time.
+  call->options = given > call->key.types_are_outs ? OPTIONS : 0;
+  if (call->options) {
     read_types(L, &call->key);
     read_group(L, call);
     read_races(L, call);

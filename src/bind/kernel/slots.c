@@ -42,7 +42,7 @@ void kernel_prepare(lua_State *L, KernelCall *call) {
     }
   }
   if (kernel->draws) {
-    RandomKey key = bind_random_key(L, call->options ? call->options : (lua_pushnil(L), lua_gettop(L)));
+    RandomKey key = bind_random_key(L, call->options);
     memcpy(call->seed, key.words, sizeof call->seed);
   }
   if (kernel->prints) call->log = push_zeros(L, KERNEL_LOG_WORDS);
