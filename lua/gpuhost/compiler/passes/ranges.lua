@@ -7,6 +7,7 @@ local Builder = require("gpuhost.compiler.ir.builder")
 local Facts = require("gpuhost.compiler.passes.facts")
 local bounds = require("gpuhost.compiler.passes.bounds")
 local intervals = require("gpuhost.compiler.intervals")
+local nodes = require("gpuhost.compiler.ir.nodes")
 local prune = require("gpuhost.compiler.ir.prune")
 local types = require("gpuhost.compiler.ir.types")
 
@@ -235,9 +236,35 @@ function visitors.exponent(walk, node) node.range = intervals.between(walk.host,
 
 function visitors.claim(walk, node) node.range = intervals.between(walk.host, 0, 0x7FFFFFF) end
 
-for _, op in ipairs({ "load", "own", "update" }) do
-  visitors[op] = function(walk, node)
-    setRange(walk.host, node, elementRange(walk.host, (node.info.array or node.info).element))
+function visitors.own(walk, node)
+  setRange(walk.host, node, elementRange(walk.host, (node.info.array or node.info).element))
+end
+
+visitors.update = visitors.own
+
+-- Of the flags of a list that loses no item, a fact says how many of the first are set.
+function visitors.clear(walk, node)
+  if node.info.isOnlySet then walk.facts:add(node.info, 0) end
+end
+
+function visitors.store(walk, node)
+  local set = walk.facts.known[node.info]
+  if set and nodes.constant(node[2]) == set + 1 then walk.facts:add(node.info, set + 1) end
+end
+
+function visitors.load(walk, node, subscript)
+  local set = walk.facts.known[node.info]
+  if set and subscript and intervals.within(walk.host, subscript, 1, set) then walk.facts:add(node, true) end
+  visitors.own(walk, node)
+end
+
+for op, decisive in pairs({ ["and"] = false, ["or"] = true }) do
+  visitors[op] = function(walk, node, x, y)
+    if x == decisive or y == decisive then
+      walk.facts:add(node, decisive)
+    elseif x ~= nil and y ~= nil then
+      walk.facts:add(node, not decisive)
+    end
   end
 end
 

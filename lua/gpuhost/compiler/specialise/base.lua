@@ -9,6 +9,7 @@ local operators = require("gpuhost.compiler.specialise.operators")
 local pools = require("gpuhost.compiler.specialise.pools")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
+local types = require("gpuhost.compiler.ir.types")
 local unrolling = require("gpuhost.compiler.specialise.unrolling")
 local values = require("gpuhost.compiler.specialise.values")
 
@@ -240,6 +241,24 @@ function sort(list, before)
       list[k - 1], list[k] = b, a
     end
   end
+end
+function mergeExchange(list, levels, before, error)
+  local count = #list
+  if count > 1 << levels then error("bad argument #1 to 'sort' (its __len counts more items than it holds)") end
+  for level = levels - 1, 0, -1 do
+    local bit = 1 << level
+    for round = levels, level + 1, -1 do
+      local side = round == levels and 0 or bit
+      local gap = round == levels and bit or (1 << round) - bit
+      for pair = 0, count // 2 - 1 do
+        local k = pair + (pair >> level << level) + side + 1
+        if k + gap > count then break end
+        local a, b = list[k], list[k + gap]
+        if before and before(b, a) or not before and b < a then a, b = b, a end
+        list[k], list[k + gap] = a, b
+      end
+    end
+  end
 end]]
 
 local written
@@ -259,7 +278,7 @@ local function inLua(state, name, arguments, node)
       or arguments[position]
       or values.none(state, node)
   end
-  local closure = { definition = written[name], id = 0 }
+  local closure = { definition = written[name], frame = { bindings = {}, callee = {} }, id = 0 }
   return table.unpack(state:call({ kind = "function", closure = closure }, own, node))
 end
 
@@ -272,8 +291,26 @@ function tableFunctions.remove(state, arguments, node)
   return inLua(state, arguments[2] and arguments[2].kind ~= "nil" and "remove" or "pop", arguments, node)
 end
 
-for _, name in ipairs({ "move", "sort" }) do
-  tableFunctions[name] = function(state, arguments, node) return inLua(state, name, arguments, node) end
+function tableFunctions.move(state, arguments, node) return inLua(state, "move", arguments, node) end
+
+local function levelsFor(count)
+  local levels = 0
+  while 1 << levels < count do
+    levels = levels + 1
+  end
+  return levels
+end
+
+-- Items in an array take Batcher's merge exchange. The cells that it compares depend on the length alone, so no index
+-- waits for another, and a list of constant length stays in registers. Items that are variables take fewer choices
+-- by insertion.
+function tableFunctions.sort(state, arguments, node)
+  local list, host = arguments[1], state.program.host
+  local array = list and (list.made and list.made.list or list.kind == "array" and list.array)
+  if not array then return inLua(state, "sort", arguments, node) end
+  local room = array.sizes[list.made and 1 or #list + 1]
+  local levels = room.op == "known" and host:call(levelsFor, room.info) or host:constant(levelsFor(room.info))
+  return inLua(state, "mergeExchange", { list, values.of(state.b:known(types.int, levels)), arguments[2] }, node)
 end
 
 return base

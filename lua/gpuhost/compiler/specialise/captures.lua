@@ -19,6 +19,7 @@ local captures = {}
 ---@field captured? Value
 ---@field array? Array of a buffer or a list
 ---@field definition? Syntax of a function
+---@field isEntry? boolean it was reached through a subscript that the kernel worked out
 ---@field [string] any what columns.lua keeps of a column
 
 ---@param state State
@@ -78,10 +79,12 @@ end
 function captures.lessonOf(state, object) return State.lesson(state.lessons, object) end
 
 -- Two names for one buffer are one array only if it is written: otherwise a + a would need its own translation.
+-- One name in two functions is one array too.
 local function arrayOf(state, input, storage, object, shape)
   local program, lesson = state.program, captures.lessonOf(state, object)
   local twin = program.arrayOf[object]
   if twin and lesson.isWritten then return twin end
+  if twin and twin.label == input.label and captures.isSame(state, input, twin.input) then return twin end
   state:spend()
   local array =
     { input = input, label = input.label, storage = storage, lesson = lesson, sizes = {}, id = program.count }
@@ -192,13 +195,37 @@ function captures.upvalue(state, owner, name, node)
   end
 end
 
+local LARGEST_ENTRY = 64
+
+-- What each place in the source has read, by label; or false once one of those values has been seen to change.
+local entriesAt = setmetatable({}, { __mode = "k" })
+
+-- Small whole numbers in a table that a loop goes through are offsets or orders, such as a stencil's. They are compiled
+-- in until one changes, which costs one more translation.
+local function isSteady(state, input, node)
+  local entries, value = entriesAt[node], input.value
+  if entries == false or math.type(value) ~= "integer" or value < -LARGEST_ENTRY or value > LARGEST_ENTRY then
+    return false
+  end
+  entries = entries or {}
+  entries[input.label] = entries[input.label] or value
+  entriesAt[node] = entries[input.label] == value and entries
+  if not entriesAt[node] then state.isStale = true end
+  return entriesAt[node]
+end
+
 ---@param owner Input a table
 ---@param key string|number|boolean
 ---@return Value
 function captures.field(state, owner, key, node)
   local format = owner.label == "_ENV" and "%.0s%s" or type(key) == "string" and "%s.%s" or "%s[%s]"
   local input = captures.input(state, owner, "field", key, format:format(owner.label, key), owner.value[key])
-  return captures.value(state, input, node)
+  local isSpelledOut = type(key) ~= "number" or node.tag == "Index" and node[2].tag == "Number"
+  input.isEntry = input.isEntry or owner.isEntry or not isSpelledOut
+  if not (input.isEntry and isSteady(state, input, node)) then return captures.value(state, input, node) end
+  local host = state.program.host
+  host:equal(leaf(state, input), host:constant(input.value))
+  return values.constant(state, input.value)
 end
 
 ---@param owner Input a table

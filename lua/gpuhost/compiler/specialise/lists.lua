@@ -78,7 +78,7 @@ function lists.create(state, made, lesson, items, node)
   list.fixed, list.isMeasured = lesson.shrinks and 0 or #items, grows and not lesson.high
   if grows and lesson.hasHoles then
     list.flags = arrays.create(state, "local", state.request.types.bool, { list.count }, node).array
-    list.flags.lesson = {}
+    list.flags.lesson, list.flags.isOnlySet = {}, not lesson.shrinks
   end
   heap.put(state.variables, made, heap.LENGTH, values.constant(state, #items))
   for position, item in ipairs(items) do
@@ -168,9 +168,8 @@ local function grow(state, made, key, index, node)
   local b, list, length = state.b, made.list, lists.length(state, made).node
   local isAppend = index == b:apply("add", length, b:integer(1))
   list.isAppended = list.isAppended or isAppend
-  local isOld = index.op == "constant"
-    and index.info >= 1
-    and index.info <= (length and nodes.constant(length) or list.fixed)
+  local isOld = index.op == "constant" and index.info >= 1 and index.info <= list.fixed
+    or not list.flags and nodes.constant(within(b, index, length)) == true
   if not (isAppend or isOld) then needs(state, made, "hasHoles") end
   if not list.isMeasured then
     local format =
