@@ -79,7 +79,7 @@ function compilers.run(compiler, arguments, onProgram)
   return programs, problem, status ~= 77
 end
 
--- The two programs of a script that runs one kernel in two forms.
+-- The last two programs of a script, which ends by running one kernel in two forms.
 ---@param compiler string
 ---@param arguments string[]
 ---@return CompiledProgram[]? forms
@@ -92,8 +92,23 @@ function compilers.pair(compiler, arguments)
   for _, program in ipairs(programs) do
     if not program.isLibrary then forms[#forms + 1] = program end
   end
-  assert(#forms == 2, "the kernel is not one program in each form")
-  return forms
+  assert(#forms >= 2, "the script ran fewer than two kernels")
+  return { forms[#forms - 1], forms[#forms] }
+end
+
+-- The vector instructions in a turn of a program's inner loop.
+---@param program CompiledProgram
+---@param hasRarePaths boolean? such as a failed check's. The usual turn is then the cheapest way through
+---@return integer usual
+---@return integer whole
+function compilers.turn(program, hasRarePaths)
+  local loop = assert(program.innerLoop, "the loop is gone")
+  if not hasRarePaths then return loop.most, loop.most end
+  -- A rare path may have a loop of its own.
+  for _, outer in ipairs(program.loops) do
+    if outer.least > loop.least then loop = outer end
+  end
+  return loop.least, loop.most
 end
 
 return compilers

@@ -27,7 +27,8 @@ function listings.amd(output)
     or ""
   local address, size, positions, jumps = 0, 0, {}, {}
   for line in listing.assembly:gmatch("[^\n]+") do
-    local name, words = line:match("^\t(%S+)[^;]*; ([%x ]+)$")
+    -- A word that ACO's disassembler does not know is listed as "(invalid instruction)", with no indent.
+    local name, words = line:match("^\t?([%l(]%S*)[^;]*; ([%x ]+)$")
     if name then
       local at = #listing.code + 1
       listing.code[at] = { isVector = name:find("^v_") ~= nil, isFinal = name == "s_branch" or name == "s_endpgm" }

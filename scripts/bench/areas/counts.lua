@@ -3,20 +3,6 @@ local bench = require("harness")
 local compilers = dofile("scripts/gpu-compilers/compilers.lua")
 local loopKernels = require("loop_kernels")
 
----@param program CompiledProgram
----@param kernel LoopKernel
----@return integer usual
----@return integer whole
-local function turn(program, kernel)
-  local loop = assert(program.innerLoop, "the loop is gone")
-  if not (kernel.hasRarePaths or kernel.keepsCheck) then return loop.most, loop.most end
-  -- A rare path may have a loop of its own.
-  for _, outer in ipairs(program.loops) do
-    if outer.least > loop.least then loop = outer end
-  end
-  return loop.least, loop.most
-end
-
 for _, kernel in ipairs(loopKernels.kernels) do
   bench.job({
     name = kernel.name,
@@ -30,8 +16,9 @@ for _, kernel in ipairs(loopKernels.kernels) do
       for i, compiler in ipairs(compilers.names) do
         local forms, missing = compilers.pair(compiler, { "scripts/bench/loop_kernels.lua", kernel.name })
         if not forms then return { note = missing } end
-        local count, whole = turn(forms[1], kernel)
-        local peerCount = turn(forms[2], kernel)
+        local hasRarePaths = kernel.hasRarePaths or kernel.keepsCheck
+        local count, whole = compilers.turn(forms[1], hasRarePaths)
+        local peerCount = compilers.turn(forms[2], hasRarePaths)
         -- The cheapest way may skip both sides of a branch, so it is taken from whichever of AMD's compilers says more.
         if i == 1 or whole > count and compiler == "amd-aco" and count > result.count then
           result = { count = count, peerCount = peerCount }
