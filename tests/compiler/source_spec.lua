@@ -48,9 +48,9 @@ describe("a kernel is refused, with its line, a caret and what to write, for", f
   local cases = {
     { "return #('n' .. i)", "a string made in the kernel" },
     { "return #string.rep('a', i)", "no strings" },
-    { "return pcall(down, i)", "cannot catch" },
+    { "local function f(n) return assert(n > 0) and 1 + f(n - 2) end return pcall(f, i)", "return nil instead" },
     { "return ({ x = i } + 1).x", "no __add" },
-    { "local t = {} t[params] = i return i", "whole number or a constant string" },
+    { "local t = {} t[gpu.vec2(i)] = i return i", "use a whole number" },
     { "local t for k = 1, i do t = { next = t, k } end return t[1]", "link them by position" },
     { "return setmetatable(params, {}).dt", "every index would share" },
     { "count = count + 1 return i", "captured variable 'count'" },

@@ -119,7 +119,18 @@ end
 local Overlay = {}
 Overlay.__index = Overlay
 
+-- The run knows a table by its view, as a key too.
+function Overlay:ownKey(key)
+  local overlay = self.mirror.overlays[key]
+  return overlay and overlay.original or key
+end
+
+function Overlay:entry(key)
+  return type(key) == "table" and not self.changes[key] and self.mirror:of(key, "a key") or key, self:get(key)
+end
+
 function Overlay:peek(key)
+  key = self:ownKey(key)
   local value = self.changes[key]
   if value == NIL then return nil end
   if value ~= nil then return value end
@@ -137,11 +148,16 @@ function Overlay:get(key)
     return value
   end
   if k then return owner:of(value, cellName(row, k)) end
-  return owner:of(value, tostring(key), row.array.name ~= "_ENV" and cellName(row) or nil)
+  return owner:of(
+    value,
+    type(key) == "table" and "item" or tostring(key),
+    row.array.name ~= "_ENV" and cellName(row) or nil
+  )
 end
 
 function Overlay:set(key, value)
   local owner, k = self.mirror, position(key)
+  key = self:ownKey(key)
   if type(value) == "function" then owner.views[value] = value end
   if type(value) == "table" then owner.made[value] = true end
   if self.isMade then
@@ -172,16 +188,17 @@ end
 function Overlay:next(key)
   local original = self.original
   if type(original) ~= "table" then return nextItem(self.mirror.views[original], key or 0) end
+  key = self:ownKey(key)
   local isNew = key ~= nil and self.changes[key] ~= nil and rawget(original, key) == nil
   while not isNew do
     key = next(original, key)
     isNew = key == nil
-    if not isNew and self:peek(key) ~= nil then return key, self:get(key) end
+    if not isNew and self:peek(key) ~= nil then return self:entry(key) end
   end
   repeat
     key = next(self.changes, key)
   until key == nil or (rawget(original, key) == nil and self:peek(key) ~= nil)
-  if key ~= nil then return key, self:get(key) end
+  if key ~= nil then return self:entry(key) end
 end
 
 ---The user's metamethods run on the view, as copies, so that they see the run's changes and make none of their own.

@@ -12,6 +12,7 @@ local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local pools = require("gpuhost.compiler.specialise.pools")
 local records = require("gpuhost.compiler.specialise.records")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local sharing = require("gpuhost.compiler.specialise.sharing")
 local statements = require("gpuhost.compiler.specialise.statements")
 local targets = require("gpuhost.compiler.specialise.targets")
@@ -74,6 +75,7 @@ return function(request)
     state:attempt(run, state)
     lessons.spent = lessons.spent + RUN_COST
     sharing.learn(state)
+    scratch.finish(state)
     if not (state.isStale or state.refusal) then lists.measure(state) end
   until not state.isStale
   if state.refusal then error({ refusal = state.refusal }, 0) end

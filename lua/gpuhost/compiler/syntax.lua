@@ -6,6 +6,7 @@ local syntax = {}
 ---@class Chunk
 ---@field name string as in Lua's own messages
 ---@field text string
+---@field tree Syntax
 ---@field functions Syntax[] outer ones first
 ---@field dump? string its bytecode
 ---@field found? table<string, Syntax> functions by their bytecode
@@ -180,9 +181,10 @@ binders.Do = visitBlock
 ---@return Chunk
 function syntax.parse(text, name)
   local chunk = { name = name, text = text, functions = {} }
-  local ok, problem = pcall(
-    function() visitBlock(parser.parse(setmetatable({ text = text }, Bytes)), { chunk = chunk, owner = {} }) end
-  )
+  local ok, problem = pcall(function()
+    chunk.tree = parser.parse(setmetatable({ text = text }, Bytes))
+    visitBlock(chunk.tree, { chunk = chunk, owner = {} })
+  end)
   if not ok then
     local cause = type(problem) == "table" and problem.msg or "its expressions nest too deeply"
     error(("cannot take a kernel from %s: %s"):format(name, cause), 0)

@@ -139,8 +139,8 @@ functions.rawget = onTable(
 )
 
 functions.rawset = onTable(function(state, object, key, value, node)
-  needMade(state, object, node)
-  tables.set(state, object, values.present(state, key, node), value, node)
+  if not (object.kind == "table" and object.input and key.text) then needMade(state, object, node) end
+  indexing.rawSet(state, object, values.present(state, key, node), value, node)
   return object
 end)
 

@@ -115,13 +115,9 @@ return function(gpu)
   define(assert, { ofSyntax = messages.assert })
   define(error, { ofSyntax = messages.error })
   define(tostring, { apply = strings.tostring })
-  for _, fn in ipairs({ pcall, xpcall }) do
-    define(
-      fn,
-      refused("a kernel cannot catch an error: test for the cause with 'if', or put the pcall round the whole run")
-    )
-  end
-  define(table.concat, refused("a kernel makes no strings: return the numbers, and join them afterwards"))
+  define(pcall, { apply = messages.pcall })
+  define(xpcall, { apply = messages.xpcall })
+  define(table.concat, { apply = strings.concat })
   for _, fn in pairs(coroutine) do
     define(fn, refused("a kernel has no coroutines: write the iterator as a closure, or as a loop"))
   end

@@ -6,6 +6,7 @@ local metatables = require("gpuhost.compiler.specialise.metatables")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local pools = require("gpuhost.compiler.specialise.pools")
 local recursion = require("gpuhost.compiler.specialise.recursion")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local values = require("gpuhost.compiler.specialise.values")
 
@@ -108,7 +109,10 @@ function calls.call(state, callee, arguments, node, isTail)
     return state:call(values.present(state, handler, node), { callee, table.unpack(arguments) }, node, isTail)
   end
   local definition, caller = captures.definition(state, callee, node), state.frame
-  if not caller then pools.start(state) end
+  if not caller then
+    pools.start(state)
+    scratch.start(state)
+  end
   local frame = { callee = callee, definition = definition, call = state:site(node), caller = caller, isTail = isTail }
   frame.lessons = State.lesson(State.lesson((caller or state).lessons, node.chunk and node or "kernel"), definition)
   return recursion.call(state, frame, arguments, enter)

@@ -5,6 +5,7 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local operators = require("gpuhost.compiler.specialise.operators")
 local problems = require("gpuhost.compiler.problems")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local strings = require("gpuhost.compiler.specialise.strings")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
@@ -64,7 +65,7 @@ function handlers.Id(state, node)
   end
   -- Lua compiles a <const> local with a constant value away, so it is no upvalue.
   local initial = node.declaration and node.declaration.initial
-  return owner and captures.upvalue(state, owner, node[1], node)
+  return owner and (scratch.upvalue(state, owner, node[1], node) or captures.upvalue(state, owner, node[1], node))
     or initial and state:evaluate(initial)
     or values.none(state, node)
 end

@@ -8,7 +8,7 @@ local heap = {}
 ---@field keys any[] all that it has had on any path, in order
 ---@field has table<any, boolean> the same as a set
 ---@field sites table<table, boolean> the lesson of each constructor that it may have come from
----@field isCopy? boolean it may be one table with another Made, to Lua: see slots.lua
+---@field isCopy? string it may be one table with another Made, to Lua: the lesson to learn if that matters
 ---@field list? Array that holds its numbered items: see lists.lua
 
 -- Keys that no Lua program can name.
@@ -50,7 +50,7 @@ end
 -- For what a copy would get wrong: a write, or a test of identity.
 ---@param state State
 function heap.needIdentity(state, made)
-  if made.isCopy then heap.teach(state, made, "isShared") end
+  if made.isCopy then heap.teach(state, made, made.isCopy) end
 end
 
 ---@param state State

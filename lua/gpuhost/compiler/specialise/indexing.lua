@@ -3,9 +3,11 @@ local arrays = require("gpuhost.compiler.specialise.arrays")
 local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
+local keys = require("gpuhost.compiler.specialise.keys")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local records = require("gpuhost.compiler.specialise.records")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
@@ -91,13 +93,13 @@ end
 -- Of a table whose keys lie too far apart for a list, such as a set, each key is compiled in.
 local function scatteredItem(state, input, key, node)
   local object = { kind = "table", input = input }
-  local keys = tables.keysOf(state, object, node)
-  if #keys > MAX_CHOICES then
+  local all = tables.keysOf(state, object, node)
+  if #all > MAX_CHOICES then
     local format = "'%s' has more than %d keys that lie far apart: keep them in a sorted list, and search that"
     state:refuse(node, format, input.label, MAX_CHOICES)
   end
   local join = control.open(state)
-  for _, own in ipairs(keys) do
+  for _, own in ipairs(all) do
     local isThis = type(own) == "number"
       and state.b.block
       and state.b:compare("eq", key.node, values.constant(state, own).node)
@@ -152,12 +154,16 @@ local function capturedItem(state, input, key, node)
 end
 
 local function tableItem(state, object, key, node)
-  if object.input then return capturedItem(state, object.input, key, node) end
-  local own = (values.isOwn(object) and tables.get or columns.get)(state, object, key, node)
-  -- The host has followed __index for a column's field.
-  if not values.mayBe(own, "nil") or object.column and not (key.kind == "number" and key.node.op ~= "constant") then
-    return own
-  end
+  local isFixed = not (key.kind == "number" and key.node.op ~= "constant")
+  -- The host follows __index for a captured table's field, unless that may lead to what only the kernel knows.
+  local isRaw = keys.isObject(key)
+    or key.kind == "nil"
+    or isFixed
+      and scratch.isUsed(state)
+      and (key.text or metatables.handler(state, object, "__index", node).kind ~= "nil")
+  if object.input and not isRaw then return capturedItem(state, object.input, key, node) end
+  local own = (object.column and not isRaw and columns.get or metatables.rawGet)(state, object, key, node)
+  if not values.mayBe(own, "nil") or object.column and isFixed and not isRaw then return own end
   local handler = metatables.handler(state, object, "__index", node)
   local class = key.kind == "number" and handler.kind == "table" and handler.input
   if handler.kind == "nil" or class and not captures.derived(state, class, hasNumbers).value then return own end
@@ -227,12 +233,21 @@ end
 function indexing.index(state, object, key, node)
   local objectNode, keyNode = partsOf(node)
   object = values.present(state, object, objectNode)
-  if key.kind == "nil" and object.kind == "table" and not key.mayBeThere then return values.none(state, node) end
-  key = values.present(state, key, keyNode)
+  -- A table has nothing at nil. A subscript that is nil as another was out of range is better told of.
+  local isOutOfRange = false
+  for _, case in ipairs(values.all(key)) do
+    isOutOfRange = isOutOfRange or case.value.fault ~= nil
+  end
+  if isOutOfRange or not values.mayBe(object, "table") then key = values.present(state, key, keyNode) end
   if not (object.cases or key.cases) then return item(state, object, key, node) end
   return control.dispatch(state, object, node, function(one)
     return control.dispatch(state, key, node, function(case) return item(state, one, case, node) end)
   end)
+end
+
+local function lengthOf(state, object, node)
+  return object.input and captures.length(state, object.input, node)
+    or (object.column and columns or tables).length(state, object, node)
 end
 
 ---@param node Syntax the operand
@@ -242,19 +257,19 @@ function indexing.length(state, value, node)
     local kind = object.kind
     if kind == "array" then
       return values.of(object.array.sizes[#object + 1] or state.b:integer(0))
-    elseif values.isOwn(object) then
+    elseif values.isOwn(object) or kind == "table" and scratch.isUsed(state) then
       return control.dispatch(
         state,
         metatables.handler(state, object, "__len", node),
         node,
         function(handler)
-          return handler.kind == "nil" and tables.length(state, object, node)
+          return handler.kind == "nil" and lengthOf(state, object, node)
             or state:call(handler, { object }, node)[1]
             or values.none(state, node)
         end
       )
     elseif kind == "table" then
-      return object.input and captures.length(state, object.input, node) or columns.length(state, object, node)
+      return lengthOf(state, object, node)
     elseif kind == "string" then
       return values.constant(state, #object.text)
     elseif kind ~= "vector" and kind ~= "matrix" and kind ~= "shape" then
@@ -329,7 +344,9 @@ end
 ---@return boolean
 function indexing.hasPlaces(state, object, key)
   for _, case in ipairs(values.cases(state, object)) do
-    if values.isOwn(case.value) or case.value.kind == "table" and key.text then return false end
+    if values.isOwn(case.value) or case.value.kind == "table" and (values.mayBe(key, "string") or key.made) then
+      return false
+    end
   end
   return true
 end
@@ -340,11 +357,25 @@ function indexing.store(state, place, value, node)
   control.dispatchAll(state, place, node, function(cell) return { records.store(state, cell, value, node) } end)
 end
 
+local function has(object, name) return rawget(object, name) ~= nil or nil end
+
+-- rawset(object, key, value), for a made table or a captured one's named field.
+---@param node Syntax
+function indexing.rawSet(state, object, key, value, node)
+  if values.isOwn(object) then return tables.set(state, object, key, value, node) end
+  if not key.text then return indexing.store(state, indexing.place(state, object, key, node), value, node) end
+  local variable = scratch.forField(state, object.input, key.text, node)
+  state:change(0)
+  state.variables[variable] = value
+end
+
 local function assignIn(state, object, key, value, node)
-  local function set() return { tables.set(state, object, key, value, node) } end
+  local function set() return { indexing.rawSet(state, object, key, value, node) } end
   return control.dispatchAll(state, metatables.handler(state, object, "__newindex", node), node, function(handler)
-    if handler.kind == "nil" then return set() end
-    return control.dispatchAll(state, tables.get(state, object, key, node), node, function(old)
+    if handler.kind == "nil" or object.input and captures.derived(state, object.input, has, key.text).value then
+      return set()
+    end
+    return control.dispatchAll(state, metatables.rawGet(state, object, key, node), node, function(old)
       if old.kind ~= "nil" then return set() end
       if handler.kind == "table" or handler.kind == "array" then return { state:assign(handler, key, value, node) } end
       state:call(handler, { object, key, value }, node)
@@ -371,8 +402,8 @@ end
 function indexing.assign(state, object, key, value, node)
   local objectNode, keyNode = partsOf(node)
   control.dispatchAll(state, values.present(state, object, objectNode), node, function(one)
-    if setsIndex(state, one, key, value) then return {} end
-    if not values.isOwn(one) then
+    if setsIndex(state, one, key, value) or keys.setWeak(state, one, key, value, node) then return {} end
+    if not (values.isOwn(one) or one.kind == "table" and one.input and values.mayBe(key, "string")) then
       return { indexing.store(state, indexing.place(state, one, key, node), value, node) }
     end
     return control.dispatchAll(

@@ -5,6 +5,7 @@ local calls = require("gpuhost.compiler.specialise.calls")
 local control = require("gpuhost.compiler.specialise.control")
 local expressions = require("gpuhost.compiler.specialise.expressions")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local types = require("gpuhost.compiler.ir.types")
 local unrolling = require("gpuhost.compiler.specialise.unrolling")
 local values = require("gpuhost.compiler.specialise.values")
@@ -46,6 +47,7 @@ function loops.run(state, node, isEmpty, write, course)
     control.loop(state, node, assignedIn(state, node), function(region)
       state.turns, state.forks = { node = node, region = region, course = course, outer = state.turns }, state.forks + 1
       write(leaveIf, region)
+      if state.b.block then scratch.endTurn(state, region) end
     end)
   end)
 end

@@ -46,6 +46,7 @@ function Merge:newForm() return { layout = layouts.new(self.isOuter), slots = {}
 
 ---@return Form? form if the place is new
 function Merge:addPlace(variable, key)
+  slots.refuseFreshKey(self, variable, key)
   local placed = self.placed[variable] or {}
   self.placed[variable] = placed
   if placed[key == nil and NONE or key] then return nil end

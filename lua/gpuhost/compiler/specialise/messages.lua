@@ -1,4 +1,5 @@
--- print, assert and error: the only places where a kernel makes text.
+-- print, assert, error and pcall: the only places where a kernel makes text.
+local control = require("gpuhost.compiler.specialise.control")
 local expressions = require("gpuhost.compiler.specialise.expressions")
 local problems = require("gpuhost.compiler.problems")
 local strings = require("gpuhost.compiler.specialise.strings")
@@ -52,6 +53,65 @@ local function raise(state, test, node, parts)
   state:check(test, node, "%s%s", pieces, count == 0 and messages.atIndex(state) or "")
 end
 
+-- Has the pcall round this point return false and problem(), unless `test` holds.
+local function throw(state, test, node, problem)
+  local catcher, frame = state.catcher, state.frame
+  while frame ~= catcher.frame do
+    if frame.machine then
+      state:refuse(
+        node,
+        "pcall cannot catch an error from within '%s', which calls itself: return nil instead",
+        frame.machine.name
+      )
+    end
+    frame = frame.caller --[[@as Frame]]
+  end
+  control.branch(state, state.b:negation(test), function()
+    local value = problem()
+    state.catcher = nil
+    value = catcher.handler and (state:call(catcher.handler, { value }, node)[1] or values.none(state, node)) or value
+    control.leave(state, catcher.join, { values.constant(state, false), value }, node)
+  end)
+  if not state.b.block then state:endPath() end
+end
+
+local function protected(state, callee, handler, arguments, node)
+  local join = control.open(state)
+  state:attempt(function()
+    state.catcher = { join = join, frame = state.frame, handler = handler }
+    local results =
+      state:call(values.present(state, callee or values.none(state, node), node[2] or node), arguments, node)
+    control.leave(state, join, { values.constant(state, true), table.unpack(results) }, node)
+  end)
+  return table.unpack(control.close(state, join))
+end
+
+-- These catch what `error` and `assert` raise. Any other fault is still one.
+function messages.pcall(state, arguments, node)
+  return protected(state, arguments[1], nil, { table.unpack(arguments, 2) }, node)
+end
+
+function messages.xpcall(state, arguments, node)
+  return protected(state, arguments[1], arguments[2], { table.unpack(arguments, 3) }, node)
+end
+
+local SOME_PLACE = { kind = "text", pieces = { "" } }
+
+-- What `error` raises: a string gets the place that the level names.
+local function errorValue(state, node)
+  local given = expressions.list(state, { table.unpack(node, 2) })
+  local level = not given[2] and 1 or values.fixed(given[2])
+  local place = level == 1 and values.constant(state, syntax.where(node) .. ": ") or SOME_PLACE
+  return control.dispatch(
+    state,
+    given[1] or values.none(state, node),
+    node,
+    function(value)
+      return level ~= 0 and (value.text or value.pieces) and strings.join(state, place, value, node) or value
+    end
+  )
+end
+
 ---@return Value[]
 function messages.assert(state, node)
   local isStatement, source = state.b.at.syntax == node, node[2] or state:refuse(node, "assert needs a condition")
@@ -63,7 +123,9 @@ function messages.assert(state, node)
     local rest = expressions.list(state, { table.unpack(node, 3) })
     table.move(rest, 1, #rest, #given + 1, given)
   end
-  if truth.info ~= true then
+  if truth.info ~= true and state.catcher then
+    throw(state, truth, node, function() return given[2] or values.constant(state, "assertion failed!") end)
+  elseif truth.info ~= true then
     local message = given[2] and given[2].kind ~= "nil" and strings.shown(state, given[2], node)
     raise(
       state,
@@ -78,6 +140,9 @@ function messages.assert(state, node)
 end
 
 function messages.error(state, node)
+  if state.catcher then
+    throw(state, state.b:constant(types.bool, false), node, function() return errorValue(state, node) end)
+  end
   raise(
     state,
     state.b:constant(types.bool, false),

@@ -4,6 +4,8 @@ local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
+local keys = require("gpuhost.compiler.specialise.keys")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
@@ -34,7 +36,11 @@ local function rawItem(object, key) return rawget(object, key) end
 -- rawget(object, key), for any table.
 ---@return Value
 function metatables.rawGet(state, object, key, node)
+  if key.kind == "nil" then return values.none(state, node) end
   if values.isOwn(object) then return tables.get(state, object, key, node) end
+  local own = key.text and scratch.field(state, object, key.text, node)
+    or object.input and keys.isObject(key) and keys.get(state, object, key, node)
+  if own then return own end
   if key.kind == "number" and object.input and captures.listKind(state, object.input) then
     return arrays.item(state, captures.list(state, object.input), key, node, node)
   elseif key.kind == "number" and object.input and not values.fixed(key) then

@@ -4,7 +4,8 @@
 -- whose fields are carried in turn. One with several names goes to a slot of its own, which they all refer to, and an
 -- older table keeps its identity. That is exact, but leaves choices among tables, each use of which is a branch.
 -- So such tables are at first copied into slots too. If a copy or its original is then written, or the two are
--- compared, their constructors learn `isShared`, and the next run is exact for them.
+-- compared, their constructors learn `isShared`, and the next run is exact for them. A recursive call can only copy, so
+-- there the same happens once more, with the lesson `staysPut`, and then the kernel is refused.
 local heap = require("gpuhost.compiler.specialise.heap")
 local layouts = require("gpuhost.compiler.specialise.layouts")
 local values = require("gpuhost.compiler.specialise.values")
@@ -46,11 +47,12 @@ end
 
 -- Where a table goes. No slot means that it keeps its identity.
 ---@return Slot?
----@return "moved"|"copied"|"owned"|nil how nil if it is there already
+---@return "moved"|"copied"|"passed"|"owned"|nil how nil if it is there already
 function slots.route(merge, form, case, path, depth)
   local made = case.value.made
   local isOld, isAlone = made.id < merge.start.id, not case.isCopied and not path.keepsTables and path.names[made] == 1
-  if case.isCopied and depth > MAX_COPIED_NESTING then heap.teach(merge.state, made, "isShared") end
+  local isTooDeep = case.isCopied and depth > MAX_COPIED_NESTING
+  if isTooDeep then heap.teach(merge.state, made, "isShared") end
   local mayCopy = not (made.list or heap.knows(made, "isShared"))
   if isOld and not (mayCopy and form.isMixed) then
     return nil
@@ -61,12 +63,14 @@ function slots.route(merge, form, case, path, depth)
     return slots.slot(merge, form, made, path, false), "moved"
   elseif mayCopy then
     return slots.slot(merge, form, made, path, false), "copied"
+  elseif path.keepsTables and not (made.list or isTooDeep or heap.knows(made, "staysPut")) then
+    return slots.slot(merge, form, made, path, false), "passed"
   elseif path.keepsTables then
     slots.refuse(
       merge,
       made.name,
-      "a table that is written",
-      "make it before the first call, or return a new table instead"
+      "a table that is written after it is passed",
+      "make it before the first call, or have the function return a new table"
     )
   elseif path.homes[made] then
     return path.homes[made]
@@ -99,6 +103,14 @@ function slots.refuseFresh(merge, name, value)
       values.noun(value),
       "make it beforehand" .. (value.array and ", and copy the new items into it" or "")
     )
+  end
+end
+
+-- Likewise each turn's own table, as a key.
+function slots.refuseFreshKey(merge, made, key)
+  local own = merge.repeats and type(key) == "table" and key.value and key.value.made
+  if own and own.id >= merge.start.id then
+    slots.refuse(merge, made.name, "a new table as a key", "number the tables, and use the numbers")
   end
 end
 
@@ -155,7 +167,7 @@ function slots.describe(merge, form, held, name, depth)
       if slot and how then
         sources[slot] = sources[slot] or {}
         sources[slot][path] = sources[slot][path] or {}
-        case.isCopied = how == "copied"
+        case.isCopied = how == "copied" and "isShared" or how == "passed" and "staysPut" or nil
         table.insert(sources[slot][path], case)
         table.insert(merge.moves, { from = case.value.made, to = slot.made, isCopy = case.isCopied })
       end
@@ -175,6 +187,7 @@ function slots.describeSlot(merge, slot, sources, name, depth)
     for _, source in ipairs(sources[path] or {}) do
       for _, key in ipairs(source.value.made.keys) do
         if path.variables[source.value.made][key] and not slot.forms[key] then
+          slots.refuseFreshKey(merge, slot.made, key)
           heap.noteKey(slot.made, key)
           slot.forms[key] = merge:newForm()
           -- An earlier turn's table had no such field.
@@ -193,17 +206,20 @@ function slots.describeSlot(merge, slot, sources, name, depth)
   end
 end
 
+local function isStronger(copy, other) return copy and copy ~= other and other ~= "staysPut" end
+
 -- A slot is a copy if anything that goes to it is, and it has all their constructors.
 function slots.markCopies(merge)
   local state = merge.state
   for _, move in ipairs(merge.moves) do
-    if move.isCopy and not move.from.isCopy then
-      move.from.isCopy, state.oldestCopy = true, math.min(state.oldestCopy or move.from.id, move.from.id)
+    if isStronger(move.isCopy, move.from.isCopy) then
+      move.from.isCopy, state.oldestCopy = move.isCopy, math.min(state.oldestCopy or move.from.id, move.from.id)
     end
   end
   for _, move in ipairs(merge.moves) do
-    merge.isWider = merge.isWider or move.from.isCopy and not move.to.isCopy
-    move.to.isCopy = move.to.isCopy or move.from.isCopy
+    if isStronger(move.from.isCopy, move.to.isCopy) then
+      merge.isWider, move.to.isCopy = true, move.from.isCopy
+    end
     for site in pairs(move.from.sites) do
       merge.isWider, move.to.sites[site] = merge.isWider or not move.to.sites[site], true
     end

@@ -36,8 +36,13 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field indices? Node[] the running index, where there is one
 ---@field forks integer how many branches that the indices decide lie round this point
 ---@field isCase? boolean this path is for one of the things that a value may be
+---@field catcher? { join: Join, frame: Frame, handler: Value? } the innermost pcall round this point
 ---@field turns Turn|false the innermost loop round this point
 ---@field pools table<Pool, table> the arrays of each, and its count of rows
+---@field scratches table<Scratch, Variable>
+---@field reaches table<string, Reach[]> by the name of a scratch variable or field
+---@field isScratchRead table<any, boolean> by group
+---@field objectKeys ObjectKey[]
 ---@field newestTable? integer the id of the last one made
 ---@field oldestCopy? integer the least id of a table that became a copy in this turn
 ---@field evaluate fun(self: State, node: Syntax): Value
@@ -66,6 +71,7 @@ local PATH_ENDS = {}
 function State.new(program, lessons)
   local state = { b = Builder.new(program), program = program, request = program.request, lessons = lessons }
   state.depth, state.forks, state.turns = 0, 0, false
+  state.scratches, state.reaches, state.isScratchRead, state.objectKeys = {}, {}, {}, {}
   return setmetatable(state, State)
 end
 
@@ -111,10 +117,10 @@ end
 ---@param write function
 function State:attempt(write, ...)
   local frame, depth, target, turns, forks = self.frame, self.depth, self.target, self.turns, self.forks
-  local lessons, breaks, isCase = frame and frame.lessons, frame and frame.breaks, self.isCase
+  local lessons, breaks, isCase, catcher = frame and frame.lessons, frame and frame.breaks, self.isCase, self.catcher
   local ok, problem = pcall(write, ...)
   self.frame, self.depth, self.target, self.turns, self.forks = frame, depth, target, turns, forks
-  self.isCase = isCase
+  self.isCase, self.catcher = isCase, catcher
   if frame then
     frame.lessons, frame.breaks = lessons, breaks
   end

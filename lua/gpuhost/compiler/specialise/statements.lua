@@ -5,6 +5,7 @@ local expressions = require("gpuhost.compiler.specialise.expressions")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local iteration = require("gpuhost.compiler.specialise.iteration")
 local loops = require("gpuhost.compiler.specialise.loops")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local values = require("gpuhost.compiler.specialise.values")
 
 local statements = {}
@@ -67,11 +68,12 @@ end
 
 -- Returns a function that gives the variable, the place, or an object and its key, once the right side has run.
 local function targetOf(state, node)
-  if node.tag ~= "Index" then
-    local format = "a kernel cannot assign to the %s variable '%s', which every index would share: declare a local, "
-      .. "write to a buffer, or use gpu.sum or gpu.reduce"
-    local variable = not node.environment and expressions.binding(state, node)
-      or state:refuse(node, format, node.environment and "global" or "captured", node[1])
+  if node.environment then
+    local global = { object = state:evaluate(node.environment), key = values.constant(state, node[1]) }
+    return function() return global end
+  elseif node.tag ~= "Index" then
+    local binding, owner = expressions.binding(state, node)
+    local variable = binding or scratch.forUpvalue(state, owner, node)
     return function() return variable end
   end
   local start = state.program.count

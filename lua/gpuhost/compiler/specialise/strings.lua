@@ -11,6 +11,7 @@ local values = require("gpuhost.compiler.specialise.values")
 local strings = { functions = {} }
 
 local MAX_MADE_BYTES = 1 << 20
+local MAX_JOINED = 256
 
 -- Adds a value to `parts`, or a text's strings and numbers.
 ---@param state State
@@ -75,7 +76,7 @@ local joinable = { string = true, text = true, number = true }
 function strings.join(state, p, q, node)
   return control.decided(
     state,
-    { values.present(state, p, node[2]), values.present(state, q, node[3]) },
+    { values.present(state, p, node[2] or node), values.present(state, q, node[3] or node) },
     node,
     function(both)
       local x, y = both[1], both[2]
@@ -86,6 +87,29 @@ function strings.join(state, p, q, node)
       }
     end
   )[1]
+end
+
+-- table.concat
+---@return Value
+function strings.concat(state, arguments, node)
+  local list = values.present(state, arguments[1] or values.none(state, node), node[2] or node)
+  local function bound(value, default) return value and value.kind ~= "nil" and value or default() end
+  local first = values.fixed(bound(arguments[3], function() return values.constant(state, 1) end))
+  local last = values.fixed(bound(arguments[4], function() return state:length(list, node) end))
+  if not (first and last and last - first < MAX_JOINED) then
+    state:refuse(
+      node,
+      "a kernel makes no strings of a list whose length varies: return the numbers, and join them afterwards"
+    )
+  end
+  local result = values.constant(state, "")
+  for position = first, last do
+    if position > first and arguments[2] and arguments[2].kind ~= "nil" then
+      result = strings.join(state, result, arguments[2], node)
+    end
+    result = strings.join(state, result, state:index(list, values.constant(state, position), node), node)
+  end
+  return result
 end
 
 local function bytesOf(_, text)

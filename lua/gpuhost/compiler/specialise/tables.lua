@@ -7,8 +7,10 @@ local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
+local keys = require("gpuhost.compiler.specialise.keys")
 local lists = require("gpuhost.compiler.specialise.lists")
 local pools = require("gpuhost.compiler.specialise.pools")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 local unrolling = require("gpuhost.compiler.specialise.unrolling")
@@ -30,7 +32,10 @@ local function siteOf(state, node) return State.lesson((state.frame or state).le
 ---@return Value
 function tables.ofItems(state, items, node)
   local lesson, fields = siteOf(state, node), {}
-  if lesson.pool and not lesson.pool.isGivenUp then return pools.new(state, lesson.pool, items, node) end
+  if lesson.pool and not lesson.pool.isGivenUp then
+    if not state.pools[lesson.pool] then state:endPath() end
+    return pools.new(state, lesson.pool, items, node)
+  end
   local made = heap.new(state, node.wantedName or "table", { [lesson] = true })
   state.variables[made] = fields
   if type(lesson.sort) == "table" and lesson.sort.isGivenUp then lesson.staysScalar = true end
@@ -47,6 +52,7 @@ end
 
 local function byKey(a, b)
   if type(a) ~= type(b) then return type(a) < type(b) end
+  if type(a) == "table" then return a.order < b.order end
   return type(a) == "number" and a < b or type(a) ~= "number" and tostring(a) < tostring(b)
 end
 
@@ -54,12 +60,12 @@ end
 ---@param fields table<string|integer, Value>
 ---@return Value
 function tables.make(state, fields, node)
-  local object, keys = tables.ofItems(state, {}, node), {}
+  local object, list = tables.ofItems(state, {}, node), {}
   for key in pairs(fields) do
-    keys[#keys + 1] = key
+    list[#list + 1] = key
   end
-  table.sort(keys, byKey)
-  for _, key in ipairs(keys) do
+  table.sort(list, byKey)
+  for _, key in ipairs(list) do
     tables.set(state, object, values.constant(state, key), fields[key], node)
   end
   return object
@@ -122,11 +128,13 @@ end
 
 -- A key that must be the same for every index.
 ---@param node Syntax
----@return string|number|boolean
+---@return string|number|boolean|ObjectKey
 function tables.fixedKey(state, key, node)
+  if keys.isObject(key) then return keys.of(state, key) end
   local fixed = values.fixed(key)
   if fixed == nil or fixed ~= fixed then
-    local format = "'%s' is %s, and the key of a table in a kernel is a whole number or a constant string"
+    local format =
+      "'%s' is %s, which cannot be a key here: use a whole number, such as its position, or a constant string"
     state:refuse(node, format, syntax.text(node), values.noun(key))
   end
   return type(fixed) == "number" and math.tointeger(fixed) or fixed
@@ -211,6 +219,7 @@ function tables.get(state, object, key, node)
     local fault = state:fault(node, format, key.node, made.name, select(3, numbered(state, made)), syntax.text(node))
     return { kind = "nil", mayBeThere = true, fault = fault }
   end
+  if key.made then keys.needFollowed(state, made, key.made, node) end
   if not isVarying(key) then
     local item = heap.get(state, made, tables.fixedKey(state, key, node.tag == "Index" and node[2] or node))
     return item or key.kind == "number" and absent() or values.none(state, node)
@@ -235,6 +244,7 @@ function tables.set(state, object, key, value, node)
   local made = object.made
   if object.pool then return pools.set(state, object, key, value, node) end
   if made.list and key.kind == "number" then return lists.set(state, made, key, value, node) end
+  if key.made then keys.needFollowed(state, made, key.made, node) end
   if not isVarying(key) then
     return heap.set(state, made, tables.fixedKey(state, key, node.tag == "Index" and node[2] or node), value)
   end
@@ -271,51 +281,56 @@ function tables.length(state, object, node)
   return values.of(length)
 end
 
+-- Less those that are tables or functions.
 local function keysIn(object)
-  local keys = {}
+  local list = {}
   for key in next, object do
-    keys[#keys + 1] = key
+    if type(key) ~= "table" and type(key) ~= "function" then list[#list + 1] = key end
   end
-  return keys
+  return list
 end
 
 -- As text, so that other keys get another translation.
 local function keysAsText(object)
-  local keys = keysIn(object)
-  table.sort(keys, byKey)
-  for position, key in ipairs(keys) do
-    keys[position] = (type(key) == "string" or type(key) == "number") and ("%q"):format(key) or tostring(key)
+  local list = {}
+  for key in next, object do
+    list[#list + 1] = (type(key) == "string" or type(key) == "number" or type(key) == "boolean") and ("%q"):format(key)
+      or type(key)
   end
-  return table.concat(keys, ",")
+  table.sort(list)
+  return table.concat(list, ",")
 end
 
 -- The keys that a table may have, numbers first and then in order; of a list in an array, only its named ones.
 ---@param node Syntax
 ---@return any[]
 function tables.keysOf(state, object, node)
-  local keys = {}
+  local list = {}
   if object.pool then
     pools.giveUp(state, object.pool)
   elseif object.column then
-    keys = columns.keys(state, object)
+    list = columns.keys(state, object)
   elseif object.input then
     captures.derived(state, object.input, keysAsText)
-    keys = keysIn(object.input.value)
+    list = keysIn(object.input.value)
+    scratch.addKeys(state, object.input, list)
   end
-  for _, key in ipairs(object.made and object.made.keys or {}) do
-    if type(key) ~= "table" and heap.get(state, object.made, key) then keys[#keys + 1] = key end
-  end
-  for _, key in ipairs(keys) do
+  for _, key in ipairs(list) do
     if type(key) ~= "string" and type(key) ~= "number" and type(key) ~= "boolean" then
       state:refuse(
         node,
-        "a kernel can go through a table whose keys are strings and numbers, and this has a %s",
+        "a kernel cannot go through a table that has a %s as a key: name the fields instead",
         type(key)
       )
     end
   end
-  table.sort(keys, byKey)
-  return keys
+  if object.input then keys.addCaptured(state, object.input, list, node) end
+  if object.made then keys.needFollowed(state, object.made, nil, node) end
+  for _, key in ipairs(object.made and object.made.keys or {}) do
+    if (type(key) ~= "table" or key.value) and heap.get(state, object.made, key) then list[#list + 1] = key end
+  end
+  table.sort(list, byKey)
+  return list
 end
 
 -- rawequal of two tables.

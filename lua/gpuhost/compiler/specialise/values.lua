@@ -34,8 +34,10 @@ local bool, int, float = types.bool, types.int, types.float
 function values.of(node) return { kind = node.type == bool and "boolean" or "number", node = node } end
 
 ---@param state State
+---@param constant string|number|boolean|ObjectKey
 ---@return Value
 function values.constant(state, constant)
+  if type(constant) == "table" then return constant.value end
   if type(constant) == "string" then return { kind = "string", text = constant } end
   local type = type(constant) == "boolean" and bool or math.type(constant) == "float" and float or int
   return values.of(state.b:constant(type, constant))

@@ -1,0 +1,244 @@
+-- Habits of code that was not written for a GPU: working space outside a function, tables as keys, and pcall.
+local gpu = require("gpuhost")
+local support = require("support")
+local twins = require("compiler.twins")
+
+local agree = twins.agree
+
+-- A module with globals of its own.
+local function module(text, ...)
+  local globals = { math = math, setmetatable = setmetatable, rawget = rawget, pairs = pairs }
+  return assert(load(text, "=module.lua", "t", globals))(...), globals
+end
+
+local function refuses(fn, ...)
+  support.refuses(function() gpu.sum(6, fn) end, ...)
+end
+
+teardown(twins.validate)
+
+describe("a helper's working space", function()
+  it("may be globals, a function among them, and is left as it was", function()
+    local ramp, globals = module([[
+      return function(x)
+        function bend(t) return t * t + offset end
+        offset, total = x % 3, 0
+        for k = 1, x do total = total + bend(k) end
+        return total
+      end]])
+    local function kernel(i)
+      local sum = 0
+      for k = 1, i do
+        sum = sum + ramp(k)
+      end
+      return sum
+    end
+    gpu.map(5, kernel)
+    assert.is_nil(globals.total)
+    agree(5, kernel)
+    agree(5, kernel)
+  end)
+
+  it("may be a module's variables, which several functions share", function()
+    local text = [[
+      local state = 1
+      return { seed = function(s) state = s end, draw = function() state = state * 75 % 65537 return state end }]]
+    local one, other = module(text), module(text)
+    local function kernelOf(seeded, drawn)
+      return function(i)
+        seeded.seed(i)
+        return drawn.draw() + drawn.draw()
+      end
+    end
+    agree(4, kernelOf(one, one))
+    refuses(kernelOf(one, other), "module.lua:2", "'state'", "before this index has set it")
+  end)
+
+  it("may be a table's fields, under any name, and its metamethods see them", function()
+    local spare = module([[
+      local Pair = {}
+      function Pair.__index(self, key) return key == "sum" and self.x + self.y or Pair[key] end
+      function Pair.__len(self) return self.x end
+      function Pair:set(x, y) self.x, self.y, self.z = x, y, 1 return self end
+      function Pair:total() local sum = 0 for _, v in pairs(self) do sum = sum + v end return sum end
+      return setmetatable({ x = 0, y = 0 }, Pair)]])
+    local function kernelOf(alias)
+      return function(i) return spare:set(i, 2 * i).sum, #spare, alias.x, rawget(alias, "y"), spare:total() end
+    end
+    agree(4, kernelOf(spare))
+    agree(4, kernelOf({ x = 7, y = 8 }))
+    agree(4, kernelOf(spare))
+    local heir, list = setmetatable({}, { __index = spare }), { { x = 1 }, spare }
+    agree(4, function(i) return spare:set(i, 1) and heir.x end)
+    refuses(function(i) return spare:set(i, 1).y + list[i % 2 + 1].x end, "is also in 'list'")
+  end)
+
+  it("is refused where it would carry a value to the next index or to the script", function()
+    local lib = module([[
+      local lib = {}
+      function lib.count() calls = (calls or 0) + 1 return calls end
+      function lib.note(x) last = x return x end
+      function lib.keep(x) lib.kept = x return lib.kept end
+      function lib.sometimes(x) if x < 4 then found = x end return found or 0 end
+      return lib]])
+    refuses(function() return lib.count() end, "global variable 'calls'", "before this index has set it")
+    refuses(function(i) return lib.note(i) end, "global variable 'last'", "return the value")
+    refuses(function(i) return lib.keep(i) end, "captured field 'lib.kept'", "the script reads it too")
+    assert.is_nil(lib.kept)
+    refuses(function(i) return lib.sometimes(i) end, "'found' is read before this index has set it")
+    local latest
+    local function double(x)
+      latest = x
+      return latest * 2
+    end
+    refuses(function(i) return double(i) end, "captured variable 'latest'", "the script reads it too")
+    assert.is_nil(latest)
+  end)
+end)
+
+describe("a key", function()
+  it("may be a table, as in a deep copy", function()
+    local function copy(value, seen)
+      if type(value) ~= "table" then return value end
+      if seen[value] then return seen[value] end
+      local new = {}
+      seen[value] = new
+      for key, item in pairs(value) do
+        new[key] = copy(item, seen)
+      end
+      return new
+    end
+    local outside = { 5 }
+    agree(4, function(i)
+      local inner = { i }
+      local twin = copy({ a = inner, b = inner, c = outside, d = outside }, {})
+      twin.a[1], twin.c[1] = i * 2, i * 3
+      return twin.b[1], twin.d[1], inner[1]
+    end)
+  end)
+
+  it("may be a captured table or function, in a captured table", function()
+    local a, b = {}, {}
+    local weights = { [a] = 2, [b] = 3, [agree] = 4 }
+    local function kernel(i)
+      local sum = 0
+      for key, weight in pairs(weights) do
+        sum = sum + (key == a and weight * 10 or weight)
+      end
+      return weights[i % 2 == 0 and a or b], weights[{}] or sum
+    end
+    agree(4, kernel)
+    a, b = b, a
+    agree(4, kernel)
+    gpu.verify(4, kernel)
+  end)
+
+  it("may be a new table in a weak register", function()
+    local known = setmetatable({}, { __mode = "k" })
+    local function make(i)
+      local object = { i }
+      known[object] = i * 2
+      return object
+    end
+    gpu.verify(4, function(i)
+      local object = i > 2 and make(i) or { 0 }
+      return known[object] or -1
+    end)
+  end)
+
+  it("may be nil in a read", function()
+    local names = { "x", "y" }
+    local Pair = { __index = function(self, key) return rawget(self, names[key]) or 9 end }
+    local other = { z = "x" }
+    agree(3, function(i)
+      local pair = setmetatable({ x = i, y = 2 }, Pair)
+      return pair[1], pair.missing, pair[other[i > 1 and "z" or "w"]]
+    end)
+  end)
+
+  it("is refused where a table cannot be followed", function()
+    refuses(function(i)
+      local set = {}
+      for k = 1, i do
+        set[{ k }] = true
+      end
+      return next(set) and 1 or 0
+    end, "number the tables")
+    refuses(function(i)
+      local set, chosen = {}, nil
+      if i > 1 then
+        chosen = {}
+        set[chosen] = 1
+      end
+      return chosen and set[chosen] or 0
+    end, "number the tables")
+  end)
+end)
+
+describe("pcall", function()
+  local function root(x)
+    assert(x ~= 2, "two")
+    if x == 3 then error({ code = 30 }) end
+    if x == 4 then error("four") end
+    for k = 1, x do
+      if k == 5 then error(k * x, 0) end
+    end
+    return x * x, 1
+  end
+
+  it("catches error and assert, with their values and what was changed before", function()
+    local _, fourth = pcall(root, 4)
+    agree(7, function(i)
+      local steps = 0
+      local ok, value = pcall(function()
+        steps = 1
+        local square = root(i)
+        steps = 2
+        return square
+      end)
+      return ok, steps, type(value) == "table" and value.code or value == fourth and -4 or tonumber(value) or -1
+    end)
+  end)
+
+  it("nests, and has a handler", function()
+    agree(7, function(i)
+      local ok, value = xpcall(function()
+        local isFine = pcall(root, i)
+        return root(isFine and 3 or 1) + 0
+      end, function(problem) return (type(problem) == "table" and problem.code or 0) + i end)
+      return ok, value
+    end)
+  end)
+
+  it("leaves other faults as they are", function()
+    refuses(function(i)
+      return (pcall(function() return 1 // (i - 2) end))
+    end, "division by zero")
+  end)
+end)
+
+it("a recursive call takes a table that was built field by field", function()
+  local function walk(state, left)
+    if left == 0 then return state.at.x end
+    local at, following = { x = state.at.x }, {}
+    repeat
+      at.x = at.x + left
+      at = { x = at.x * 2 }
+    until at.x > 20
+    following.at = at
+    return walk(following, left - 1) + following.at.x
+  end
+  agree(5, function(i) return walk({ at = { x = i } }, i) end)
+  local function bump(cell, left)
+    cell.n = cell.n + 1
+    if left == 0 then return 0 end
+    local own = { n = left }
+    return bump(own, left - 1) + own.n
+  end
+  refuses(function(i) return bump({ n = 0 }, i) end, "written after it is passed")
+end)
+
+it("table.concat joins a list of fixed length", function()
+  refuses(function(i) return assert(i < 3, "at " .. table.concat({ "x", i, 2 }, "/")) end, "at x/")
+  agree(2, function(i) return #table.concat({ "ab", 1, "c" }, ", ") + i end)
+end)
