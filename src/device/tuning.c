@@ -16,6 +16,7 @@ static const Tuning tunings[DEVICE_KIND_COUNT] = {
                          .widens_vector_cells = true,
                          .runs_short_as_vertices = true,
                          .sifts_points = true,
+                         .stamps_points = true,
                          .point_batch = 8192,
                          .busy_invocations = 4096,
                          .bins_are_private = true,

@@ -1,5 +1,6 @@
 // Writes the edited tokens out as the device's slots and sources, a line of GLSL for each line of the user's.
 #include "base/embedded.h"
+#include "device/stamp.h"
 #include "gpufor/translator.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
   LineOrigin *origins; // NULL while the lines are being counted
   int line;
   size_t counted; // bytes of text that `line` covers
+  bool stamps;    // the vertex stage is being written as a compute program, with the fragment text after it
 } Emitter;
 
 static void add_slot(Emitter *e, Slot slot, int feed, int argument) {
@@ -48,7 +50,7 @@ static bool needs_old_outputs(const Translator *t) { return t->out->keeps_output
 
 static void add_slots(Emitter *e) {
   Translator *t = e->t;
-  size_t most = 3 * (size_t)t->argument_count + 2 * (size_t)MAX_OUTPUTS + 3;
+  size_t most = 3 * (size_t)t->argument_count + 2 * (size_t)MAX_OUTPUTS + 3 + STAMP_SLOT_COUNT;
   e->slots = allocate(t, most * sizeof(Slot));
   t->out->feeds = allocate(t, most * sizeof(Feed));
   add_slot(e, (Slot){"gh_grid", .glsl_type = "ivec2"}, FEED_GRID, -1);
@@ -83,6 +85,7 @@ static void emit_tokens(Emitter *e, const Token *token) {
     } else if (token->follows_space) {
       text_append(text, " ");
     }
+    if (e->stamps && token->qualifies_varying) continue;
     for (const Insertion *insertion = token->before; insertion; insertion = insertion->next)
       text_append(text, insertion->text);
     text_append(text, token->replacement ? token->replacement : token->text);
@@ -145,14 +148,15 @@ static void emit_blend(Translator *t, int output) {
               t->arguments[t->listing->outputs[output]]->declared.element->glsl, equations[blend->equation]);
 }
 
-static void emit_entry(Translator *t, const Stage *stage) {
+static void emit_entry(Translator *t, const Stage *stage, bool stamps) {
   static const char *const entries[] = {
       [STAGE_COMPUTE] = "void gh_cell(int gh_index) {\n  gh_at = gh_index;\n",
       [STAGE_VERTEX] = "void gh_main() {\n  gh_at = gl_VertexID;\n  gl_PointSize = 1.0;\n",
       [STAGE_FRAGMENT] = "void gh_main() {\n  gh_at = int(gl_FragCoord.y) * gh_grid.x + int(gl_FragCoord.x);\n"};
   bool computes = stage->kind == STAGE_COMPUTE;
   Text *text = &t->text;
-  text_append(text, entries[stage->kind]);
+  text_append(text, stamps ? "void gh_cell(int gh_index) {\n  gh_at = gh_index;\n  gl_PointSize = 1.0;\n"
+                           : entries[stage->kind]);
   for (int i = 0; i < t->argument_count; i++) {
     if (!stage->accesses[i].own || device_loads_own(stage, t->arguments[i]->declared.element)) continue;
     text_printf(text, "  %s_own = %s_load(gh_at);\n", argument_glsl(t, i), argument_glsl(t, i));
@@ -163,6 +167,7 @@ static void emit_entry(Translator *t, const Stage *stage) {
   if (computes && t->out->keeps_outputs) text_append(text, "  gh_discarded = false;\n");
   text_printf(text, "  gh_body(%s);\n", stage->index ? indices[t->listing->index.kind] : "");
   if (is_nudged(t, stage)) text_printf(text, "  gl_Position.xy += gh_nudge(%s) * gl_Position.w;\n", t->camera);
+  if (stamps) text_append(text, "  gh_fragment();\n  gh_stamp(gh_output0, gh_grid);\n");
   for (int k = 0; computes && k < t->listing->output_count; k++) {
     if (t->listing->blend.enabled) emit_blend(t, k);
     if (t->out->keeps_outputs) text_printf(text, "  if (gh_discarded) gh_output%d = gh_old%d;\n", k, k);
@@ -176,6 +181,10 @@ static void emit_text(Emitter *e, const Stage *stage, int no_return_site) {
   e->line = 0;
   e->counted = 0;
   emit_support(t, stage);
+  if (e->stamps) {
+    text_printf(&t->text, "%s%s#define gl_VertexID gh_at\nvec4 gh_output0;\n", embedded_text("shaders/stamp.glsl"),
+                embedded_text("shaders/gpufor/color.glsl"));
+  }
   emit_tokens(e, stage->head);
   text_append(&t->text, "void gh_body(");
   if (stage->index)
@@ -184,7 +193,12 @@ static void emit_text(Emitter *e, const Stage *stage, int no_return_site) {
   emit_tokens(e, stage->body);
   if (no_return_site) text_printf(&t->text, "gh_check(false, %d, ivec4(gh_at));\n", no_return_site);
   text_append(&t->text, "}}\n");
-  emit_entry(t, stage);
+  if (e->stamps) {
+    text_append(&t->text, "#undef gl_VertexID\nvoid gh_fragment() {{\n");
+    emit_tokens(e, t->stages[1].body);
+    text_append(&t->text, "}}\n");
+  }
+  emit_entry(t, stage, e->stamps);
 }
 
 static Source emit_stage(Emitter *e, const Stage *stage) {
@@ -212,6 +226,24 @@ static bool draws_opaque_points(const Translator *t) {
          (!blend->enabled || (blends_by_alpha && !t->may_be_translucent && !t->sets_frag_color));
 }
 
+static void emit_stamping(Emitter *e) {
+  Translator *t = e->t;
+  Stage both = t->stages[0];
+  const Stage *fragment = &t->stages[1];
+  both.uses_remainder |= fragment->uses_remainder;
+  both.source.uses_opaque |= fragment->source.uses_opaque;
+  both.source.has_bounded_loops |= fragment->source.has_bounded_loops;
+  both.source.needs_int64 |= fragment->source.needs_int64;
+  both.source.cost += fragment->source.cost;
+  e->stamps = true;
+  memcpy(e->slots + e->slot_count, stamp_slots, sizeof stamp_slots);
+  t->out->stamping = (ProgramDesc){
+      .label = t->listing->label,
+      .user = {emit_stage(e, &both), e->slots, e->slot_count + STAMP_SLOT_COUNT, t->faults, t->fault_count},
+      .cell_width = both.has_state || both.has_long_array || fragment->has_long_array,
+  };
+}
+
 void emit_program(Translator *t) {
   Emitter e = {t};
   add_slots(&e);
@@ -231,4 +263,5 @@ void emit_program(Translator *t) {
   desc->user.slot_count = e.slot_count;
   desc->user.faults = t->faults;
   desc->user.fault_count = t->fault_count;
+  if (can_stamp(t)) emit_stamping(&e);
 }

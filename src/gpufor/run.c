@@ -1,6 +1,8 @@
 // Runs a step: works out its extent from the arguments, tests its premises, and feeds its slots.
 #include <inttypes.h>
 
+#include "device/device.h"
+#include "device/stamp.h"
 #include "gpufor/step.h"
 
 typedef struct {
@@ -216,9 +218,15 @@ static bool find_buffer_width(const Run *run, float *width) {
   return true;
 }
 
+// A grid that is too large is left for the rasteriser to refuse.
+static bool stamps(const Run *run) {
+  int most = device_info()->canvas_extent;
+  return run->step->stamping && !run->draw.indices && run->grid.width <= most && run->grid.height <= most;
+}
+
 static bool feed_slots(const Run *run) {
-  Program *program = run->step->program;
-  for (int slot = 0; slot < program_slot_count(program); slot++) {
+  Program *program = stamps(run) ? run->step->stamping : run->step->program;
+  for (int slot = 0; slot < program_slot_count(run->step->program); slot++) {
     Feed feed = run->step->translation.feeds[slot];
     const Argument *argument = feed.argument >= 0 ? run->arguments.items[feed.argument] : NULL;
     float width;
@@ -262,5 +270,5 @@ bool step_run(Step *step, Arguments arguments, Canvas *canvas, Argument *vertice
     run.draw.outputs = run.outputs;
     run.draw.output_count = listing->output_count;
   }
-  return program_draw(step->program, &run.draw);
+  return stamps(&run) ? stamps_draw(step->stamping, &run.draw) : program_draw(step->program, &run.draw);
 }

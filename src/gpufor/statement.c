@@ -12,6 +12,7 @@ enum { MAX_ZEROED_ELEMENTS = 32 };
 
 typedef struct {
   Token *first, *storage; // in, out, varying and the like
+  Token *name;            // of the type, which follows the qualifiers
   bool is_const, is_flat;
   Type type;
   const char *word; // the type's name
@@ -76,7 +77,7 @@ static Specifier parse_specifier(Translator *t) {
     if (word_in(word->text, " in out inout varying attribute uniform buffer shared ")) specifier.storage = word;
     while (is(word, "layout") && t->token->kind != TOKEN_END && !is(advance(t), ")")) continue;
   }
-  Token *name = advance(t);
+  Token *name = specifier.name = advance(t);
   const Symbol *symbol = symbol_find(t->scope, name->text);
   if (is(name, "struct")) {
     parse_struct(t);
@@ -102,6 +103,7 @@ static void rewrite_varying(Translator *t, const Specifier *specifier) {
   }
   bool needs_flat = specifier->type.base && specifier->type.base != BASE_FLOAT && !specifier->is_flat;
   word->replacement = needs_flat ? format_text(t, "flat %s", direction) : direction;
+  for (Token *token = specifier->first; token != specifier->name; token = token->next) token->qualifies_varying = true;
 }
 
 // A varying is one variable seen from two stages.
@@ -419,10 +421,11 @@ static void parse_head(Translator *t) {
       continue;
     }
     Specifier specifier = parse_specifier(t);
+    t->stage->has_more_than_varyings |= !specifier.storage || is(specifier.name, "struct");
     if (t->token->kind == TOKEN_WORD && is(t->token->next, "(")) {
       parse_function(t, &specifier);
     } else {
-      t->stage->has_state |= !specifier.is_const && !is(t->token, ";");
+      t->stage->has_state |= !specifier.is_const && !specifier.storage && !is(t->token, ";");
       t->in_global = true;
       parse_declarators(t, &t->scope, &specifier);
       t->in_global = false;
@@ -438,6 +441,7 @@ void parse_stage(Translator *t) {
   t->previous = NULL;
   t->token = stage->head;
   parse_head(t);
+  stage->globals = t->scope;
   if (!t->listing->is_graphic) {
     Token name = {TOKEN_WORD, t->listing->index.name, stage->body->origin};
     stage->index =

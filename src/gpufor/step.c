@@ -28,15 +28,22 @@ static void restore_names(void) {
 bool step_compile(Step *step, Arguments arguments, uint64_t doubted) {
   if (step->program && step->doubted == doubted) return true;
   program_release(step->program);
-  step->program = NULL;
+  program_release(step->stamping);
+  step->program = step->stamping = NULL;
   step->doubted = doubted;
   arena_free(&step->translation.arena);
   if (!translate(&step->translation, &step->desc.listing, arguments.items, arguments.count, doubted)) return false;
   const ProgramDesc *desc = &step->translation.desc;
   if (!nesting_check(&desc->user.source, desc->label) || !nesting_check(&desc->fragment, desc->label)) return false;
-  step->program = program_create(desc);
-  if (!step->program) restore_names();
-  return step->program != NULL;
+  Program *program = program_create(desc);
+  const ProgramDesc *stamping = &step->translation.stamping;
+  if (program && (!stamping->user.source.text || (step->stamping = program_create(stamping)))) {
+    step->program = program;
+    return true;
+  }
+  restore_names();
+  program_release(program);
+  return false;
 }
 
 static bool check_output(const Listing *listing, Arguments arguments, int output) {
@@ -95,6 +102,7 @@ void step_free(void *step) {
   Step *self = step;
   if (!self) return;
   program_release(self->program);
+  program_release(self->stamping);
   arena_free(&self->translation.arena);
   arena_free(&self->arena);
   free(self);

@@ -22,7 +22,8 @@ typedef struct {
   bool is_enabled;
   Translation translation;
   uint64_t doubted;
-  Program *program; // NULL while an array that it reads is undeclared
+  Program *program;  // NULL while an array that it reads is undeclared
+  Program *stamping; // of the translation's `stamping`, or NULL
 } Step;
 
 // Copies what `desc` points to, and compiles.

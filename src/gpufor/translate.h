@@ -50,6 +50,9 @@ typedef struct {
 typedef struct {
   Arena arena;
   ProgramDesc desc;
+  // A GRAPHIC's two stages as one program for device/stamp.h, whose first slots are the same. It has no text unless
+  // all of a point's fragments are alike, and the device gains by it.
+  ProgramDesc stamping;
   Feed *feeds; // one for each slot
   Use *uses;   // one for each argument
   int use_count;

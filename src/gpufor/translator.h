@@ -43,6 +43,7 @@ typedef struct Token {
   const char *text;
   const LineOrigin *origin;
   bool follows_space, starts_line;
+  bool qualifies_varying;
   struct Token *next;
 
   const char *replacement;
@@ -113,9 +114,10 @@ typedef struct {
 typedef struct Stage {
   StageKind kind;
   Token *head, *body;
-  Symbol *index;
+  Symbol *index, *globals;
   Access *accesses;
   bool always_returns, has_state, has_long_array;
+  bool has_more_than_varyings; // in its head
   bool uses_remainder, uses_divisors, uses_coordinates, checks_subscripts;
   Source source; // its facts, gathered as it is parsed
 } Stage;
@@ -215,6 +217,9 @@ void note_initializer(Translator *t, Token *declaration, const char *type_word, 
 // output.c: what `return` and `discard` become.
 void rewrite_return(Translator *t, Token *keyword);
 void rewrite_discard(Translator *t, Token *keyword);
+
+// stamping.c: whether a GRAPHIC's fragment text may run once for each point, straight after its vertex text.
+bool can_stamp(const Translator *t);
 
 // emit.c
 void emit_program(Translator *t);
