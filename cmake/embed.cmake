@@ -30,3 +30,7 @@ function(write_embedded_source output)
        CONTENT "#include \"base/embedded.h\"\n@data@const EmbeddedFile embedded_files[] = {\n@table@  {0, 0}};\n")
   set_source_files_properties("${output}" PROPERTIES OBJECT_DEPENDS "${files}")
 endfunction()
+
+find_file(FONT_FILE DejaVuSansMono.ttf PATHS /usr/local/share/fonts /usr/share/fonts
+          PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-mono-fonts TTF REQUIRED)
+embed(font.ttf ${FONT_FILE})

@@ -20,9 +20,9 @@ install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTE
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 # The notices of what is built in come from the very packages that it was built from.
-set(built_in lua stb libdeflate zlib libedit ncurses libbsd libmd luacheck argparse glad)
+set(built_in lua stb libdeflate zlib libedit ncurses libbsd libmd luacheck argparse glad dejavu)
 set(built_from liblua5.4-dev libstb-dev libdeflate-dev zlib1g-dev libedit-dev libncurses-dev libbsd-dev libmd-dev
-               lua-check lua-argparse python3-glad)
+               lua-check lua-argparse python3-glad fonts-dejavu-core)
 foreach(name package IN ZIP_LISTS built_in built_from)
   get_filename_component(notice /usr/share/doc/${package}/copyright REALPATH)
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices RENAME ${name}.txt OPTIONAL)

@@ -167,7 +167,7 @@ end
 ---Puts on the display what was drawn outside a frame.
 function windows.presentIdle()
   for _, window in ipairs((native.windows())) do
-    if native.runState(window) ~= "between" then window:present() end
+    if native.runState(window) ~= "between" then native.refresh(window) end
   end
 end
 
@@ -237,7 +237,8 @@ function windows.retire()
   end
   spares, unsaved, hasScreenshot = native.windows(), nil, false
   for _, window in ipairs(spares) do
-    window.onKey, window.onKeyUp = nil, nil
+    window.onKey, window.onKeyUp, window.onClick, window.onScroll = nil, nil, nil, nil
+    native.dropPanel(window)
   end
 end
 

@@ -11,7 +11,8 @@
 #include "bind/mat4.h"
 #include "bind/module.h"
 
-static const char *const field_names[] = {"onKey", "onKeyUp", "title", NULL}; // in the order of the user values
+// In the order of the user values.
+static const char *const field_names[] = {"onKey", "onKeyUp", "onClick", "onScroll", "title", "fullscreen", NULL};
 
 static WindowState current_state(const WindowBox *self) {
   return self->screen.window ? window_state(self->screen.window) : (WindowState){.mouse_x = 0.5, .mouse_y = 0.5};
@@ -34,7 +35,8 @@ static void open_screen(lua_State *L, Screen *screen, int heir_of, const char *t
 // native.newWindow(options, {shown=, still=, title=, replaces=})
 static int native_new_window(lua_State *L) {
   enum { OPTIONS = 1, HOW, SELF, TITLE, REPLACES };
-  options_check(L, OPTIONS, (const char *[]){"width", "height", "title", "resizable", "hidpi", "samples", NULL});
+  options_check(L, OPTIONS,
+                (const char *[]){"width", "height", "samples", "title", "resizable", "hidpi", "fullscreen", NULL});
   lua_settop(L, HOW);
   WindowBox *self = class_new(L, &window_class, sizeof(WindowBox), WINDOW_VALUES);
   if (!option_push(L, OPTIONS, "title")) lua_getfield(L, HOW, "title");
@@ -45,10 +47,15 @@ static int native_new_window(lua_State *L) {
   self->still = option_boolean(L, HOW, "still", false);
   self->hidpi = option_boolean(L, OPTIONS, "hidpi", false);
   bool resizable = option_boolean(L, OPTIONS, "resizable", true);
+  bool fullscreen = option_boolean(L, OPTIONS, "fullscreen", false);
+  lua_pushboolean(L, fullscreen);
+  lua_setiuservalue(L, SELF, WINDOW_FULLSCREEN);
   bind_create_canvas(L, &self->box, OPTIONS);
+  self->rate = frame_rate_start();
   self->screen = (Screen){.width = self->box.canvas->width, .height = self->box.canvas->height, .resizable = resizable};
   if (option_boolean(L, HOW, "shown", false)) {
     open_screen(L, &self->screen, REPLACES, title);
+    bind_ensure(L, window_set_fullscreen(self->screen.window, fullscreen));
     window_enlist(L, SELF);
   }
   lua_settop(L, SELF);
@@ -96,11 +103,14 @@ static int is_down(lua_State *L) {
   return 1;
 }
 
+double window_check_finite(lua_State *L, int index, const char *what) {
+  if (lua_type(L, index) != LUA_TNUMBER) bind_error(L, "%s must be a number, got %s", what, bind_type_name(L, index));
+  if (!isfinite(lua_tonumber(L, index))) bind_error(L, "%s must be finite", what);
+  return lua_tonumber(L, index);
+}
+
 static double option_number(lua_State *L, const char *name, double fallback) {
-  if (!option_push(L, 2, name)) return fallback;
-  if (lua_type(L, -1) != LUA_TNUMBER) bind_error(L, "%s must be a number, got %s", name, bind_type_name(L, -1));
-  if (!isfinite(lua_tonumber(L, -1))) bind_error(L, "%s must be finite", name);
-  return lua_tonumber(L, -1);
+  return option_push(L, 2, name) ? window_check_finite(L, -1, name) : fallback;
 }
 
 static int orbit(lua_State *L) {
@@ -151,7 +161,7 @@ static int collect(lua_State *L) {
 }
 
 static int get_field(lua_State *L) {
-  class_check(L, 1, &window_class);
+  const WindowBox *self = class_check(L, 1, &window_class);
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
   for (int i = 0; field_names[i] && lua_type(L, 2) == LUA_TSTRING; i++) {
@@ -159,7 +169,9 @@ static int get_field(lua_State *L) {
     lua_getiuservalue(L, 1, i + 1);
     return 1;
   }
-  return bind_canvas_field(L);
+  if (lua_type(L, 2) != LUA_TSTRING || strcmp(lua_tostring(L, 2), "fps") != 0) return bind_canvas_field(L);
+  lua_pushnumber(L, self->rate.per_second);
+  return 1;
 }
 
 static int set_field(lua_State *L) {
@@ -169,6 +181,9 @@ static int set_field(lua_State *L) {
   if (field == WINDOW_TITLE) {
     const char *title = bind_check_string(L, 3, "title");
     if (self->screen.window) window_set_title(self->screen.window, title);
+  } else if (field == WINDOW_FULLSCREEN) {
+    if (!lua_isboolean(L, 3)) bind_error(L, "fullscreen must be true or false, got %s", bind_type_name(L, 3));
+    bind_ensure(L, !self->screen.window || window_set_fullscreen(self->screen.window, lua_toboolean(L, 3)));
   } else if (!lua_isfunction(L, 3) && !lua_isnil(L, 3)) {
     bind_error(L, "%s must be a function or nil, got %s", field_names[field - 1], bind_type_name(L, 3));
   }
@@ -204,5 +219,6 @@ void bind_open_window(lua_State *L) {
   luaL_setfuncs(L, native, 0);
   bind_open_window_frames(L);
   bind_open_window_files(L);
+  bind_open_window_panel(L);
   lua_pop(L, 1);
 }

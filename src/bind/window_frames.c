@@ -1,4 +1,4 @@
-// Calls a script's frame functions and key handlers, when src/frames says that they are due.
+// Calls a script's frame functions and handlers, when src/frames says that they are due.
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -69,23 +69,58 @@ void window_shut(lua_State *L, int index) {
   end_run(L, index);
 }
 
-static bool present(WindowBox *self) { return screen_present(&self->screen, self->box.canvas); }
+static void present(lua_State *L, int index) {
+  WindowBox *self = lua_touserdata(L, index);
+  window_panel_show(L, index, true);
+  bind_ensure(L, screen_present(&self->screen, self->box.canvas));
+}
 
-// Calls onKey and onKeyUp, and closes the window if the user asked for that.
+// Presents the canvas as one of a series: of a run, or of a loop of the script's own.
+static void end_frame(lua_State *L, int index) {
+  WindowBox *self = lua_touserdata(L, index);
+  window_panel_end_frame(L, index);
+  present(L, index);
+  frame_rate_count(&self->rate, &self->screen);
+}
+
+static bool push_handler(lua_State *L, int index, int handler) {
+  if (lua_getiuservalue(L, index, handler) != LUA_TNIL) return true;
+  lua_pop(L, 1);
+  return false;
+}
+
+static void take_key(lua_State *L, int index, const WindowEvent *event) {
+  WindowBox *self = lua_touserdata(L, index);
+  self->tapped[event->key] |= event->down && is_running(self);
+  if (event->key >= KEY_FIRST_ON_KEYBOARD) {
+    if (!push_handler(L, index, event->down ? WINDOW_ON_KEY : WINDOW_ON_KEY_UP)) return;
+    lua_pushstring(L, key_names()[event->key]);
+    lua_pushboolean(L, event->down);
+    lua_call(L, 2, 0);
+  } else if (event->down && push_handler(L, index, WINDOW_ON_CLICK)) {
+    lua_pushnumber(L, event->x);
+    lua_pushnumber(L, event->y);
+    lua_pushstring(L, key_names()[event->key] + strlen("mouse"));
+    lua_call(L, 3, 0);
+  }
+}
+
+// Calls the handlers, works the panel, and closes the window if the user asked for that.
 static void take_events(lua_State *L, int index) {
   WindowBox *self = lua_touserdata(L, index);
-  KeyEvent event;
-  while (self->screen.window && window_next_key(self->screen.window, &event)) {
-    self->tapped[event.key] |= event.down && is_running(self);
-    if (lua_getiuservalue(L, index, event.down ? WINDOW_ON_KEY : WINDOW_ON_KEY_UP) == LUA_TNIL ||
-        event.key < KEY_FIRST_ON_KEYBOARD) {
-      lua_pop(L, 1);
-      continue;
+  WindowEvent event;
+  while (self->screen.window && window_next_event(self->screen.window, &event)) {
+    if (event.kind == EVENT_KEY) {
+      take_key(L, index, &event);
+    } else if (event.kind != EVENT_SCROLL) {
+      window_panel_take(L, index, &event);
+    } else if (push_handler(L, index, WINDOW_ON_SCROLL)) {
+      lua_pushnumber(L, event.y);
+      lua_pushnumber(L, event.x);
+      lua_call(L, 2, 0);
     }
-    lua_pushstring(L, key_names()[event.key]);
-    lua_pushboolean(L, event.down);
-    lua_call(L, 2, 0);
   }
+  if (self->schedule.state != SCHEDULE_BETWEEN_FRAMES) window_panel_show(L, index, false);
   if (!self->screen.window || !window_state(self->screen.window).wants_close) return;
   dismissals++;
   window_shut(L, index);
@@ -103,11 +138,12 @@ static void run_frame(lua_State *L, int index) {
   bool is_last = lua_isboolean(L, -1) && !lua_toboolean(L, -1);
   lua_pop(L, 1);
   memset(self->tapped, 0, sizeof self->tapped);
-  bind_ensure(L, present(self));
+  end_frame(L, index);
   // The function may have drawn on windows that have no loop of their own.
-  FOR_EACH_LISTED(other) bind_ensure(L, other->still || is_running(other) || present(other));
-  schedule_count_frame(schedule, &self->screen);
-  lua_pushinteger(L, schedule->frames);
+  FOR_EACH_LISTED(other) {
+    if (!other->still && !is_running(other)) end_frame(L, lua_gettop(L));
+  }
+  lua_pushinteger(L, ++schedule->frames);
   if (observer == LUA_TNIL) {
     lua_pop(L, 2);
   } else {
@@ -165,6 +201,7 @@ static int native_start_run(lua_State *L) {
                                                  .frames_per_second = VIDEO_FRAMES_PER_SECOND,
                                                  .fixed_step = option_boolean(L, 2, "fixedStep", false),
                                                  .paced = option_boolean(L, 2, "paced", false)});
+  self->rate = frame_rate_start();
   lua_getfield(L, 2, "frame");
   lua_setiuservalue(L, 1, WINDOW_FRAME);
   lua_getfield(L, 2, "observer");
@@ -203,22 +240,31 @@ static int native_windows(lua_State *L) {
   return 2;
 }
 
-// window:present()
-static int present_now(lua_State *L) {
-  WindowBox *self = class_check(L, 1, &window_class);
-  bind_ensure(L, present(self) && screen_deliver(&self->screen));
+static int deliver_now(lua_State *L) {
+  WindowBox *self = lua_touserdata(L, 1);
+  bind_ensure(L, screen_deliver(&self->screen));
   take_events(L, 1);
   return 0;
 }
 
+// native.refresh(window): as window:present(), but it counts as no frame.
+static int native_refresh(lua_State *L) {
+  class_check(L, 1, &window_class);
+  present(L, 1);
+  return deliver_now(L);
+}
+
+// window:present(). In a run, the frames are the run's to count.
+static int present_now(lua_State *L) {
+  (is_running(class_check(L, 1, &window_class)) ? present : end_frame)(L, 1);
+  return deliver_now(L);
+}
+
 void bind_open_window_frames(lua_State *L) {
-  static const luaL_Reg native[] = {{"pump", native_pump},
-                                    {"startRun", native_start_run},
-                                    {"endRun", native_end_run},
-                                    {"resumeRun", native_resume_run},
-                                    {"runState", native_run_state},
-                                    {"windows", native_windows},
-                                    {NULL, NULL}};
+  static const luaL_Reg native[] = {{"pump", native_pump},          {"startRun", native_start_run},
+                                    {"endRun", native_end_run},     {"resumeRun", native_resume_run},
+                                    {"runState", native_run_state}, {"windows", native_windows},
+                                    {"refresh", native_refresh},    {NULL, NULL}};
   luaL_setfuncs(L, native, 0);
   class_extend(L, &window_class, NULL, (const luaL_Reg[]){{"present", present_now}, {NULL, NULL}});
   lua_newtable(L);

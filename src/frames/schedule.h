@@ -20,14 +20,23 @@ typedef struct {
   int64_t frames;
   double time, step; // the script's, for the frame that has begun
   double began_at, due_at;
-  double counted_from; // for the frame rate
-  int counted;
+  bool is_filmed; // for now, the step is fixed and the canvas keeps its size
 } Schedule;
+
+typedef struct {
+  double per_second; // over the last half second or so; 0 until a frame has been timed
+  double counted_from;
+  int counted;
+  bool is_settled; // half a second has been timed
+} FrameRate;
 
 Schedule schedule_start(ScheduleDesc desc);
 // Infinite when no frame is to come; 0 or less when one is due.
 double schedule_seconds_to_frame(const Schedule *schedule);
 // Sets `time` and `step`, and lets the canvas follow the window's size.
 bool schedule_begin_frame(Schedule *schedule, const Screen *screen, Canvas *canvas, bool hidpi);
-// Counts the frame, and shows the rate in the window's title.
-void schedule_count_frame(Schedule *schedule, const Screen *screen);
+
+// Starts to count afresh, from now.
+FrameRate frame_rate_start(void);
+// Counts a frame that has ended, and shows the rate in the window's title.
+void frame_rate_count(FrameRate *rate, const Screen *screen);

@@ -13,6 +13,7 @@ typedef struct {
   int filling;
   bool is_undelivered; // frames[filling] holds a frame that the display has not been given
   double spent_drag;   // by window:orbit, past a pole
+  bool has_panel, is_panel_folded;
 } Screen;
 
 void screen_close(Screen *screen);

@@ -12,30 +12,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "platform/wake.h"
-#include "platform/window_glfw.h"
+#include "platform/window_display.h"
 
-enum { TITLE_BYTES = 512, DEFAULT_REFRESH_RATE = 60 };
-
-struct Window {
-  // The display thread's own.
-  Window *next;
-  GLFWwindow *handle;
-  Picture picture;
-  int surface_width, surface_height;
-  double cursor_x, cursor_y;
-  bool needs_redraw;
-  double swap_period, swap_due_at; // where vsync is off
-
-  // Under the lock.
-  WindowState state;
-  KeyEvent keys[WINDOW_MAX_KEY_EVENTS];
-  int key_count;
-  char title[TITLE_BYTES];
-  double frame_rate;
-  bool title_changed, is_uploading;
-  const void *pixels; // of the frame that waits
-  int width, height;
-};
+enum { DEFAULT_REFRESH_RATE = 60 };
 
 typedef struct {
   bool (*perform)(Window *window, const WindowDesc *desc);
@@ -45,7 +24,7 @@ typedef struct {
   char problem[512];
 } Request;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t window_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static pthread_t thread;
 static bool is_running;
@@ -54,77 +33,21 @@ static Window *windows;  // the display thread's own
 
 // The display thread.
 
-static Window *lock_window(GLFWwindow *handle) {
-  pthread_mutex_lock(&lock);
-  return glfw.GetWindowUserPointer(handle);
-}
-
-static void note_key(GLFWwindow *handle, int key, int action) {
-  if (key < 0 || action == GLFW_REPEAT) return;
-  Window *window = lock_window(handle);
-  window->state.down[key] = action == GLFW_PRESS;
-  if (window->key_count < WINDOW_MAX_KEY_EVENTS)
-    window->keys[window->key_count++] = (KeyEvent){key, action == GLFW_PRESS};
-  pthread_mutex_unlock(&lock);
-  wake_signal();
-}
-
-static void on_close(GLFWwindow *handle) {
-  lock_window(handle)->state.wants_close = true;
-  pthread_mutex_unlock(&lock);
-  wake_signal();
-}
-
-static void on_key(GLFWwindow *handle, int code, int scancode, int action, int modifiers) {
-  (void)modifiers;
-  note_key(handle, key_from_glfw(code, glfw.GetKeyName(code, scancode)), action);
-  if (code == GLFW_KEY_ESCAPE && action == GLFW_PRESS) on_close(handle);
-}
-
-static void on_button(GLFWwindow *handle, int button, int action, int modifiers) {
-  (void)modifiers;
-  if (button <= GLFW_MOUSE_BUTTON_MIDDLE) note_key(handle, KEY_MOUSE_LEFT + button, action);
-}
-
-static double unit_clamp(double value) { return fmin(fmax(value, 0), 1); }
-
-static void on_cursor(GLFWwindow *handle, double x, double y) {
-  int width, height;
-  glfw.GetWindowSize(handle, &width, &height);
-  if (width < 1 || height < 1) return;
-  Window *window = lock_window(handle);
-  Rectangle fit = picture_fit(&window->picture, width, height);
-  window->state.mouse_x = unit_clamp((x - fit.x) / fit.width);
-  window->state.mouse_y = unit_clamp((y - fit.y) / fit.height);
-  if (window->state.down[KEY_MOUSE_LEFT] && !isnan(window->cursor_x)) {
-    window->state.drag_x += (x - window->cursor_x) / height;
-    window->state.drag_y += (y - window->cursor_y) / height;
-  }
-  window->cursor_x = x;
-  window->cursor_y = y;
-  pthread_mutex_unlock(&lock);
-}
-
-static void on_scroll(GLFWwindow *handle, double x, double y) {
-  (void)x;
-  lock_window(handle)->state.scroll += y;
-  pthread_mutex_unlock(&lock);
-}
-
 static void on_resize(GLFWwindow *handle, int width, int height) {
   float scale;
   glfw.GetWindowContentScale(handle, &scale, NULL);
   if (width < 1 || height < 1) return;
-  Window *window = lock_window(handle);
-  if (width != window->surface_width || height != window->surface_height) {
+  Window *window = window_locked(handle);
+  if (width != window->state.surface_width || height != window->state.surface_height) {
     window->state.scale = scale;
     window->state.width = (int)ceilf((float)width / scale);
     window->state.height = (int)ceilf((float)height / scale);
   }
-  window->surface_width = width;
-  window->surface_height = height;
+  window->state.surface_width = width;
+  window->state.surface_height = height;
   window->needs_redraw = true;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
+  wake_signal();
 }
 
 static void on_expose(GLFWwindow *handle) { ((Window *)glfw.GetWindowUserPointer(handle))->needs_redraw = true; }
@@ -152,28 +75,25 @@ static bool create(Window *window, const WindowDesc *desc) {
   glfw.WindowHint(GLFW_DEPTH_BITS, 0);
   glfw.WindowHint(GLFW_STENCIL_BITS, 0);
   glfw.WindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
+  glfw.WindowHint(GLFW_AUTO_ICONIFY, GLFW_FALSE); // a full screen stays while its user types at the prompt
   glfw.WindowHint(GLFW_RESIZABLE, desc->resizable);
   glfw.WindowHintString(GLFW_X11_CLASS_NAME, "gpuhost");
   GLFWwindow *handle = glfw.CreateWindow(desc->width, desc->height, window->title, NULL, NULL);
   if (!handle) return fail_with_glfw_error();
   glfw.SetWindowUserPointer(handle, window);
-  glfw.SetKeyCallback(handle, on_key);
-  glfw.SetMouseButtonCallback(handle, on_button);
-  glfw.SetCursorPosCallback(handle, on_cursor);
-  glfw.SetScrollCallback(handle, on_scroll);
+  window_listen(handle);
   glfw.SetFramebufferSizeCallback(handle, on_resize);
   glfw.SetWindowRefreshCallback(handle, on_expose);
-  glfw.SetWindowCloseCallback(handle, on_close);
   glfw.MakeContextCurrent(handle);
   // Under Wayland's vsync, a swap waits for as long as the window is hidden. Nothing tears there without it.
   window->swap_period = glfw_is_wayland() ? refresh_seconds() : 0;
   glfw.SwapInterval(window->swap_period == 0);
   float scale;
   glfw.GetWindowContentScale(handle, &scale, NULL);
-  // What was asked for, so that only a real change of size counts as one.
-  window->surface_width = (int)((float)desc->width * scale);
-  window->surface_height = (int)((float)desc->height * scale);
   window->state = (WindowState){.mouse_x = 0.5, .mouse_y = 0.5, .width = desc->width, .height = desc->height};
+  // What was asked for, so that only a real change of size counts as one.
+  window->state.surface_width = (int)((float)desc->width * scale);
+  window->state.surface_height = (int)((float)desc->height * scale);
   window->state.scale = scale;
   window->state.refresh_seconds = refresh_seconds();
   window->cursor_x = NAN;
@@ -183,6 +103,23 @@ static bool create(Window *window, const WindowDesc *desc) {
   int width, height;
   glfw.GetFramebufferSize(handle, &width, &height);
   on_resize(handle, width, height);
+  return true;
+}
+
+static bool toggle_fullscreen(Window *window, const WindowDesc *desc) {
+  (void)desc;
+  Rectangle *old = &window->before_fullscreen;
+  GLFWmonitor *monitor = window->is_fullscreen ? NULL : glfw.GetPrimaryMonitor();
+  const GLFWvidmode *mode = monitor ? glfw.GetVideoMode(monitor) : NULL;
+  if (!window->is_fullscreen && !mode) return fail("cannot fill the screen: the display has no monitor");
+  if (mode) {
+    glfw.GetWindowPos(window->handle, &old->x, &old->y);
+    glfw.GetWindowSize(window->handle, &old->width, &old->height);
+    glfw.SetWindowMonitor(window->handle, monitor, 0, 0, mode->width, mode->height, mode->refreshRate);
+  } else {
+    glfw.SetWindowMonitor(window->handle, NULL, old->x, old->y, old->width, old->height, 0);
+  }
+  window->is_fullscreen = !window->is_fullscreen;
   return true;
 }
 
@@ -209,16 +146,16 @@ static bool stop(Window *window, const WindowDesc *desc) {
 
 // Returns whether there was anything to do.
 static bool serve_request(void) {
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&window_lock);
   Request *taken = request;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
   if (!taken) return false;
   taken->ok = taken->perform(taken->window, taken->desc);
   if (!taken->ok) snprintf(taken->problem, sizeof taken->problem, "%s", error_message());
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&window_lock);
   request = NULL;
   pthread_cond_broadcast(&changed);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
   return true;
 }
 
@@ -230,8 +167,8 @@ static void pace(Window *window) {
 
 // Returns whether there was anything to do.
 static bool refresh(Window *window) {
-  char title[TITLE_BYTES + 32];
-  pthread_mutex_lock(&lock);
+  char title[WINDOW_TITLE_BYTES + 32];
+  pthread_mutex_lock(&window_lock);
   bool retitles = window->title_changed;
   if (retitles) {
     double rate = window->frame_rate;
@@ -242,20 +179,30 @@ static bool refresh(Window *window) {
   window->pixels = NULL;
   window->title_changed = false;
   window->is_uploading = pixels != NULL;
-  pthread_mutex_unlock(&lock);
+  Overlay overlay = window->next_overlay;
+  bool has_new_overlay = window->overlay_changed;
+  window->next_overlay.pixels = NULL;
+  window->overlay_changed = false;
+  pthread_mutex_unlock(&window_lock);
 
   if (retitles) glfw.SetWindowTitle(window->handle, title);
-  if (!pixels && !window->needs_redraw) return retitles;
+  if (!pixels && !has_new_overlay && !window->needs_redraw) return retitles;
   glfw.MakeContextCurrent(window->handle);
+  if (has_new_overlay) {
+    window->overlay_box = overlay.box;
+    if (overlay.pixels) picture_upload(&window->overlay, overlay.pixels, overlay.box.width, overlay.box.height);
+    free(overlay.pixels);
+  }
   if (pixels) {
     picture_upload(&window->picture, pixels, width, height);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&window_lock);
     window->is_uploading = false;
     pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&window_lock);
   }
   window->needs_redraw = false;
-  picture_draw(&window->picture, window->surface_width, window->surface_height);
+  picture_draw(&window->picture, window->state.surface_width, window->state.surface_height);
+  if (window->overlay_box.width > 0) picture_place(&window->overlay, window->overlay_box, window->state.surface_height);
   glfw.SwapBuffers(window->handle);
   pace(window);
   return true;
@@ -275,16 +222,16 @@ static void *run_display(void *unused) {
 // The caller's thread.
 
 static bool await(Request *sent) {
-  pthread_mutex_lock(&lock);
-  while (request) pthread_cond_wait(&changed, &lock);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_lock(&window_lock);
+  while (request) pthread_cond_wait(&changed, &window_lock);
+  pthread_mutex_unlock(&window_lock);
   return sent->ok || fail("%s", sent->problem);
 }
 
 static bool send(Request sent) {
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&window_lock);
   request = &sent;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
   glfw.PostEmptyEvent();
   return await(&sent); // NOLINT(clang-analyzer-core.StackAddressEscape): the display thread has cleared `request`
 }
@@ -330,22 +277,37 @@ Window *window_open(const WindowDesc *desc) {
 }
 
 void window_close(Window *window) {
-  if (window && is_running) send((Request){destroy, window});
+  if (!window) return;
+  if (is_running) send((Request){destroy, window});
+  free(window->next_overlay.pixels);
   free(window);
 }
 
+bool window_set_fullscreen(Window *window, bool fullscreen) {
+  return fullscreen == window->is_fullscreen || send((Request){toggle_fullscreen, window});
+}
+
+void window_set_overlay(Window *window, Overlay overlay, bool frame_follows) {
+  pthread_mutex_lock(&window_lock);
+  free(window->next_overlay.pixels);
+  window->next_overlay = overlay;
+  window->overlay_changed = true;
+  pthread_mutex_unlock(&window_lock);
+  if (!frame_follows) glfw.PostEmptyEvent();
+}
+
 void window_set_title(Window *window, const char *title) {
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&window_lock);
   snprintf(window->title, sizeof window->title, "%s", title);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
   window_set_frame_rate(window, 0);
 }
 
 void window_set_frame_rate(Window *window, double frames_per_second) {
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&window_lock);
   window->frame_rate = frames_per_second;
   window->title_changed = true;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
   glfw.PostEmptyEvent();
 }
 
@@ -354,30 +316,19 @@ void window_present(Window *window, const void *pixels, int width, int height) {
   struct timespec limit;
   clock_gettime(CLOCK_MONOTONIC, &limit);
   limit.tv_sec++;
-  pthread_mutex_lock(&lock);
-  while (window->pixels && pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &limit) == 0) continue;
-  while (window->is_uploading) pthread_cond_wait(&changed, &lock);
+  pthread_mutex_lock(&window_lock);
+  while (window->pixels && pthread_cond_clockwait(&changed, &window_lock, CLOCK_MONOTONIC, &limit) == 0) continue;
+  while (window->is_uploading) pthread_cond_wait(&changed, &window_lock);
   window->pixels = pixels;
   window->width = width;
   window->height = height;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
   glfw.PostEmptyEvent();
 }
 
 WindowState window_state(Window *window) {
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&window_lock);
   WindowState state = window->state;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&window_lock);
   return state;
-}
-
-bool window_next_key(Window *window, KeyEvent *event) {
-  pthread_mutex_lock(&lock);
-  bool has_one = window->key_count > 0;
-  if (has_one) {
-    *event = window->keys[0];
-    memmove(window->keys, window->keys + 1, (size_t)--window->key_count * sizeof *event);
-  }
-  pthread_mutex_unlock(&lock);
-  return has_one;
 }

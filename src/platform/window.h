@@ -14,20 +14,36 @@ typedef struct {
   bool resizable;
 } WindowDesc;
 
-enum { WINDOW_MAX_KEY_EVENTS = 64 };
+typedef struct {
+  int x, y, width, height;
+} Rectangle;
+
+// An opaque picture that lies over the frames, and keeps the mouse to itself: what is done on it, or in a drag that
+// began on it, comes only as the overlay's events.
+typedef struct {
+  Rectangle box; // in device pixels, from the window's top left; all zero for no overlay
+  void *pixels;  // RGBA rows, bottom first
+} Overlay;
+
+typedef enum { EVENT_KEY, EVENT_SCROLL, EVENT_OVERLAY_POINTER, EVENT_OVERLAY_SCROLL } EventKind;
 
 typedef struct {
-  int key;
-  bool down;
-} KeyEvent;
+  EventKind kind;
+  int key;   // or a mouse button
+  bool down; // the key; for the overlay's pointer, the left button
+  // For a key, the mouse as in WindowState. For the overlay's pointer, device pixels from the overlay's top left. For
+  // a scroll, notches to the right and away from the user.
+  double x, y;
+} WindowEvent;
 
 typedef struct {
   double mouse_x, mouse_y; // 0..1 over the picture, from the top left
   double drag_x, drag_y;   // all movement with the left button down, in window heights
   double scroll;           // all notches, positive away from the user
   bool down[KEY_COUNT];
-  int width, height; // as in WindowDesc
-  double scale;      // device pixels for each of those
+  int width, height;                 // as in WindowDesc
+  double scale;                      // device pixels for each of those
+  int surface_width, surface_height; // in device pixels
   double refresh_seconds;
   bool wants_close;
 } WindowState;
@@ -35,11 +51,14 @@ typedef struct {
 // Whether the environment names a display. It may still fail to open.
 bool window_display_named(void);
 
-// Key events and a wish to close call wake_signal.
+// Events, a new size and a wish to close call wake_signal.
 Window *window_open(const WindowDesc *desc);
 // Takes NULL too.
 void window_close(Window *window);
 
+bool window_set_fullscreen(Window *window, bool fullscreen);
+// Takes over the pixels, and frees them. With `frame_follows` the display may wait for that frame to show them.
+void window_set_overlay(Window *window, Overlay overlay, bool frame_follows);
 void window_set_title(Window *window, const char *title);
 // Shown beside the title; 0 for none.
 void window_set_frame_rate(Window *window, double frames_per_second);
@@ -49,5 +68,5 @@ void window_set_frame_rate(Window *window, double frames_per_second);
 void window_present(Window *window, const void *pixels, int width, int height);
 
 WindowState window_state(Window *window);
-// Takes the oldest press or release, if there is one.
-bool window_next_key(Window *window, KeyEvent *event);
+// Takes the oldest event, if there is one.
+bool window_next_event(Window *window, WindowEvent *event);

@@ -34,9 +34,9 @@ void picture_upload(Picture *picture, const void *pixels, int width, int height)
   if (!picture->texture) {
     GL(GenTextures)(1, &picture->texture);
     GL(GenFramebuffers)(1, &picture->framebuffer);
-    GL(BindTexture)(GL_TEXTURE_2D, picture->texture);
-    GL(BindFramebuffer)(GL_READ_FRAMEBUFFER, picture->framebuffer);
   }
+  GL(BindTexture)(GL_TEXTURE_2D, picture->texture);
+  GL(BindFramebuffer)(GL_READ_FRAMEBUFFER, picture->framebuffer);
   if (width != picture->width || height != picture->height) {
     GL(TexImage2D)(GL_TEXTURE_2D, 0, GL_RGBA8, width, height, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
     GL(FramebufferTexture2D)(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, picture->texture, 0);
@@ -53,14 +53,23 @@ Rectangle picture_fit(const Picture *picture, int width, int height) {
   return (Rectangle){(width - fit_width) / 2, (height - fit_height) / 2, fit_width, fit_height};
 }
 
+// `to` is measured from the bottom left.
+static void blit(const Picture *picture, Rectangle to) {
+  GLenum filter = to.width % picture->width == 0 ? GL_NEAREST : GL_LINEAR;
+  __typeof__(glad_glBlitFramebuffer) copy = GL(BlitFramebuffer);
+  GL(BindFramebuffer)(GL_READ_FRAMEBUFFER, picture->framebuffer);
+  copy(0, 0, picture->width, picture->height, to.x, to.y, to.x + to.width, to.y + to.height, GL_COLOR_BUFFER_BIT,
+       filter);
+}
+
 void picture_draw(const Picture *picture, int width, int height) {
   Rectangle fit = picture_fit(picture, width, height);
   GL(Viewport)(0, 0, width, height); // Mesa looks for a new size here
   GL(ClearColor)(0, 0, 0, 1);
   if (!picture->texture || fit.width != width || fit.height != height) GL(Clear)(GL_COLOR_BUFFER_BIT);
-  if (!picture->texture) return;
-  GLenum filter = fit.width % picture->width == 0 ? GL_NEAREST : GL_LINEAR;
-  __typeof__(glad_glBlitFramebuffer) blit = GL(BlitFramebuffer);
-  blit(0, 0, picture->width, picture->height, fit.x, fit.y, fit.x + fit.width, fit.y + fit.height, GL_COLOR_BUFFER_BIT,
-       filter);
+  if (picture->texture) blit(picture, fit);
+}
+
+void picture_place(const Picture *picture, Rectangle box, int height) {
+  blit(picture, (Rectangle){box.x, height - box.y - box.height, box.width, box.height});
 }
