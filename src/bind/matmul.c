@@ -5,6 +5,7 @@
 #include <lualib.h>
 #include <math.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/folders.h"
@@ -92,7 +93,51 @@ static KnownAdd known_add(lua_State *L, int index) {
   return !add ? ADD_OTHER : add == min ? ADD_MIN : add == max ? ADD_MAX : ADD_OTHER;
 }
 
-static void check_arithmetic(lua_State *L, Arithmetic *arithmetic) {
+// Pushes the scout for the add and mul on top of the stack, if the product is worth it. Returns a name for the size
+// of its sums, so that a translation for large ones does not stand in for small ones; or NULL.
+static const char *push_scout(lua_State *L, const Product *product) {
+  const Arithmetic *types = &product->arithmetic;
+  bool may_narrow = types->sum == TYPE_LONG && types->zero.is_integer && llabs(types->zero.integer / 2) <= INT32_MAX;
+  bool are_narrow = types->a->whole && types->b->whole && types->a != TYPE_LONG && types->b != TYPE_LONG &&
+                    types->a != TYPE_BOOL && types->b != TYPE_BOOL;
+  if (!may_narrow || !are_narrow || (types->result != TYPE_INT && types->result != TYPE_BYTE) ||
+      !matmul_is_worth_measuring(product))
+    return NULL;
+  Bounds bounds[2];
+  bind_ensure(L, bounds_measure((Buffer *[]){product->a, product->b}, bounds));
+  loader_require(L, "gpuhost.scout");
+  lua_pushvalue(L, -3);
+  lua_pushvalue(L, -3);
+  lua_pushinteger(L, types->zero.integer);
+  lua_pushinteger(L, product->k);
+  double largest = 1;
+  for (int i = 0; i < 2; i++) {
+    lua_pushinteger(L, (lua_Integer)floor(bounds[i].lowest));
+    lua_pushinteger(L, (lua_Integer)ceil(bounds[i].highest));
+    largest = fmax(largest, fmax(-bounds[i].lowest, bounds[i].highest));
+  }
+  lua_call(L, 8, 1);
+  static const char *const sizes[] = {"8 bits", "16 bits", "24 bits", "32 bits", "more"};
+  return sizes[ilogb(largest) / 8];
+}
+
+static void compile_user_semiring(lua_State *L, Product *product) {
+  Arithmetic *arithmetic = &product->arithmetic;
+  // These skip a term that is NaN, as the device's do; but they keep a sum that is.
+  if (arithmetic->sum != TYPE_BOOL && !isnan(arithmetic->zero.real)) arithmetic->known_add = known_add(L, -2);
+  int mul = lua_gettop(L);
+  const char *scout = push_scout(L, product);
+  const FunctionRequest requests[] = {
+      {mul - 1, "user_add", arithmetic->sum, {arithmetic->sum, arithmetic->sum}},
+      {mul, "user_mul", arithmetic->sum, {arithmetic->left, arithmetic->right}},
+      {mul + 1, scout, arithmetic->sum, .is_scout = true},
+  };
+  arithmetic->user = kernel_functions_compile(L, requests, scout ? 3 : 2);
+  if (scout) arithmetic->sum = kernel_functions_sum(arithmetic->user);
+}
+
+static void check_arithmetic(lua_State *L, Product *product) {
+  Arithmetic *arithmetic = &product->arithmetic;
   if (!option_push(L, OPTIONS, "semiring")) {
     arithmetic->semiring = SEMIRING_ORDINARY;
   } else if (lua_type(L, -1) == LUA_TSTRING) {
@@ -111,14 +156,7 @@ static void check_arithmetic(lua_State *L, Arithmetic *arithmetic) {
       arithmetic->result = TYPE_INT;
   }
   bind_ensure(L, arithmetic_choose_types(arithmetic));
-  if (arithmetic->semiring != SEMIRING_USER) return;
-  // These skip a term that is NaN, as the device's do; but they keep a sum that is.
-  if (arithmetic->sum != TYPE_BOOL && !isnan(arithmetic->zero.real)) arithmetic->known_add = known_add(L, -2);
-  const FunctionRequest requests[] = {
-      {lua_gettop(L) - 1, "user_add", arithmetic->sum, {arithmetic->sum, arithmetic->sum}},
-      {lua_gettop(L), "user_mul", arithmetic->sum, {arithmetic->left, arithmetic->right}},
-  };
-  arithmetic->user = kernel_functions_compile(L, requests, COUNT_OF(requests));
+  if (arithmetic->semiring == SEMIRING_USER) compile_user_semiring(L, product);
 }
 
 // Pushes a copy with the last two axes swapped.
@@ -205,7 +243,7 @@ static int multiply(lua_State *L, Product product) {
   int out_index = lua_gettop(L);
   if (product.out) arithmetic->result = product.out->type;
   load_tuned_tiles(L);
-  check_arithmetic(L, arithmetic);
+  check_arithmetic(L, &product);
   if (product.out) {
     lua_pushvalue(L, out_index);
   } else {

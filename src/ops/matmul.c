@@ -307,16 +307,19 @@ static bool multiply(const Product *product, Buffer *result) {
   return true;
 }
 
-// Proves what it can about a product of whole numbers: from the inputs' types, or else from their values. A product
-// that is too small for a tile is checked term by term sooner than its inputs are measured.
+bool matmul_is_worth_measuring(const Product *product) {
+  return product->tile || tile_choose(TILES_LIGHT, product->m, product->k, product->n);
+}
+
+// Proves what it can about a product of whole numbers: from the inputs' types, or else from their values.
 static bool rule_out_overflow(Product *product) {
   Arithmetic *arithmetic = &product->arithmetic;
-  int64_t m = product->m, k = product->k, n = product->n;
+  int64_t k = product->k;
   if (arithmetic->overflow == OVERFLOW_NEVER) return true;
   Bounds bounds[] = {bounds_of_type(arithmetic->a), bounds_of_type(arithmetic->b)};
   arithmetic_bound(arithmetic, bounds[0], bounds[1], k);
   if (arithmetic->overflow == OVERFLOW_NEVER && arithmetic->sum != TYPE_LONG) return true;
-  if (device_info()->int64 && !product->tile && !tile_choose(TILES_LIGHT, m, k, n)) return true;
+  if (device_info()->int64 && !matmul_is_worth_measuring(product)) return true;
   if (!bounds_measure((Buffer *[]){product->a, product->b}, bounds)) return false;
   arithmetic_bound(arithmetic, bounds[0], bounds[1], k);
   return true;

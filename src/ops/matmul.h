@@ -16,4 +16,7 @@ typedef struct {
   int64_t window; // the most elements of a matrix that one dispatch sees
 } Product;
 
+// Whether bounds on the inputs would save more time than it takes to find them.
+bool matmul_is_worth_measuring(const Product *product);
+
 bool matmul(Product product);

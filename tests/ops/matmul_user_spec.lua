@@ -136,3 +136,55 @@ describe("a semiring of Lua functions", function()
     refuses(with({ add = plus, mul = times, zero = "0" }), "zero", "string")
   end)
 end)
+
+describe("a semiring of whole numbers", function()
+  local function distance(x, y)
+    if x > y then return x - y end
+    return y - x
+  end
+  local function tiled(a, b, semiring)
+    local options = { semiring = semiring }
+    return native.matmul(gpu.buffer(a, "int"), gpu.buffer(b, "int"), options, reference.tile({ stages = 0, depth = 4 }))
+  end
+
+  it("is Lua's whether its sums take 32 bits or 64, as the values grow and shrink", function()
+    math.randomseed(3)
+    local semirings = {
+      { add = function(sum, term) return (sum + term) % 1000003 end, mul = times, zero = 0 },
+      { add = function(sum, term) return (sum * 31 + term) % 65521 - 7 end, mul = distance, zero = 5 },
+      { add = function(sum, term) return term < sum and term or sum end, mul = distance, zero = 1 << 30 },
+      { add = math.min, mul = function(x, y) return x * y // 4096 % 100003 end, zero = 1 << 31 },
+      { add = plus, mul = function(x, y) return (x * y) % 7 - 3.0 end, zero = 0 },
+    }
+    for _, semiring in ipairs(semirings) do
+      for _, size in ipairs({ 200, 46340, 46341, 1 << 24, 9 }) do
+        local values = { -size, size, size - 1, 0, 1, size // 2 }
+        local a, b = matrix(5, 9, values), matrix(9, 6, values)
+        expect(product(a, b, semiring), tiled(a, b, semiring), size)
+      end
+    end
+  end)
+
+  it("passes 32 bits on the way to a sum that fits, and refuses one that does not", function()
+    local sums, big = { add = plus, mul = times, zero = 0 }, 46000
+    expect({ { 0 } }, tiled({ { big, big, big, big } }, { { 1 }, { 1 }, { -1 }, { -1 } }, sums))
+    expect({ { 0 } }, tiled({ { big, big, big, big } }, { { big }, { big }, { -big }, { -big } }, sums))
+    refuses(function() tiled({ { big, big } }, { { big }, { big } }, sums) end, "does not fit the type int")
+  end)
+
+  it("keeps a check of its own, which narrows nothing", function()
+    local positive = { add = plus, mul = function(x, y) return assert(x >= 0, "a negative") and x * y end, zero = 0 }
+    expect({ { 11 } }, tiled({ { 1, 2 } }, { { 3 }, { 4 } }, positive))
+    refuses(function() tiled({ { 1, -2 } }, { { 3 }, { 4 } }, positive) end, "a negative")
+  end)
+
+  it("is worked out in 32 bits where its inputs' values allow", function()
+    local function plan(size)
+      local semiring = { add = plus, mul = distance, zero = 0 }
+      return require("compiler.probe").plan("gpu", tiled, { { size, 1 } }, { { -size }, { 1 } }, semiring)
+    end
+    assert.same({ "int" }, plan(100).results)
+    assert.is_nil(plan(100).text:find("int64_t"))
+    assert.same({ "long" }, plan(1 << 30).results)
+  end)
+end)

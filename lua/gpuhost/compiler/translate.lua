@@ -41,6 +41,11 @@ local function analyse(program)
   end
 end
 
+local function ranges(program)
+  pass("ranges")(program)
+  if program.routines[1].isScout then table.remove(program.routines, 1) end
+end
+
 local function staging(program)
   local mayGain = program.device.stagesLoops
     and (program.mode == "map" or program.mode == "each")
@@ -54,7 +59,7 @@ local passes = {
   { "specialise", prune },
   { "unroll" },
   { "wholes" },
-  { "ranges" },
+  { "ranges", ranges },
   { "cells" },
   { "groups", function(program) return program.hasGroups and pass("groups").run(program) end },
   { "races", function(program) return program.mode == "each" and pass("races")(program) and analyse(program) end },

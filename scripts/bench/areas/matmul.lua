@@ -7,6 +7,14 @@ local SIZE = software and 1024 or 4096
 local ordinary = { add = function(s, x) return s + x end, mul = function(x, y) return x * y end, zero = 0 }
 local minplus = { add = math.min, mul = function(x, y) return x + y end, zero = math.huge }
 local farthest = { add = math.max, mul = function(x, y) return math.abs(x - y) end, zero = 0 }
+local cheapest = {
+  add = function(s, x) return x < s and x or s end,
+  mul = function(x, y)
+    if x == 0 or y == 0 then return 1000000 end
+    return x > y and 2 * x + y or x + y
+  end,
+  zero = 1000000,
+}
 
 ---@class Multiplication
 ---@field a any
@@ -129,6 +137,7 @@ besideSquare("semiring minplus", 0.6, { SIZE, SIZE, SIZE }, "minplus", minplus)
 besideSquare("semiring in Lua: min of x + y", 0.6, { SIZE, SIZE, SIZE }, minplus, minplus)
 besideSquare("semiring in Lua: max of |x - y|", 0.6, { SIZE, SIZE, SIZE }, farthest, farthest)
 besideSquare("semiring in Lua: max of |x - y|, int", 0.6, { SIZE, SIZE, SIZE }, farthest, farthest, "int")
+besideSquare("semiring in Lua: branches, int", nil, { SIZE, SIZE, SIZE }, cheapest, cheapest, "int")
 
 bench.job({
   name = "min-plus in Lua, beside the built-in",

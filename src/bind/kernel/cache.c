@@ -83,6 +83,7 @@ static void describe_options(lua_State *L, const KernelCall *call) {
     lua_newtable(L);
     field_set_string(L, "name", call->functions[i].name);
     field_set_boolean(L, "mayDraw", call->functions[i].may_draw);
+    field_set_boolean(L, "isScout", call->functions[i].is_scout);
     field_set_string(L, "result", call->functions[i].result->name);
     set_type_names(L, call->functions[i].parameters, FUNCTION_MAX_PARAMETERS);
     lua_rawseti(L, -2, i + 1);

@@ -1,5 +1,6 @@
 #include "bind/kernel/functions.h"
 
+#include <stddef.h>
 #include <string.h>
 
 #include "bind/kernel/kernel.h"
@@ -33,4 +34,9 @@ const UserCode *kernel_functions_compile(lua_State *L, const FunctionRequest *re
   compiled->call.captured = memcpy(compiled->captured, captured, bytes);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   return &compiled->code.user;
+}
+
+const ElementType *kernel_functions_sum(const UserCode *code) {
+  const CompiledCall *compiled = (const CompiledCall *)((const char *)code - offsetof(CompiledCall, code.user));
+  return compiled->call.kernel->results[0];
 }

@@ -30,6 +30,7 @@ local nodes = {}
 ---@field body Node[]
 ---@field parameters? Node[] of one that the library calls
 ---@field result? Holder
+---@field isScout? boolean it only shows `ranges` what a holder is given, by the node `sample`, and never runs
 
 ---@class Program
 ---@field routines Routine[]
@@ -50,7 +51,7 @@ nodes.set = set
 -- These stand in no block: they mean the same everywhere.
 nodes.floats = set("constant known input divisor undefined place parameter")
 -- These are kept though nothing uses their value, and run exactly where they stand.
-nodes.effects = set("store update clear barrier draw check fit print yield perform begin claim forget leave")
+nodes.effects = set("store update clear barrier draw check fit print yield perform begin claim forget leave sample")
 -- These end a block.
 nodes.ends = set("exit again fail loop")
 

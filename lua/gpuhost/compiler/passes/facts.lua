@@ -54,7 +54,7 @@ local function ownRange(host, node)
   elseif op == "place" then
     return { lo = host:constant(0), hi = host:plus(value.count, -1) }
   elseif op == "parameter" and value.holder.element.whole then
-    return intervals.between(host, value.holder.element.lowest, value.holder.element.highest)
+    return value.holder.range or intervals.between(host, value.holder.element.lowest, value.holder.element.highest)
   end
   return node.range
 end

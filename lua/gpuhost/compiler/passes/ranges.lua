@@ -268,10 +268,24 @@ for op, decisive in pairs({ ["and"] = false, ["or"] = true }) do
   end
 end
 
+local function widen(walk, holder, range)
+  local isOpen = (holder.mayWiden or holder.isInferred and not holder.isFixedWidth) and holder.element.name == "int"
+  if isOpen and range and not intervals.fits32(walk.host, range) then walk.widened[holder] = true end
+end
+
+-- What the way here has proved of a sample need not hold where the holder takes it.
+function visitors.sample(walk, node)
+  local range
+  for _, sample in ipairs(node) do
+    range = hull(walk.host, range, sample.type == int and Facts.rangeOf(walk.host, sample) or intervals.full(walk.host))
+  end
+  node.info.range = isBounded(range) and range or nil
+  widen(walk, node.info, range)
+end
+
 function visitors.fit(walk, node, range)
   local host, holder = walk.host, node.info
-  local isOpen = holder.isInferred and not holder.isFixedWidth and holder.element.name == "int"
-  if isOpen and range and not intervals.fits32(host, range) then walk.widened[holder] = true end
+  widen(walk, holder, range)
   local own = elementRange(host, holder.element)
   local isKept = own and range and holder.element.name == "long" and (node[1].type == int or isBounded(range))
   setRange(host, node, isKept and range or own)

@@ -12,6 +12,8 @@ local holders = {}
 ---@field element? ElementType an inferred one says "float" whatever the precision, and "int" until `ranges` has spoken
 ---@field isInferred? boolean the element type follows from the values
 ---@field isFixedWidth? boolean of an inferred one: integers must fit an int
+---@field mayWiden? boolean its ints become longs unless the ranges show that they fit
+---@field range? Range of all that it is given, where that is known
 ---@field lesson table
 ---@field isRead? boolean
 ---@field isExact? boolean its floats must have all of Lua's digits

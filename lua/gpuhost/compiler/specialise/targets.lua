@@ -309,17 +309,46 @@ function targets.reduce(state)
   program.at = at
 end
 
-function targets.functions(state)
-  local elements, at = state.request.types, state.program.at
-  for position, wanted in ipairs(state.request.functions) do
-    local parameters = {}
-    for order, name in ipairs(wanted) do
-      parameters[order] = { label = "operand", element = elements[name] }
+-- Runs lua/gpuhost/scout.lua's function in a routine that comes first, and that only the pass `ranges` looks at.
+local function scout(state, argument, operands, sum)
+  local program, parameters = state.program, {}
+  program.results[1], state:startRoutine("scout").isScout = sum, true
+  table.insert(program.routines, 1, table.remove(program.routines))
+  state:attempt(function()
+    for order, holder in ipairs(operands) do
+      parameters[order] = values.of(state.b:floating("parameter", int, { holder = holder, label = "operand" }))
     end
-    local result = { label = "result", where = "the result", position = 1, element = elements[wanted.result] }
-    define(state, wanted.name, position, parameters, result)
+    local found = state:call(captures.argument(state, argument, "function", program.origin), parameters, program.origin)
+    for order, holder in ipairs(operands) do
+      holder.range = { lo = found[2 * order - 1].node.info, hi = found[2 * order].node.info }
+    end
+    local samples = {}
+    for position = 5, #found do
+      local sample = values.present(state, found[position], program.origin)
+      if sample.kind ~= "number" then return end
+      samples[#samples + 1] = sample.node
+    end
+    state.b:effect("sample", nil, sum, table.unpack(samples))
+  end)
+end
+
+function targets.functions(state)
+  local program, elements, wanted = state.program, state.request.types, state.request.functions
+  local at, hasScout = program.at, wanted[#wanted].isScout
+  local sum = hasScout
+    and { label = "result", where = "the result", position = 1, element = elements.int, mayWiden = true }
+  local operands
+  for position = 1, #wanted - (hasScout and 1 or 0) do
+    operands = {}
+    for order, name in ipairs(wanted[position]) do
+      operands[order] = position == 1 and sum or { label = "operand", element = elements[name] }
+    end
+    local result = sum
+      or { label = "result", where = "the result", position = 1, element = elements[wanted[position].result] }
+    define(state, wanted[position].name, position, operands, result)
   end
-  state.program.at = at
+  if sum then scout(state, #wanted, operands, sum) end
+  program.at = at
 end
 
 return targets
