@@ -1,8 +1,7 @@
 // Writes the command of an indirect draw, for src/device/count.c: vertices, instances, and three offsets of 0.
 int settled(int which, int held) {
   int most = numbers[which], wanted = has_cell[which] != 0 ? held : most;
-  gh_check(uint(wanted) <= uint(most), -1 - which, ivec4(wanted, most, 0, 0));
-  return clamp(wanted, 0, most);
+  return gh_check(uint(wanted) <= uint(most), -1 - which, ivec4(wanted, most, 0, 0)) ? wanted : 0;
 }
 
 void gh_cell(int cell) {

@@ -21,6 +21,7 @@ void bind_open_matmul(lua_State *L);
 void bind_open_fft(lua_State *L);
 void bind_open_arrays(lua_State *L);
 void bind_open_pictures(lua_State *L);
+void bind_open_meshes(lua_State *L);
 void bind_open_window(lua_State *L);
 void bind_open_files(lua_State *L);
 void bind_open_progress(lua_State *L);

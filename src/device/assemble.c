@@ -113,7 +113,7 @@ void stage_assemble(StageText *stage, const Program *program, const ProgramDesc 
     if (desc->directives) text_printf(text, "%s\n", desc->directives);
     append_prelude(text, program, stage->type);
     append_faults(text, program, can_fault, loops);
-    if (stage->type == GL_COMPUTE_SHADER) append_updates(text, program);
+    append_updates(text, program);
     if (user->uses_opaque || library->uses_opaque) text_append(text, embedded_text("shaders/opaque.glsl"));
     append_source(stage, 0, user);
     append_source(stage, 1, library);

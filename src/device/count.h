@@ -19,5 +19,5 @@ typedef struct {
 int64_t count_vertices(const Count *count);
 
 // A new buffer of ints for Draw's `command`, whose first is the number of vertices. A cell that is out of range counts
-// as the nearest number that is not, and is a fault. `instances` is NULL for one.
+// as 0, and is a fault. `instances` is NULL for one.
 Buffer *count_settle(const Count *count, const Count *instances);

@@ -94,7 +94,7 @@ static bool rasterize(Program *program, const Draw *draw) {
   if (draw->output_count == 0) {
     target_bind(draw->canvas->framebuffer);
     glViewport(0, 0, draw->canvas->width, draw->canvas->height);
-    draw->canvas->has_depth |= draw->depth_test;
+    draw->canvas->has_depth |= draw->depth_test && !draw->keeps_depth;
   } else if (!target_begin(draw->outputs, draw->output_count)) {
     return false;
   }
@@ -104,7 +104,9 @@ static bool rasterize(Program *program, const Draw *draw) {
   profile_begin(program->label);
   bind_input(draw->indices, GL_ELEMENT_ARRAY_BUFFER);
   bind_input(draw->command, GL_DRAW_INDIRECT_BUFFER);
+  if (draw->keeps_depth) glDepthMask(GL_FALSE);
   (draw->command ? draw_by_command : draw_batches)(draw);
+  if (draw->keeps_depth) glDepthMask(GL_TRUE);
   profile_end();
   barrier_note_draw();
   device_counters.draws++;

@@ -44,11 +44,12 @@ enum { DRAW_MAX_OUTPUTS = 8 };
 
 typedef struct {
   DrawMode mode;
-  int64_t count;   // of vertices, or of indices. With the vertex stage of shaders/cover.glsl, 3 cover the target.
-  Buffer *indices; // 32-bit, each the gl_VertexID of a vertex; or NULL
-  int instances;   // 0 for a draw that has none, which is drawn once
-  Buffer *command; // from count_settle, in place of `instances` and of `count`, which is then the most; or NULL
-  bool depth_test; // less or equal
+  int64_t count;    // of vertices, or of indices. With the vertex stage of shaders/cover.glsl, 3 cover the target.
+  Buffer *indices;  // 32-bit, each the gl_VertexID of a vertex; or NULL
+  int instances;    // 0 for a draw that has none, which is drawn once
+  Buffer *command;  // from count_settle, in place of `instances` and of `count`, which is then the most; or NULL
+  bool depth_test;  // less or equal
+  bool keeps_depth; // the test writes nothing
   Blend blend;
   // The target: buffers that share one grid, each taking the fragment output of its position; else the canvas.
   Buffer *const *outputs;

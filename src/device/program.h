@@ -27,7 +27,7 @@ typedef enum {
   SLOT_SHARED,
 } SlotKind;
 
-// Atomic updates in a compute program, for every element type but bool; AND, OR and XOR are for whole types. A vector
+// Atomic updates, for every element type but bool; AND, OR and XOR are for whole types. A vector
 // goes one component at a time. No invocation ever waits for another. With OP one of update_names, a slot may ask for
 //   void NAME_OP(int i, T value)       in `updates`
 //   T NAME_fetch_OP(int i, T value)    in `fetches`: returns the old value, and wraps round unchecked

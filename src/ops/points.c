@@ -5,31 +5,17 @@
 #include "ops/convert.h"
 #include "ops/points_cloud.h"
 
-static bool see_vectors(Vectors *vectors, Buffer *buffer, int fewest, const char *what) {
-  if (!element_refuse_matrix(buffer->type, what)) return false;
-  int64_t row = buffer->shape.rank > 1 ? buffer->shape.extent[buffer->shape.rank - 1] : 0;
-  bool by_rows = (buffer->type == TYPE_FLOAT || buffer->type == TYPE_DOUBLE) && row >= fewest && row <= 4;
-  if (!by_rows && buffer->type->components < fewest && buffer->size > 0) {
-    return fail("%s must be a buffer of %sfloat3 or float4, or of float with that many columns; got %s %s", what,
-                fewest == 2 ? "float2, " : "", buffer->type->name, shape_text(buffer->shape).text);
-  }
-  int stride = by_rows ? (int)row : 1;
-  *vectors =
-      (Vectors){buffer, by_rows ? element_type_of(TYPE_FLOAT, stride) : buffer->type, buffer->size / stride, stride};
-  return true;
-}
-
 bool points_count(Buffer *positions, int64_t *count) {
   Vectors vectors;
-  if (!see_vectors(&vectors, positions, 2, "positions")) return false;
+  if (!vectors_see(&vectors, positions, 2, "positions")) return false;
   *count = vectors.count;
   return true;
 }
 
 static bool see_buffers(Cloud *cloud) {
   const Points *points = cloud->points;
-  if (!see_vectors(&cloud->positions, points->positions, 2, "positions")) return false;
-  if (points->colors && !see_vectors(&cloud->colors, points->colors, 3, "color")) return false;
+  if (!vectors_see(&cloud->positions, points->positions, 2, "positions")) return false;
+  if (points->colors && !vectors_see(&cloud->colors, points->colors, 3, "color")) return false;
   int64_t count = cloud->positions.count;
   if (points->colors && cloud->colors.count != count)
     return fail("there are %" PRId64 " positions and %" PRId64 " colours", count, cloud->colors.count);

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "ops/points.h"
-
-// A buffer seen as one vector for each point.
-typedef struct {
-  Buffer *buffer;
-  const ElementType *type;
-  int64_t count;
-  int stride; // the buffer's own elements to a vector
-} Vectors;
+#include "ops/vectors.h"
 
 typedef struct {
   Canvas *canvas;

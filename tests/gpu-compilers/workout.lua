@@ -76,6 +76,15 @@ for _, blend in ipairs({ "depth", "add" }) do
     canvas:points(cloud, { blend = blend, sprite = sprite, size = gpu.full(#cloud, 2) })
   end
 end
+local sheet, triangles, count = gpu.zeros({ 4, 4 }, "float3"), gpu.full(6, 1, "int"), gpu.zeros(1, "int")
+canvas:lines(places, { color = places })
+canvas:lines(sheet, { strip = true, indices = triangles, count = count })
+canvas:mesh(sheet, { color = sheet })
+canvas:mesh(places, { indices = triangles, count = count })
+canvas:mesh(places, { indices = triangles, normals = "flat", instances = gpu.zeros(2, "mat4") })
+canvas:draw(3, function(i) return places[i], i << 40, i > 1, gpu.mat3() * math.random() end, function(long, isLater, m)
+  if isLater then return m * sheet[long >> 40][math.random(4)] end
+end)
 for _, picture in ipairs({
   gpu.random(9),
   gpu.random(100000),

@@ -13,6 +13,8 @@ local FEW_TURNS = 40 -- a kernel with no more gains from running several cells i
 local LONG_GROUP_SIZE = 64 -- so that a few hundred long-running cells still spread over the cores
 local TOKENS_FOR_OPERATION = 4
 
+local hasNoResults = nodes.set("each functions draw")
+
 -- How often a node turns a loop of its own, or one that is behind it.
 local function turnsOf(program, node, groupSize)
   local op, host = node.op, program.host
@@ -44,10 +46,10 @@ end
 -- Whether a loop stays one for the driver: its length varies, or it has several ways out.
 local function staysALoop(node) return node.op == "loop" and (not node.info.isStatic or nodes.exitsFrom(node) > 1) end
 
-local function describeLoops(program, plan, surface)
+local function describeLoops(program, plan, surface, shader)
   -- Emulated doubles take a time to compile that grows as the square of their number.
-  local host, turns, isNarrow = program.host, nil, program.device.emulatedDoubles and #surface.helpers.double > 0
-  for _, routine in ipairs(program.routines) do
+  local host, turns, isNarrow = program.host, nil, program.device.emulatedDoubles and #shader.helpers.double > 0
+  for _, routine in ipairs(shader.routines) do
     turns = countTurns(program, routine.body, host:constant(1), plan.groupSize) or turns
     isNarrow = isNarrow or nodes.holds(routine.body, staysALoop)
   end
@@ -55,14 +57,14 @@ local function describeLoops(program, plan, surface)
     -- The device layer clears a shared array in a loop.
     turns = slot.kind == "shared" and host:plus(turns or host:constant(0), slot.count // plan.groupSize + 1) or turns
   end
-  for _, array in ipairs(surface.locals) do
+  for _, array in ipairs(shader.locals) do
     isNarrow = isNarrow or array.isInMemory and array.isClearedInLoop
   end
   for _, array in pairs(program.arrayOf) do
     isNarrow = isNarrow or array.isOwn and not host:equal(program.cellCount, array.cellCount)
   end
   -- A library program may run the text any number of times.
-  local runsOnce = program.mode == "map" or program.mode == "each"
+  local runsOnce = program.mode == "map" or program.mode == "each" or program.mode == "draw"
   plan.hasBoundedLoops, plan.loops = turns ~= nil, turns and not (runsOnce and host:atMost(turns, SAFE_TURNS))
   local isLong = turns and (plan.loops or turns.op ~= "constant" or turns.value > FEW_TURNS)
   plan.cellWidth = not program.hasGroups and (isLong or isNarrow) and 1 or nil
@@ -89,7 +91,7 @@ end
 
 local function checkLimits(program, surface)
   local device, bytes = program.device, 0
-  if #program.results == 0 and program.mode ~= "each" and program.mode ~= "functions" then
+  if #program.results == 0 and not hasNoResults[program.mode] then
     local fault = (surface.faults[#surface.faults] or ""):gsub(" %(at index .*", ""):gsub("{%d:%a+}", "...")
     problems.refuse(program.at, "the function returns no value, as every index ends in a fault: %s", fault)
   end
@@ -127,21 +129,28 @@ local function testOfSharing(uses)
   return function(...) return not sharing.find(uses, { ... }) end
 end
 
----@param program Program
----@param text string
----@param surface Surface
----@return table plan
-return function(program, text, surface)
-  checkLimits(program, surface)
+-- Adds the text, and the facts about it that the device layer needs.
+local function describeShader(program, source, surface, shader)
   local operations = 0
-  for _, routine in ipairs(program.routines) do
+  for _, routine in ipairs(shader.routines) do
     operations = operations + costOf(program, routine.body)
   end
-  local plan =
-    { mode = program.mode, label = syntax.where(program.at.syntax), text = text, directives = "", results = {} }
-  plan.faults, plan.slots, plan.inputs, plan.cost =
-    surface.faults, surface.slots, inputsOf(program), TOKENS_FOR_OPERATION * operations
-  plan.checks, plan.usesOpaque, plan.needsInt64 = #surface.faults > 0, surface.called.gh_opaque, surface.needsInt64
+  source.text, source.cost, source.needsInt64 = shader.text, TOKENS_FOR_OPERATION * operations, surface.needsInt64
+  source.checks = shader.called.gh_check or program.mode ~= "draw" and #surface.faults > 0
+  source.usesOpaque = shader.called.gh_opaque
+  describeLoops(program, source, surface, shader)
+  return source
+end
+
+---@param program Program
+---@param surface Surface
+---@param shader Shader
+---@param fragment? Shader
+---@return table plan
+return function(program, surface, shader, fragment)
+  checkLimits(program, surface)
+  local plan = { mode = program.mode, label = syntax.where(program.at.syntax), directives = "", results = {} }
+  plan.faults, plan.slots, plan.inputs = surface.faults, surface.slots, inputsOf(program)
   for position, holder in ipairs(program.results) do
     plan.results[position] = holder.stored.name
   end
@@ -150,7 +159,11 @@ return function(program, text, surface)
   end
   plan.groupSize, plan.fillsGroups = plan.groupSize or program.tile, program.tile ~= nil
   plan.inGroups, plan.groupsAtOnce = program.hasGroups, program.groupsAtOnce
-  describeLoops(program, plan, surface)
+  describeShader(program, plan, surface, shader)
+  if fragment then
+    plan.fragment, plan.isOpaque = describeShader(program, {}, surface, fragment), not program.mayBeTranslucent
+    plan.cellWidth = nil
+  end
   plan.readLog = #surface.prints > 0 and readerOf(surface.prints) or nil
   local uses, wanted = sharing.uses(program.inputs), {}
   plan.listsAreApart = uses and testOfSharing(uses)

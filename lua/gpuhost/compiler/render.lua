@@ -22,7 +22,7 @@ end
 local effects = {}
 
 function effects.begin(self, _, low, high)
-  local cell = low .. ", " .. high
+  local cell = low .. ", " .. (self.program.mode == "draw" and "gh_layer" or high)
   return (self.draws and startDraws(self.surface, cell) or "")
     .. (self.prints and ("lua_printer = ivec2(%s);"):format(cell) or "")
 end
@@ -85,7 +85,9 @@ end
 
 function effects.yield(self, node, value)
   local holder = node.info
-  if self.routine.result then
+  if holder.variable then
+    return ("%s = %s;"):format(holder.variable, (holder.sent or "%s"):format(value))
+  elseif self.routine.result then
     return ("lua_result = %s;"):format(value)
   elseif self.program.mode ~= "map" then
     return ("gh_fold_%d(%s);"):format(holder.position - 1, value)
@@ -128,7 +130,7 @@ end
 local function routineText(writer, routine)
   local surface, lines, parameters = writer.surface, statements.lines(), {}
   writer.routine = routine
-  for position, parameter in ipairs(routine.parameters or {}) do
+  for position, parameter in ipairs(routine.result and routine.parameters or {}) do
     parameters[position] = ("%s %s"):format(surface:typeName(parameter.type), surface:floating(parameter))
   end
   local result = routine.result and surface:typeName(types.carrying(routine.result.stored or routine.result.element))
@@ -137,43 +139,27 @@ local function routineText(writer, routine)
   statements.write(writer, routine.body, lines)
   lines[#lines + 1] = result and "return lua_result;"
   local head = result and ("%s %s(%s) {"):format(result, routine.name, table.concat(parameters, ", "))
+    or writer.program.mode == "draw" and ("void %s() {"):format(routine.name)
     or writer.program.hasGroups and "void gh_main() {"
     or "void gh_cell(int cell) {"
   return ("%s\n%s\n}\n"):format(head, writer:text(lines))
 end
 
-local function survey(writer)
-  nodes.each(writer.program, function(node)
-    writer.draws, writer.prints = writer.draws or node.op == "perform", writer.prints or node.op == "print"
-    local position = node.op == "load" and node[1] or node.op == "store" and node[2]
-    if position and position.op ~= "constant" then node.info.isInMemory = true end
-  end)
+local function survey(writer, routines)
+  writer.draws, writer.prints = false, false
+  for _, routine in ipairs(routines) do
+    nodes.walk(routine.body, function(node)
+      writer.draws, writer.prints = writer.draws or node.op == "perform", writer.prints or node.op == "print"
+      local position = node.op == "load" and node[1] or node.op == "store" and node[2]
+      if position and position.op ~= "constant" then node.info.isInMemory = true end
+    end)
+  end
 end
 
----@param program Program
----@return string text
----@return Surface
-return function(program)
-  local surface, read, texts = Surface.new(program), program.request.embedded, {}
-  local writer = Writer.new(program, surface)
-  surface.prints = {}
-  survey(writer)
-  for _, holder in ipairs(program.results) do
-    holder.stored = holder.stored or holder.element
-    if program.mode == "map" then
-      holder.name = surface:name("result")
-      table.insert(surface.slots, {
-        name = holder.name,
-        kind = "cellOut",
-        type = holder.stored.name,
-        source = "output",
-        index = holder.position - 1,
-      })
-    end
-  end
-  for position, routine in ipairs(program.routines) do
-    texts[position] = routineText(writer, routine)
-  end
+-- What the routines that have been written need before them.
+local function headText(writer)
+  local program, surface = writer.program, writer.surface
+  local read = program.request.embedded
   local head =
     { library.text(surface.helpers, program.device, read), writer.draws and read("shaders/random.glsl") or nil }
   if writer.draws and program.mode == "functions" then
@@ -182,10 +168,9 @@ return function(program)
   end
   if writer.prints then
     head[#head + 1] = ("#define LUA_LOG_WORDS %d\n%s"):format(program.request.logWords, read("shaders/lua_print.glsl"))
-    table.insert(
-      surface.slots,
+    local slot =
       { name = "lua_log", kind = "write", type = "int", source = "log", fetches = { add = true, min = true } }
-    )
+    surface:slot("log", "", function() return slot end)
   end
   if program.tagWords then
     head[#head + 1] = (program.groupsAtOnce and "#define LUA_FORGETS\n" or "") .. read("shaders/lua_races.glsl")
@@ -203,5 +188,65 @@ return function(program)
       array.count
     )
   end
-  return table.concat(head) .. "\n" .. table.concat(texts, "\n"), surface
+  return table.concat(head) .. "\n"
+end
+
+---@class Shader the text of a kernel, or of one stage of a draw
+---@field text string
+---@field routines Routine[]
+---@field called table<string, boolean>
+---@field helpers { float: string[], double: string[] }
+---@field locals Array[]
+
+---@param wrap? fun(text: string): string
+---@return Shader
+local function shaderOf(writer, routines, wrap)
+  local surface, texts = writer.surface, {}
+  surface:startShader()
+  survey(writer, routines)
+  for position, routine in ipairs(routines) do
+    texts[position] = routineText(writer, routine)
+  end
+  local body = table.concat(texts, "\n")
+  local text = headText(writer) .. (wrap and wrap(body) or body)
+  return {
+    text = text,
+    routines = routines,
+    called = surface.called,
+    helpers = surface.helpers,
+    locals = surface.locals,
+  }
+end
+
+---@param program Program
+---@return Surface
+---@return Shader
+---@return Shader? fragment
+return function(program)
+  local surface = Surface.new(program)
+  local writer = Writer.new(program, surface)
+  for _, holder in ipairs(program.results) do
+    holder.stored = holder.stored or holder.element
+    if program.mode == "map" then
+      holder.name = surface:name("result")
+      table.insert(surface.slots, {
+        name = holder.name,
+        kind = "cellOut",
+        type = holder.stored.name,
+        source = "output",
+        index = holder.position - 1,
+      })
+    end
+  end
+  if program.mode ~= "draw" then return surface, shaderOf(writer, program.routines) end
+  local stages = require("gpuhost.compiler.render.stages")
+  stages.name(program, surface)
+  local function stage(position)
+    return shaderOf(
+      writer,
+      { program.routines[position] },
+      function(text) return stages.text(program, position == 2, text) end
+    )
+  end
+  return surface, stage(1), stage(2)
 end

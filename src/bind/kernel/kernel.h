@@ -10,7 +10,18 @@
 enum { KERNEL_MAX_RESULTS = 8, KERNEL_MAX_INPUTS = 1024, KERNEL_LOG_WORDS = 1 << 20 };
 
 // MODE_EITHER is a map if the function returns values, else an each.
-typedef enum { MODE_SUM, MODE_MIN, MODE_MAX, MODE_REDUCE, MODE_MAP, MODE_EACH, MODE_EITHER, MODE_FUNCTIONS } Mode;
+typedef enum {
+  MODE_SUM,
+  MODE_MIN,
+  MODE_MAX,
+  MODE_REDUCE,
+  MODE_MAP,
+  MODE_EACH,
+  MODE_EITHER,
+  MODE_FUNCTIONS,
+  MODE_DRAW,
+  MODE_DRAW_INDEXED
+} Mode;
 extern const char *const mode_names[];
 
 typedef enum {
@@ -95,6 +106,7 @@ typedef struct {
   int group_size, cell_width;
   int groups_at_once; // the most in one dispatch, as they share their tags with the next; 0 for any number
   bool in_groups, fills_groups, draws, prints, writes, writes_lists;
+  bool is_opaque;     // of a draw: no colour that it returns has an alpha
   uint64_t known_for; // the call that `known` belongs to
   Program *program;
   Reducer reducer;
@@ -174,12 +186,18 @@ void kernel_finish(lua_State *L, const KernelCall *call, bool ok);
 
 // run.c: reads `precision` and `depth`, and shows the GLSL if `viewSource` asks.
 void kernel_read_precision(lua_State *L, KernelCall *call);
+// Reads `precision` alone.
+void kernel_read_real(lua_State *L, KernelCall *call);
 void kernel_view_source(lua_State *L, const KernelCall *call, const Program *program);
 // Pushes each item of an option that is one value or a list of them. Returns how many.
 int kernel_push_items(lua_State *L, int options, const char *name);
 void kernel_check_function(lua_State *L, int index, const char *title);
 // Runs a map whose `out` buffers, if it has any, are on the stack from `outs`. Pushes the results.
 int kernel_run_map(lua_State *L, KernelCall *call, int outs);
+
+// draw.c: the slots that shaders/stage_*.glsl use, and canvas:draw.
+extern const Code kernel_draw_library;
+void kernel_open_draw(lua_State *L);
 
 // operators.c: takes the first `argument_count` values on the stack as operands, and broadcasts them to the call's
 // shape.

@@ -5,7 +5,8 @@
 #include "bind/kernel/kernel.h"
 #include "device/device.h"
 
-const char *const mode_names[] = {"sum", "min", "max", "reduce", "map", "each", "either", "functions", NULL};
+const char *const mode_names[] = {"sum",    "min",       "max",  "reduce",      "map", "each",
+                                  "either", "functions", "draw", "drawIndexed", NULL};
 
 static const Class kernel_class = {"Lua kernel"};
 
@@ -140,13 +141,26 @@ static void read_faults_and_results(lua_State *L, Kernel *kernel, int plan) {
   }
 }
 
-static bool create_program(Kernel *kernel) {
+// Of the table on top of the stack.
+static Source read_source(lua_State *L) {
+  return (Source){.text = string_field(L, "text"),
+                  .loops = flag_field(L, "loops"),
+                  .has_bounded_loops = flag_field(L, "hasBoundedLoops"),
+                  .checks = flag_field(L, "checks"),
+                  .uses_opaque = flag_field(L, "usesOpaque"),
+                  .needs_int64 = flag_field(L, "needsInt64"),
+                  .cost = int_field(L, "cost")};
+}
+
+static bool create_program(Kernel *kernel, Source fragment) {
   ProgramDesc desc = {.label = kernel->label, .user = kernel->code, .directives = kernel->directives};
   if (kernel->mode == MODE_FUNCTIONS) return true;
   // glslangValidator knows the functions on 64-bit integers only from this version on.
   if (strcmp(device_info()->version, "4.5") >= 0) desc.version = "#version 450";
   if (kernel->mode >= MODE_MAP) {
-    desc.kind = kernel->in_groups ? PROGRAM_GROUPS : PROGRAM_CELLS;
+    desc.kind = fragment.text ? PROGRAM_DRAW : kernel->in_groups ? PROGRAM_GROUPS : PROGRAM_CELLS;
+    if (fragment.text) desc.library = kernel_draw_library;
+    desc.fragment = fragment;
     desc.group_size = kernel->group_size;
     desc.cell_width = kernel->cell_width;
     desc.fills_groups = kernel->fills_groups;
@@ -168,13 +182,10 @@ Kernel *kernel_from_plan(lua_State *L) {
   kernel->mode = choice_field(L, "mode", mode_names);
   kernel->label = string_field(L, "label");
   kernel->directives = string_field(L, "directives");
-  kernel->code.source = (Source){.text = string_field(L, "text"),
-                                 .loops = flag_field(L, "loops"),
-                                 .has_bounded_loops = flag_field(L, "hasBoundedLoops"),
-                                 .checks = flag_field(L, "checks"),
-                                 .uses_opaque = flag_field(L, "usesOpaque"),
-                                 .needs_int64 = flag_field(L, "needsInt64"),
-                                 .cost = int_field(L, "cost")};
+  kernel->code.source = read_source(L);
+  Source fragment = lua_getfield(L, -1, "fragment") == LUA_TTABLE ? read_source(L) : (Source){0};
+  lua_pop(L, 1);
+  kernel->is_opaque = flag_field(L, "isOpaque");
   kernel->group_size = int_field(L, "groupSize");
   kernel->cell_width = int_field(L, "cellWidth");
   kernel->groups_at_once = int_field(L, "groupsAtOnce");
@@ -185,7 +196,7 @@ Kernel *kernel_from_plan(lua_State *L) {
   read_slots(L, kernel, plan);
   read_faults_and_results(L, kernel, plan);
   lua_settop(L, plan + 1);
-  bind_ensure(L, create_program(kernel));
+  bind_ensure(L, create_program(kernel, fragment));
   return kernel;
 }
 

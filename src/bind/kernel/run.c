@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "bind/buffer.h"
+#include "bind/kernel/draw.h"
 #include "bind/kernel/kernel.h"
 #include "bind/module.h"
 #include "bind/records.h"
@@ -15,14 +16,18 @@ void kernel_check_function(lua_State *L, int index, const char *title) {
   if (!lua_isfunction(L, index)) bind_error(L, "%s needs a Lua function, got %s", title, bind_type_name(L, index));
 }
 
+void kernel_read_real(lua_State *L, KernelCall *call) {
+  if (!option_push(L, call->options, "precision")) return;
+  call->key.is_double = bind_check_choice(L, -1, "precision", (const char *const[]){"float", "double", NULL});
+  lua_pop(L, 1);
+}
+
 void kernel_read_precision(lua_State *L, KernelCall *call) {
   enum { MAX_DEPTH = 4096 };
   int64_t depth = option_count(L, call->options, "depth", -1);
   if (depth == 0 || depth > MAX_DEPTH) bind_error(L, "the option 'depth' must be from 1 to %d", MAX_DEPTH);
   call->key.depth = depth < 0 ? 0 : depth;
-  if (!option_push(L, call->options, "precision")) return;
-  call->key.is_double = bind_check_choice(L, -1, "precision", (const char *const[]){"float", "double", NULL});
-  lua_pop(L, 1);
+  kernel_read_real(L, call);
 }
 
 void kernel_view_source(lua_State *L, const KernelCall *call, const Program *program) {
@@ -179,6 +184,7 @@ static int each(lua_State *L) {
 }
 
 static int source(lua_State *L) {
+  if (lua_isfunction(L, OPTIONS)) return kernel_draw_source(L);
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call = {.title = "gpu.source", .key.mode = MODE_EITHER};
   select_kernel(
@@ -195,4 +201,5 @@ void bind_open_lua_kernels(lua_State *L) {
   luaL_setfuncs(L, (const luaL_Reg[]){{"map", map}, {"each", each}, {"source", source}, {NULL, NULL}}, 0);
   kernel_open_reductions(L);
   kernel_open_operators(L);
+  kernel_open_draw(L);
 }

@@ -16,9 +16,13 @@ Surface.__index = Surface
 
 ---@return Surface
 function Surface.new(program)
-  local surface = { program = program, slots = {}, faults = {}, called = {}, counts = {}, noted = {}, locals = {} }
-  surface.helpers = { float = {}, double = {} }
+  local surface = { program = program, slots = {}, faults = {}, prints = {}, counts = {}, noted = {} }
   return setmetatable(surface, Surface)
+end
+
+-- The two stages of a draw share their slots and faults, and each has its own helpers and local arrays.
+function Surface:startShader()
+  self.called, self.locals, self.helpers = {}, {}, { float = {}, double = {} }
 end
 
 -- The numeric suffix keeps users' names clear of GLSL's and the runtime's.

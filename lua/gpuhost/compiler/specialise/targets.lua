@@ -351,4 +351,9 @@ function targets.functions(state)
   program.at = at
 end
 
+-- Loaded at first use, which most scripts never come to.
+function targets.draw(state) require("gpuhost.compiler.specialise.stages")(state) end
+
+targets.drawIndexed = targets.draw
+
 return targets

@@ -1,0 +1,149 @@
+-- The vertex and fragment functions of canvas:lines and canvas:mesh. They are only ever compiled, never run.
+-- src/bind/meshes.c makes the job, whose buffers are flat. What is nil or a string in it is compiled in.
+local gpu = require("gpuhost")
+
+local cross, dot, length, mix = gpu.cross, gpu.dot, gpu.length, gpu.mix
+local vec2, vec3, vec4 = gpu.vec2, gpu.vec3, gpu.vec4
+local assert, max, min = assert, math.max, math.min
+
+local meshes = {}
+
+local OUT_OF_SIGHT = vec4(2, 2, 2, 1)
+-- The tangent of half the turn, past which a corner is squared off and not brought to a point.
+local SHARPEST_MITRE = 2
+
+local function inSpace(v) return #v == 2 and vec3(v, 0) or v.xyz end
+
+-- Zeros for a vector that has no direction.
+local function unit(v)
+  local size = length(v)
+  return size > 0 and size < math.huge and v * (1 / size) or v * 0
+end
+
+local function checked(job, index)
+  local count = #job.positions
+  assert(index >= 1 and index <= count, "indices holds " .. index .. ", and there are " .. count .. " positions")
+  return index
+end
+
+local function vertexAt(job, item) return job.indices and checked(job, job.indices[item]) or item end
+
+-- How far along the way to `other` a clip position comes in front of the near plane.
+local function emergence(own, other)
+  local behind, ahead = own.z + own.w, other.z + other.w
+  return behind < 0 and behind / (behind - ahead) or 0.0
+end
+
+-- How far a corner of a segment moves on, in half widths, to meet that of the next. `side` is 1 on the left.
+local function mitre(job, out, next, side)
+  local onward, heading = unit(next), unit(out)
+  local sine, cosine = heading.x * onward.y - heading.y * onward.x, dot(heading, onward)
+  if not (dot(onward, onward) > 0) then return 0.0 end
+  if math.abs(sine) >= SHARPEST_MITRE * (1 + cosine) then return 1.0 end
+  local reach = -side * sine / (1 + cosine)
+  -- The inner corner draws back only if both segments have room for that.
+  return -reach * 2 * job.radius > min(length(out), length(next)) and 0.0 or reach
+end
+
+---Six vertices make a segment's rectangle, whose width is measured on the canvas.
+---@param job table
+---@return function vertex
+---@return function fragment
+function meshes.lines(job)
+  local function clip(vertex) return job.camera * vec4(inSpace(job.positions[vertex]), 1) end
+  local function pixels(position) return position.xy * (1 / position.w) * job.halfSize end
+
+  local function vertex(i)
+    local segment, corner = (i - 1) // 6, (i - 1) % 6
+    -- The bits of these constants say which end and which edge each corner is on.
+    local far = 50 >> corner & 1
+    local side = (44 >> corner & 1) == far and 1.0 or -1.0
+    local first = job.stripLength and segment + 1 or 2 * segment + 1
+    local own, other = vertexAt(job, first + far), vertexAt(job, first + 1 - far)
+    local a, b = clip(own), clip(other)
+    local cut = emergence(a, b)
+    local here = cut == 0 and a or mix(a, b, cut)
+    local out = pixels(here) - pixels(mix(b, a, emergence(b, a)))
+    local heading, reach = unit(out), 0.0
+    local isSeen = max(a.z + a.w, b.z + b.w) >= 0 and dot(heading, heading) > 0
+    if job.stripLength then
+      local along, beyond = segment % job.stripLength + 3 * far - 1, first + 3 * far - 1
+      isSeen = isSeen and segment % job.stripLength < job.stripLength - 1
+      local last = job.cell and min(job.cell[1], job.count) or job.count
+      if along >= 0 and along < job.stripLength and beyond >= 1 and beyond <= last and cut == 0 then
+        local c = clip(vertexAt(job, beyond))
+        reach = mitre(job, out, pixels(mix(c, a, emergence(c, a))) - pixels(here), side)
+      end
+    end
+    local shift = (vec2(-heading.y, heading.x) * side + heading * reach) * job.radius + job.nudge
+    local position = isSeen and here + vec4(shift * job.pixelSize * here.w, 0, 0) or OUT_OF_SIGHT
+    return position, job.colors and mix(job.colors[own], job.colors[other], cut)
+  end
+
+  return vertex, function(color) return color or vec3(1) end
+end
+
+local function surfaceNormal(job, vertex)
+  local positions, width = job.positions, job.columns
+  local column = (vertex - 1) % width
+  local left, right = vertex - min(column, 1), vertex + min(width - 1 - column, 1)
+  local before, after =
+    vertex > width and vertex - width or vertex, vertex + width <= #positions and vertex + width or vertex
+  local function at(k) return inSpace(positions[min(max(k, 1), #positions)]) end
+  return cross(at(right) - at(left), at(after) - at(before))
+end
+
+local function faceNormal(job, i)
+  local function at(k) return inSpace(job.positions[vertexAt(job, min((i - 1) // 3 * 3 + k, job.count))]) end
+  local first = at(1)
+  return cross(at(2) - first, at(3) - first)
+end
+
+local function moved(matrix, v, w) return #matrix == 16 and (matrix * vec4(v, w)).xyz or matrix * v end
+
+-- By the matrix of cofactors, which keeps a normal square to its surface under any scaling.
+local function movedNormal(matrix, normal)
+  local x, y, z = moved(matrix, vec3(1, 0, 0), 0), moved(matrix, vec3(0, 1, 0), 0), moved(matrix, vec3(0, 0, 1), 0)
+  return cross(y, z) * normal.x + cross(z, x) * normal.y + cross(x, y) * normal.z
+end
+
+-- 1 facing the light, 0.3 edge on to it, and 0.15 facing away.
+local function brightness(cosine) return 0.3 + cosine * (cosine > 0 and 0.7 or 0.15) end
+
+---@param job table
+---@return function vertex
+---@return function fragment
+function meshes.mesh(job)
+  local function vertex(i, instance)
+    local own = job.source == "indices" and checked(job, i)
+      or job.source == "surface" and min(i, #job.positions)
+      or vertexAt(job, i)
+    local place, normal = inSpace(job.positions[own]), nil
+    if job.light then
+      normal = job.normals and inSpace(job.normals[own])
+        or job.source == "surface" and surfaceNormal(job, own)
+        or faceNormal(job, i)
+    end
+    if job.matrices then
+      place, normal = moved(job.matrices[instance], place, 1), normal and movedNormal(job.matrices[instance], normal)
+    elseif job.places then
+      place = place + inSpace(job.places[instance])
+    end
+    local color = job.colors and job.colors[own] or job.instanceColors and job.instanceColors[instance]
+    normal = normal and unit(normal)
+    return place, color, normal, normal and dot(normal, unit(job.eye.xyz - place * job.eye.w))
+  end
+
+  local function fragment(color, normal, facing)
+    color = color or vec3(1)
+    if not normal then return color end
+    -- The side that is seen is lit. The change is gradual, as smooth normals turn away a little before the outline.
+    local cosine = dot(unit(normal), job.light)
+    local shade = mix(brightness(-cosine), brightness(cosine), min(max(1 + 5 * facing, 0), 1))
+    return #color == 4 and vec4(color.rgb * shade, color.a) or color * shade
+  end
+
+  return vertex, fragment
+end
+
+return meshes
