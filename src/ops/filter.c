@@ -61,11 +61,13 @@ static bool run_test(Buffer *source, const UserCode *test, Buffer *masks, Buffer
 static bool run_pack(Buffer *result, Buffer *source, Buffer *masks, Buffer *ends) {
   enum { SOURCE, RESULT, MASKS, ENDS, COUNT, SKIPPED };
   const ElementType *type = raw_type(source->type);
+  bool in_words = type == TYPE_BYTE;
   int team = library_tuning()->team, span = team > 1 ? team_span(type) : WORD_BITS;
   int pack = team > 1 && type->glsl_quad ? 4 : 1, group_size = team > 1 ? team : GROUP_SIZE;
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, type, .quads = pack == 4},
-      [RESULT] = {"result", SLOT_WRITE, type},
+      [RESULT] = {"result", SLOT_WRITE, in_words ? TYPE_UINT : type,
+                  .updates = in_words ? 1 << UPDATE_AND | 1 << UPDATE_OR : 0},
       [MASKS] = {"masks", SLOT_READ, TYPE_UINT},
       [ENDS] = {"ends", SLOT_READ, TYPE_INT},
       [COUNT] = {"count", .glsl_type = "int"},
@@ -77,7 +79,7 @@ static bool run_pack(Buffer *result, Buffer *source, Buffer *masks, Buffer *ends
                                               .files = {"shaders/filter_pack.glsl"},
                                               .slots = slots,
                                               .slot_count = COUNT_OF(slots),
-                                              .defines = {{"PACK", pack}, {"SPAN", span}},
+                                              .defines = {{"PACK", pack}, {"SPAN", span}, {"IN_WORDS", in_words}},
                                               .write = write_packs,
                                               .variant = &(int){span / pack}});
   if (!program) return false;
