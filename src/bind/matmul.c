@@ -170,13 +170,26 @@ static Buffer *push_transposed(lua_State *L, Buffer *source) {
   shape.extent[last] = source->shape.extent[last - 1];
   Buffer *copy = bind_push_new_buffer(L, source->type, shape);
   lua_toclose(L, -1);
-  bind_ensure(L, shape.rank == 2 ? transpose_buffer(copy, source) : rearrange_buffer(copy, source, strides));
+  bind_ensure(L,
+              shape.rank == 2 ? transpose_buffer(copy, source) : rearrange_buffer(copy, source, strides, "gpu.matmul"));
   return copy;
 }
 
-static Buffer *check_input(lua_State *L, int index, const char *transpose) {
-  Buffer *input = bind_check_buffer(L, index);
-  return option_boolean(L, OPTIONS, transpose, false) && input->shape.rank > 1 ? push_transposed(L, input) : input;
+static bool is_transposed(lua_State *L, const Buffer *input, const char *option) {
+  return option_boolean(L, OPTIONS, option, false) && input->shape.rank > 1;
+}
+
+// A built-in mul is commutative, so a transposed matrix and a vector can trade sides, which saves the copy.
+static void check_inputs(lua_State *L, Product *product) {
+  Buffer *a = bind_check_buffer(L, A), *b = bind_check_buffer(L, B);
+  bool turns_a = is_transposed(L, a, "transposeA"), turns_b = is_transposed(L, b, "transposeB");
+  bool is_built_in = !option_push(L, OPTIONS, "semiring") || lua_type(L, -1) == LUA_TSTRING;
+  bool trades = is_built_in && (turns_a || turns_b) && a->shape.rank + b->shape.rank == 3 &&
+                a->shape.extent[0] == b->shape.extent[b->shape.rank - 1];
+  product->a = trades ? b : turns_a ? push_transposed(L, a) : a;
+  product->b = trades ? a : turns_b ? push_transposed(L, b) : b;
+  product->arithmetic.a = product->a->type;
+  product->arithmetic.b = product->b->type;
 }
 
 // Sets the product's sizes, and returns the result's shape. A vector is a row on the left and a column on the right,
@@ -228,12 +241,11 @@ static void load_tuned_tiles(lua_State *L) {
 static int multiply(lua_State *L, Product product) {
   static const char *const options[] = {"semiring", "type", "splitK", "out", "transposeA", "transposeB", NULL};
   Arithmetic *arithmetic = &product.arithmetic;
-  arithmetic->a = bind_check_buffer(L, A)->type;
-  arithmetic->b = bind_check_buffer(L, B)->type;
+  bind_check_buffer(L, A);
+  bind_check_buffer(L, B);
   lua_settop(L, OPTIONS);
   options_check(L, OPTIONS, options);
-  product.a = check_input(L, A, "transposeA");
-  product.b = check_input(L, B, "transposeB");
+  check_inputs(L, &product);
   Shape shape = check_shapes(L, &product);
   product.parts = option_count(L, OPTIONS, "splitK", -1);
   if (product.parts == 0) bind_error(L, "splitK must be a number of parts from 1 up, got 0");

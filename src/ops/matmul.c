@@ -7,6 +7,7 @@
 #include "device/device.h"
 #include "device/fault.h"
 #include "ops/matmul_programs.h"
+#include "ops/matmul_vector.h"
 #include "ops/rearrange.h"
 #include "ops/tuning.h"
 
@@ -269,7 +270,7 @@ static Buffer *stretch(Buffer *input, Shape own, Shape stack, int64_t size) {
   strides[shape.rank] = 1;
   shape.extent[shape.rank++] = size;
   Buffer *copy = buffer_create(input->type, shape);
-  if (!copy || rearrange_buffer(copy, input, strides)) return copy;
+  if (!copy || rearrange_buffer(copy, input, strides, "gpu.matmul")) return copy;
   buffer_release(copy);
   return NULL;
 }
@@ -296,6 +297,7 @@ static bool multiply_small(const Product *product, Buffer *result) {
 }
 
 static bool multiply(const Product *product, Buffer *result) {
+  if (product_is_by_vector(product)) return multiply_by_vector(product, result);
   int64_t count = shape_size(product->stack);
   if (count > 1 && suits_one_dispatch(product)) return multiply_small(product, result);
   Plan plan = make_plan(product);

@@ -2,7 +2,7 @@
 
 #include "ops/recipe.h"
 
-bool rearrange_buffer(Buffer *result, Buffer *source, const int64_t strides[SHAPE_MAX_RANK]) {
+bool rearrange_buffer(Buffer *result, Buffer *source, const int64_t strides[SHAPE_MAX_RANK], const char *label) {
   enum { RESULT, SOURCE, AXES, BY_EXTENTS };
   if (result->size == 0) return true;
   const Slot slots[] = {
@@ -11,7 +11,7 @@ bool rearrange_buffer(Buffer *result, Buffer *source, const int64_t strides[SHAP
       [AXES] = {"axes", .glsl_type = "ivec2", .count = SHAPE_MAX_RANK},
       [BY_EXTENTS] = {"by_extents", .glsl_type = "uvec2", .count = SHAPE_MAX_RANK},
   };
-  Program *program = recipe_program(&(Recipe){.label = "gpu.matmul",
+  Program *program = recipe_program(&(Recipe){.label = label,
                                               .files = {"shaders/rearrange.glsl"},
                                               .by_cells = true,
                                               .slots = slots,

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "ops/rearrange.h"
 #include "ops/recipe.h"
 #include "ops/tuning.h"
 
@@ -13,7 +14,7 @@ static const struct {
 } tilings[] = {
     [BY_LINES] = {1, 128}, [BY_QUADS] = {64, 256}, [BY_CACHED_TILES] = {16, 16}, [BY_SHARED_TILES] = {32, 128}};
 
-enum { THIN_SIDE = 16 };
+enum { THIN_SIDE = 16, FEW_ROWS = 7, FEW_ELEMENTS = 1 << 14, CACHED_BYTES = 1 << 21 };
 
 static Method choose_method(const ElementType *type, int64_t short_side, bool in_fours) {
   if (short_side <= THIN_SIDE) return BY_LINES;
@@ -31,14 +32,65 @@ static int64_t lines_within_reach(const Buffer *matrix, int64_t count, int64_t l
   return lines < 4 ? MAX(lines, 1) : lines / 4 * 4;
 }
 
+static bool transpose_by_gathering(Buffer *result, Buffer *source) {
+  enum { SOURCE, RESULT, EXTENT, TILING, BY_STRIP_COLUMNS, BY_BANDS, OLD_RESULT };
+  enum { WIDEST_STRIP = 256 };
+  const ElementType *type = raw_type(source->type);
+  bool on_cpu = library_tuning()->team == 1;
+  const Slot slots[] = {
+      [SOURCE] = {"source", SLOT_READ, type},
+      [RESULT] = {"result", SLOT_WRITE, TYPE_UINT, .quads = true},
+      [EXTENT] = {"extent", .glsl_type = "ivec2"},
+      [TILING] = {"tiling", .glsl_type = "ivec2"},
+      [BY_STRIP_COLUMNS] = {"by_strip_columns", .glsl_type = "uvec2"},
+      [BY_BANDS] = {"by_bands", .glsl_type = "uvec2"},
+      [OLD_RESULT] = {"old_result", SLOT_READ, TYPE_UINT, .quads = true},
+  };
+  int band = on_cpu ? 128 : 32;
+  Program *program =
+      recipe_program(&(Recipe){.label = "gpu.transpose",
+                               .files = {"shaders/transpose_gather.glsl"},
+                               .by_cells = true,
+                               .slots = slots,
+                               .slot_count = OLD_RESULT + on_cpu,
+                               .defines = {{"BYTES", type->bytes}, {"BAND", band}, {"FETCHES_AHEAD", on_cpu}}});
+  if (!program) return false;
+  int32_t rows = (int32_t)source->shape.extent[0], columns = (int32_t)source->shape.extent[1];
+  int64_t strips = divide_rounding_up(columns, WIDEST_STRIP);
+  int32_t strip_columns = (int32_t)divide_rounding_up(columns, strips), bands = (int32_t)divide_rounding_up(rows, band);
+  program_bind(program, SOURCE, source);
+  program_bind(program, RESULT, result);
+  if (on_cpu) program_bind(program, OLD_RESULT, result);
+  program_set(program, EXTENT, (int32_t[]){columns, rows});
+  program_set(program, TILING, (int32_t[]){strip_columns, bands});
+  program_set_divisor(program, BY_STRIP_COLUMNS, strip_columns);
+  program_set_divisor(program, BY_BANDS, bands);
+  return program_run_cells(program, strips * strip_columns * bands);
+}
+
+// Gathering pays where small stores are dear: on a CPU, and for bytes anywhere. It needs both buffers bound whole.
+static bool suits_gathering(const Buffer *source, bool in_fours) {
+  int bytes = source->type->bytes;
+  if (bytes > 8 || (int64_t)buffer_bytes(source) > device_info()->block_reach_bytes) return false;
+  bool is_thin = MIN(source->shape.extent[0], source->shape.extent[1]) <= THIN_SIDE;
+  if (bytes == 1) return is_thin || !in_fours;
+  if (library_tuning()->team > 1) return false;
+  return is_thin || !in_fours || buffer_bytes(source) > CACHED_BYTES || source->size <= FEW_ELEMENTS;
+}
+
 bool transpose_buffer(Buffer *result, Buffer *source) {
   enum { SOURCE, RESULT, EXTENT, STRIDES, LEADS, BY_ACROSS };
   int64_t rows = source->shape.extent[0], columns = source->shape.extent[1];
   if (rows <= 1 || columns <= 1) return buffer_copy(result, 0, source, 0, source->size);
+  bool in_fours = rows % 4 == 0 && columns % 4 == 0;
+  if (suits_gathering(source, in_fours)) {
+    return rows > FEW_ROWS ? transpose_by_gathering(result, source)
+                           : rearrange_buffer(result, source, (int64_t[SHAPE_MAX_RANK]){1, columns}, "gpu.transpose");
+  }
   const ElementType *type = raw_type(source->type);
   int64_t part_rows = lines_within_reach(source, rows, columns),
           part_columns = lines_within_reach(source, columns, rows);
-  Method method = choose_method(type, MIN(part_rows, part_columns), rows % 4 == 0 && columns % 4 == 0);
+  Method method = choose_method(type, MIN(part_rows, part_columns), in_fours);
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, type, .quads = method == BY_QUADS},
       [RESULT] = {"result", SLOT_WRITE, type, .quads = method == BY_QUADS},

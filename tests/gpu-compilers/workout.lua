@@ -49,7 +49,15 @@ end
 local function product(m, k, n, type, options) gpu.matmul(gpu.zeros({ m, k }, type), gpu.zeros({ k, n }, type), options) end
 local farthest = { add = math.max, mul = function(x, y) return math.abs(x - y) end, zero = 0 }
 for _, type in ipairs({ "float", "double", "int", "long", "byte" }) do
-  for _, shape in ipairs({ { 9, 9, 9 }, { 130, 130, 130 }, { 2048, 64, 2048 }, { 2, 5000, 2 }, { 4000, 500, 1 } }) do
+  for _, shape in ipairs({
+    { 9, 9, 9 },
+    { 130, 130, 130 },
+    { 2048, 64, 2048 },
+    { 2, 5000, 2 },
+    { 4000, 500, 1 },
+    { 4000, 501, 1 },
+    { 1, 4000, 501 },
+  }) do
     product(shape[1], shape[2], shape[3], type)
   end
 end

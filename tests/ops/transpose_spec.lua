@@ -16,6 +16,10 @@ describe("gpu.transpose", function()
     { 32, 32 },
     { 20, 68 },
     { 101, 64 },
+    { 7, 41 },
+    { 9, 259 },
+    { 259, 19 },
+    { 132, 128 },
   }
   for _, type in ipairs(arrays.types) do
     it("moves every bit of " .. type .. " in every shape", function()
