@@ -28,6 +28,12 @@ int lua_claim(int at, int second, int index, int kinds) {
   return int(other);
 }
 
+// The same for an array in which no two indices may share a cell.
+int lua_take(int at, int index) {
+  uint own = uint(index) + 1u, first = lua_tags_fetch_claim(at, own);
+  return int(first == own ? 0u : first);
+}
+
 #ifdef LUA_FORGETS
 // Clears the tags of a group's shared arrays. It follows a barrier, or the kernel's start.
 void lua_forget(int first, int count) {

@@ -175,7 +175,7 @@ describe("a semiring of whole numbers", function()
   it("keeps a check of its own, which narrows nothing", function()
     local positive = { add = plus, mul = function(x, y) return assert(x >= 0, "a negative") and x * y end, zero = 0 }
     expect({ { 11 } }, tiled({ { 1, 2 } }, { { 3 }, { 4 } }, positive))
-    refuses(function() tiled({ { 1, -2 } }, { { 3 }, { 4 } }, positive) end, "a negative")
+    refuses(function() tiled({ { 1, -2 } }, { { 3 }, { 4 } }, positive):read() end, "a negative")
   end)
 
   it("is worked out in 32 bits where its inputs' values allow", function()

@@ -76,15 +76,19 @@ local function classify(array, list, accessOf)
   for _, access in ipairs(list) do
     local read = access.kind == "store" and accessOf[access.load]
     if access.isClaimed and read then
-      read.kinds = claims.READ | claims.STORE
+      read.kinds = claims.EXCLUSIVE
     elseif access.isClaimed and access.kind == "update" then
-      kindOf[access.family] = kindOf[access.family] or table.remove(spare, 1) or claims.READ | claims.STORE
+      kindOf[access.family] = kindOf[access.family] or table.remove(spare, 1) or claims.EXCLUSIVE
       access.kinds = kindOf[access.family]
     elseif access.isClaimed then
       access.kinds, access.isCompared = access.kind == "read" and claims.READ or claims.STORE, access.meetsStore
       array.comparesStores = array.comparesStores or access.isCompared
     end
     array.firstClaim = array.firstClaim or access.isClaimed and access.node.at
+  end
+  array.isShareable = false
+  for _, access in ipairs(list) do
+    array.isShareable = array.isShareable or (access.kinds or claims.EXCLUSIVE) ~= claims.EXCLUSIVE
   end
 end
 

@@ -26,17 +26,19 @@ local function hasSameCell(load, store)
   return true
 end
 
--- The latest read of the store's cell in its block, with no other write to the array, barrier or way out between.
+-- The latest read of the store's cell in its block, with no barrier or way out between; and whether another write to
+-- the array lies between.
 local function earlierLoad(block, position)
-  local store = block[position]
+  local store, isStale = block[position], false
+  local function writes(inner)
+    return (inner.op == "store" or inner.op == "update") and (inner.info.array or inner.info) == store.info
+  end
+  local function isBarrier(inner) return inner.op == "barrier" end
   for earlier = position - 1, 1, -1 do
     local node = block[earlier]
-    local function intervenes(inner)
-      local array = (inner.op == "store" or inner.op == "update") and (inner.info.array or inner.info)
-      return array == store.info or inner.op == "barrier"
-    end
-    if node.op == "load" and node.info == store.info and hasSameCell(node, store) then return node end
-    if nodes.holds({ node }, intervenes) or nodes.exitsFrom(node) > 0 then return nil end
+    if node.op == "load" and node.info == store.info and hasSameCell(node, store) then return node, isStale end
+    if nodes.holds({ node }, isBarrier) or nodes.exitsFrom(node) > 0 then return nil end
+    isStale = isStale or nodes.holds({ node }, writes)
   end
 end
 
@@ -124,8 +126,11 @@ return function(program)
         local first = kind == "read" and 1 or 2
         local access = { kind = kind, node = node, phases = phases[node], family = kind == "update" and "add" or nil }
         access.subscripts, access.ranges = { table.unpack(node, first) }, { table.unpack(node.operands, first, #node) }
-        access.load = kind == "store" and earlierLoad(block, position) or nil
-        recogniseUpdate(access, users)
+        local isStale
+        if kind == "store" then
+          access.load, isStale = earlierLoad(block, position)
+        end
+        if not isStale then recogniseUpdate(access, users) end
         isHalf[access.terms and access.load or false] = true
         arrays[#arrays + 1], lists[array] = not lists[array] and array or nil, lists[array] or {}
         table.insert(lists[array], access)

@@ -9,6 +9,7 @@ local int = types.int
 
 -- The kinds of use, as in shaders/lua_races.glsl. A cell that two indices share may have only one.
 claims.READ, claims.UPDATE, claims.STORE, claims.NEGATIVE_STORE = 1, 2, 4, 8
+claims.EXCLUSIVE = claims.READ | claims.STORE
 
 local MAX_INDICES = (1 << 27) - 1
 local MAX_WORDS = 0x7FFFFFFF
@@ -17,7 +18,7 @@ local WORDS_FOR_GROUPS = 1 << 24 -- the groups of one dispatch share this many
 local ADVICE = 'pass races = "allow" if any winner will do'
 
 -- A cell has a tag and, if stores are compared, a word for each of the value's and one for their signs. After those of
--- all cells comes one more word for each: a second index's number.
+-- all cells comes one more word for each, if indices may share a cell: a second index's number.
 local function strideOf(array)
   local element = array.element
   local isWide = element.bytes // element.components == 8 or array.isInferred and element.name ~= "bool"
@@ -36,10 +37,11 @@ function claims.allot(program, arrays)
     for _, size in ipairs(array.sizes) do
       array.tagCount = host:multiply(array.tagCount, size.op == "known" and size.info or host:constant(size.info))
     end
+    local words = array.tagStride + (array.isShareable and 1 or 0)
     if array.storage == "shared" then
-      array.tagStart, eachGroup = host:constant(eachGroup), eachGroup + array.count * (array.tagStride + 1)
+      array.tagStart, eachGroup = host:constant(eachGroup), eachGroup + array.count * words
     else
-      array.tagStart, total = total, host:add(total, host:multiply(array.tagCount, host:constant(array.tagStride + 1)))
+      array.tagStart, total = total, host:add(total, host:multiply(array.tagCount, host:constant(words)))
       if not host:atMost(program.cellCount, MAX_INDICES) or not host:atMost(total, MAX_WORDS - WORDS_FOR_GROUPS) then
         local format =
           "the writes to '%s' need a check for races, which takes at most %d indices and 8 GiB: split the work, or %s"

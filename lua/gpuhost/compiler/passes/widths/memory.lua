@@ -247,6 +247,7 @@ function rules.claim(self, node)
   local b, array, words = self.b, node.info.array, {}
   local start, cell, stride = self:as(node[1], i32), positionOf(self, node, array, 4), b:constant(i32, array.tagStride)
   local at = b:apply("add", start, b:apply("mul", cell, stride))
+  if not array.isShareable then return b:effect("claim", i32, "lua_take", at, self:as(node[2], i32)) end
   local second = b:apply("add", b:apply("add", start, b:apply("mul", b:known(i32, array.tagCount), stride)), cell)
   for _, part in ipairs(node.info.hasValue and parts(b, self:as(node[3], carrierOf(self, array))) or {}) do
     addWords(b, part, words)
