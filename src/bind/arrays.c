@@ -36,6 +36,7 @@ static void check_op_zero(lua_State *L, int index, const ElementType *type, void
 static int scan(lua_State *L) {
   const Buffer *source = bind_check_buffer(L, 1);
   lua_settop(L, 2);
+  if (lua_isfunction(L, 2)) bind_error(L, "gpu.scan takes its function as an option: write { op = f }");
   options_check(L, 2, (const char *[]){"axis", "exclusive", "op", "zero", NULL});
   Lines lines = read_lines(L, 2, source);
   ScanOptions options = {.exclusive = option_boolean(L, 2, "exclusive", false), .lines = &lines};
@@ -68,10 +69,18 @@ typedef struct {
   bool descending;
 } Order;
 
+static void refuse_comparison(lua_State *L, int index) {
+  if (!lua_isfunction(L, index) && lua_type(L, index) != LUA_TSTRING) return;
+  bind_error(L,
+             "the order is not given by a %s: pass { descending = true }, or make keys with gpu.map and sort by them",
+             bind_type_name(L, index));
+}
+
 static Order read_order(lua_State *L, int options, const Buffer *keys) {
   if (keys->type->components > 1)
     bind_error(L, "%s keys have no order: sort by a buffer of numbers, with these as its values", keys->type->name);
   lua_settop(L, options);
+  refuse_comparison(L, options);
   options_check(L, options, (const char *[]){"axis", "descending", NULL});
   return (Order){read_lines(L, options, keys), option_boolean(L, options, "descending", false)};
 }
@@ -92,6 +101,7 @@ static int sort(lua_State *L) {
   // A list in second place is meant as values, and refused as such.
   bool has_options_only = lua_istable(L, 2) && lua_rawlen(L, 2) == 0 && lua_isnoneornil(L, 3);
   SortColumns source = {bind_check_buffer(L, 1)};
+  refuse_comparison(L, 2);
   if (!has_options_only && !lua_isnoneornil(L, 2)) source.values = bind_check_buffer(L, 2);
   Order order = read_order(L, has_options_only ? 2 : 3, source.keys);
   bool is_one_line = order.lines.length == source.keys->size;

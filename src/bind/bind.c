@@ -93,6 +93,9 @@ int64_t bind_check_count(lua_State *L, int index, const char *what) {
 }
 
 Shape bind_check_shape(lua_State *L, int index) {
+  if (lua_isfunction(L, index)) bind_error(L, "a count or shape comes first, and then the function");
+  if (!strcmp(bind_type_name(L, index), "buffer"))
+    bind_error(L, "a count or shape is needed, got a buffer: pass its #b or b.shape");
   if (!lua_istable(L, index)) return shape_flat(bind_check_count(L, index, "a count or shape"));
   index = lua_absindex(L, index);
   lua_Unsigned rank = lua_rawlen(L, index);

@@ -1,7 +1,9 @@
 // Making buffers, and their methods.
 #include "bind/buffer.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -159,7 +161,7 @@ static Buffer *push_from_untyped_list(lua_State *L, int index, const char *what)
   if (list_store_floats(L, index, buffer->shape, stage_all(L, buffer), what)) return buffer;
   buffer_discard(buffer);
   lua_pop(L, 1);
-  return push_from_list(L, index, TYPE_DOUBLE, what);
+  return push_from_list(L, index, list_number_type(L, index), what);
 }
 
 Buffer *bind_push_buffer_from(lua_State *L, int index, const ElementType *type, const char *what) {
@@ -189,14 +191,20 @@ static int zeros(lua_State *L) {
   return 1;
 }
 
+// A float from 2^53 up, such as 1e30, stands for "far away" and names no exact number.
+static const ElementType *number_type(lua_State *L, int index) {
+  double size = lua_isinteger(L, index) ? 0 : fabs(lua_tonumber(L, index));
+  return size >= 0x1p53 && size <= FLT_MAX ? TYPE_FLOAT : list_number_type(L, index);
+}
+
 static int full(lua_State *L) {
   Shape shape = bind_check_shape(L, 1);
   luaL_checkany(L, 2);
   const Matrix *matrix = matrix_test(L, 2);
-  const ElementType *natural = matrix ? matrix_type(matrix)
-                               : lua_isboolean(L, 2)
-                                   ? TYPE_BOOL
-                                   : element_type_of(TYPE_FLOAT, list_test(L, 2) ? luaL_len(L, 2) : 1);
+  const ElementType *natural = matrix                ? matrix_type(matrix)
+                               : lua_isboolean(L, 2) ? TYPE_BOOL
+                               : list_test(L, 2)     ? element_type_of(TYPE_FLOAT, luaL_len(L, 2))
+                                                     : number_type(L, 2);
   const ElementType *type = bind_check_type(L, 3, natural ? natural : TYPE_FLOAT);
   _Alignas(double) char element[ELEMENT_MAX_BYTES];
   element_check(L, 2, type, element, "the value");

@@ -37,7 +37,7 @@ void bind_replace_row(lua_State *L, int index);
 // Pushes a new buffer with undefined contents, first collecting dropped ones if they may be holding much memory.
 Buffer *bind_push_new_buffer(lua_State *L, const ElementType *type, Shape shape);
 // Pushes a new buffer that holds a copy of a list, a packed string or a buffer. `what` names it in messages.
-// With no `type` a buffer keeps its own, and other data becomes float, or double if list_needs_doubles.
+// With no `type` a buffer keeps its own, and other data becomes float, or else its list_number_type.
 Buffer *bind_push_buffer_from(lua_State *L, int index, const ElementType *type, const char *what);
 // Call before making `bytes` of buffers by other means: the collector cannot see device memory.
 void bind_expect_bytes(lua_State *L, int64_t bytes);

@@ -211,16 +211,19 @@ static void store_all(Packing *packing, int index, int64_t count) {
 // What rounding to float would do to the finite numbers seen so far.
 typedef struct {
   bool changes_large, loses_nonzero, keeps_nonzero;
+  bool outgrows_doubles, has_floats;
 } Rounding;
 
 static void round_number(Rounding *rounding, Number number) {
   double real = number.is_integer ? (double)number.integer : number.real, size = fabs(real);
+  rounding->has_floats |= !number.is_integer;
   if (size == 0 || !isfinite(size)) return;
   // Devices may flush what is below the least normal float.
   *(size < FLT_MIN ? &rounding->loses_nonzero : &rounding->keeps_nonzero) = true;
   if (size <= 0x1p24) return;
   long double exact = number.is_integer ? (long double)number.integer : real;
   rounding->changes_large |= size > FLT_MAX || (float)real != exact;
+  rounding->outgrows_doubles |= real != exact;
 }
 
 // Looks at the value on top of the stack, and pops it.
@@ -232,20 +235,24 @@ static void round_value(lua_State *L, Rounding *rounding, int depth) {
     int64_t length = luaL_len(L, value), count = 0, i = 0;
     const TableItem *items = lua_istable(L, value) ? table_items(L, value, &count) : NULL;
     for (; i < MIN(count, length) && item_is_number(items[i]); i++) round_number(rounding, item_number(items[i]));
-    for (; i < length && !rounding->changes_large && lua_geti(L, value, i + 1) != LUA_TNIL; i++) {
+    for (; i < length && !(rounding->changes_large && rounding->has_floats) && lua_geti(L, value, i + 1) != LUA_TNIL;
+         i++) {
       round_value(L, rounding, depth + 1);
     }
   }
   lua_settop(L, value - 1);
 }
 
-bool list_needs_doubles(lua_State *L, int index) {
+const ElementType *list_number_type(lua_State *L, int index) {
   Rounding rounding = {0};
   luaL_checkstack(L, 2 * MAX_DEPTH + 8, NULL);
   lua_pushvalue(L, index);
   round_value(L, &rounding, 0);
-  return rounding.changes_large || (rounding.loses_nonzero && !rounding.keeps_nonzero);
+  if (rounding.outgrows_doubles && !rounding.has_floats) return TYPE_LONG;
+  return rounding.changes_large || (rounding.loses_nonzero && !rounding.keeps_nonzero) ? TYPE_DOUBLE : TYPE_FLOAT;
 }
+
+bool list_needs_doubles(lua_State *L, int index) { return list_number_type(L, index) != TYPE_FLOAT; }
 
 void list_store(lua_State *L, int index, const ElementType *type, Shape shape, void *data, const char *what) {
   store_all(&(Packing){.L = L, .what = what, .type = type, .data = data}, index, shape_size(shape) * type->components);

@@ -13,6 +13,8 @@ void list_store(lua_State *L, int index, const ElementType *type, Shape shape, v
 // Whether floats would spoil a number or nested lists: change a value beyond 2^24, or lose every nonzero one.
 // Anything else in the lists is passed over.
 bool list_needs_doubles(lua_State *L, int index);
+// The type that does not spoil them: float, double, or long for integers that a double would change.
+const ElementType *list_number_type(lua_State *L, int index);
 // Packs floats, and returns the opposite of list_needs_doubles at little more cost.
 bool list_store_floats(lua_State *L, int index, Shape shape, float *floats, const char *what);
 

@@ -49,7 +49,7 @@ describe("a kernel is refused, with its line, a caret and what to write, for", f
     { "return #('n' .. i)", "a string made in the kernel" },
     { "return #string.rep('a', i)", "no strings" },
     { "local function f(n) return assert(n > 0) and 1 + f(n - 2) end return pcall(f, i)", "return nil instead" },
-    { "return ({ x = i } + 1).x", "no __add" },
+    { "return ({ x = i } + 1).x", "no metatable with __add" },
     { "local t = {} t[gpu.vec2(i)] = i return i", "use a whole number" },
     { "local t for k = 1, i do t = { next = t, k } end return t[1]", "link them by position" },
     { "return setmetatable(params, {}).dt", "every index would share" },

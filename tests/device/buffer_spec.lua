@@ -75,6 +75,28 @@ describe("a buffer", function()
     end
   end)
 
+  it("is long, with no type named, when doubles would spoil its integers", function()
+    local values = { { 3, (1 << 60) + 1 }, { math.maxinteger, 0 } }
+    assert.equal("long", gpu.buffer(values).type)
+    assert.same(values, gpu.buffer(values):read())
+    assert.equal("double", gpu.buffer({ (1 << 60) + 1, 0.5 }).type)
+  end)
+
+  it("keeps the number that gpu.full is given with no type", function()
+    for value, type in pairs({
+      [1700000001] = "double",
+      [1e-50] = "double",
+      [1e39] = "double",
+      [math.maxinteger] = "long",
+    }) do
+      assert.equal(type, gpu.full(2, value).type)
+      assert.same({ value, value }, gpu.full(2, value):read())
+    end
+    for _, value in ipairs({ 0, 7, 0.1, 1e9, 1e30, -1e30, math.huge }) do
+      assert.equal("float", gpu.full(2, value).type)
+    end
+  end)
+
   it("reads a list however Lua has laid it out", function()
     for _, count in ipairs({ 1, 2, 3, 5, 8, 9, 100, 1025 }) do
       local function value(i) return i % 2 == 0 and i or i + 0.0 end

@@ -2,6 +2,7 @@
 -- A row is a Value of the kind "array", which lists the subscripts that it has had.
 local State = require("gpuhost.compiler.specialise.state")
 local holders = require("gpuhost.compiler.specialise.holders")
+local problems = require("gpuhost.compiler.problems")
 local replacing = require("gpuhost.compiler.specialise.replacing")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
@@ -83,8 +84,10 @@ end
 function arrays.target(state, row, key, node, keyNode)
   local place, isThere, fault = arrays.subscript(state, row, key, node, keyNode)
   if place.array.storage == "list" then
-    local format = "index %s is out of range for '%s' (1 to %s) in '%s': a captured list cannot grow in a kernel"
-    fault = state:fault(node, format, fault[1], place.array.label, fault[2], syntax.text(node))
+    local format = "index %s is out of range for '%s' (1 to %s) in '%s': a captured list cannot grow in a kernel, "
+      .. "so fill it beforehand, or make the items with gpu.map"
+    local text = syntax.text(problems.blamed(state:site(node)).syntax)
+    fault = state:fault(node, format, key.node, place.array.label, place.array.sizes[#place], text)
   end
   state.b:check(isThere, fault.message, table.unpack(fault))
   return place
@@ -103,7 +106,11 @@ local function noteWrite(state, place, node)
   elseif not arrays.isCell(place) then
     state:refuse(node, "'%s' is a row of '%s': assign to its cells one by one", syntax.text(node), array.label)
   elseif array.input and state.program.mode ~= "each" then
-    state:refuse(node, "only gpu.each may write to '%s': here, return the value instead", array.label)
+    state:refuse(
+      node,
+      "only gpu.each may write to '%s': here, return the value, or work on a copy in a local table",
+      array.label
+    )
   elseif lesson.isAssumedUnwritten then
     state:learn(lesson, "isWritten", true)
   end

@@ -4,6 +4,7 @@ local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
 local indexing = require("gpuhost.compiler.specialise.indexing")
+local lists = require("gpuhost.compiler.specialise.lists")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
 local pools = require("gpuhost.compiler.specialise.pools")
@@ -199,14 +200,16 @@ function tableFunctions.unpack(state, arguments, node)
   )
 end
 
--- These are compiled like a user's own helpers. They have no globals, so `error` is a parameter.
+-- These are compiled like a user's own helpers. They have no globals, so `error` and `replace` are parameters.
 local IN_LUA = [[
 function append(list, value) list[#list + 1] = value end
-function insert(list, position, value, error)
+function insert(list, position, value, error, replace)
   local count = #list
   if position < 1 or position > count + 1 then error("bad argument #2 to 'insert' (position out of bounds)") end
-  for k = count, position, -1 do list[k + 1] = list[k] end
-  list[position] = value
+  if position > count then list[count + 1] = value return end
+  list[count + 1] = list[count]
+  for k = count - 1, position, -1 do replace(list, k + 1, list[k]) end
+  replace(list, position, value)
 end
 function pop(list)
   local count = #list
@@ -214,13 +217,13 @@ function pop(list)
   if count > 0 then list[count] = nil end
   return value
 end
-function remove(list, position, error)
+function remove(list, position, error, replace)
   local count = #list
   if position ~= count and (position < 1 or position > count + 1) then
     error("bad argument #2 to 'remove' (position out of bounds)")
   end
   local value = list[position]
-  for k = position, count - 1 do list[k] = list[k + 1] end
+  for k = position, count - 1 do replace(list, k, list[k + 1]) end
   if position <= count and count > 0 then list[count] = nil end
   return value
 end
@@ -261,6 +264,18 @@ function mergeExchange(list, levels, before, error)
   end
 end]]
 
+-- list[k] = value, for a k from 1 to #list. Knowing that spares a list the loops and flags that holes need.
+local replace = {}
+
+function replace.apply(state, arguments, node)
+  local key, value = arguments[2], arguments[3]
+  control.dispatchAll(state, arguments[1], node, function(list)
+    local isPlain = list.made and list.made.list and not heap.get(state, list.made, heap.META)
+    if not (isPlain and lists.replace(state, list.made, key, value, node)) then state:assign(list, key, value, node) end
+    return {}
+  end)
+end
+
 local written
 
 local function inLua(state, name, arguments, node)
@@ -273,8 +288,8 @@ local function inLua(state, name, arguments, node)
   end
   local own = {}
   for position, parameter in ipairs(written[name][1]) do
-    local isError = parameter[1] == "error"
-    own[position] = isError and { kind = "builtin", builtin = state.program.builtins[error] }
+    local builtin = parameter[1] == "error" and state.program.builtins[error] or parameter[1] == "replace" and replace
+    own[position] = builtin and { kind = "builtin", builtin = builtin }
       or arguments[position]
       or values.none(state, node)
   end

@@ -121,6 +121,19 @@ return function(gpu)
   for _, fn in pairs(coroutine) do
     define(fn, refused("a kernel has no coroutines: write the iterator as a closure, or as a loop"))
   end
+  for _, fn in ipairs({ io.write, io.stdout.write }) do
+    define(fn, refused("a kernel cannot write to a file: use print, or return the values"))
+  end
+  for _, name in ipairs({ "map", "each", "sum", "min", "max", "reduce" }) do
+    define(
+      gpu[name],
+      refused(("a kernel cannot start gpu.%s: write a 'for' loop, or call it before the kernel"):format(name))
+    )
+  end
+  for _, name in ipairs({ "buffer", "zeros", "full" }) do
+    define(gpu[name], refused("a kernel cannot make a buffer: use a table or gpu.array, or make it before the kernel"))
+  end
+  define(gpu.random, refused("gpu.random makes a buffer, which a kernel cannot: use math.random"))
   define(math.randomseed, refused("a kernel cannot reseed: pass the option `seed`"))
   return builtins
 end

@@ -166,8 +166,21 @@ local function methodOf(state, object, node)
   if object.kind == "table" then return indexing.index(state, object, values.constant(state, name), node) end
   local builtins, isString = state.program.builtins, object.kind == "string"
   local method = isString and builtins[string[name] or false] or object.kind == "matrix" and builtins["matrix:" .. name]
-  local format = "a kernel cannot call the method '%s' of %s: call it before the kernel"
-  return { kind = "builtin", builtin = method or state:refuse(node, format, name, values.noun(object)) }
+  if method then return { kind = "builtin", builtin = method } end
+  if object.kind == "array" and object.array.storage == "buffer" then
+    local format = "a kernel cannot call the method '%s' of %s: subscript it, or call that before the kernel"
+    state:refuse(node, format, name, values.noun(object))
+  end
+  local library = builtins[state.request.gpu[name] or false] and "gpu" or builtins[math[name] or false] and "math"
+  local advice = library and (": write %s.%s(%s)"):format(library, name, syntax.text(node[1])) or ""
+  return state:reject(
+    node,
+    "'%s' is %s, which has no method '%s'%s",
+    syntax.text(node[1]),
+    values.noun(object),
+    name,
+    advice
+  )
 end
 
 local function invoke(state, object, node)

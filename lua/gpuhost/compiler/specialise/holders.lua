@@ -21,6 +21,11 @@ local holders = {}
 ---@return string
 function holders.name(holder) return holder.where or ("'%s'"):format(holder.label) end
 
+-- What a value came from. The site of an assignment is its left side.
+local function sourceOf(holder, node)
+  return holder.storage and "it is given" or ("'%s' gives"):format(syntax.text(node))
+end
+
 local function naturalElement(value)
   if value.kind == "number" then return values.isInteger(value) and "int" or "float" end
   if value.kind == "matrix" then return "mat" .. types.matrix(#value).order end
@@ -37,17 +42,17 @@ function holders.widen(state, holder, value, node)
   for _, case in ipairs(value.cases or { { value = value } }) do
     local old, new = holder.lesson.element, naturalElement(case.value)
     if not new then
-      local format = "%s can hold numbers, booleans and vectors, and '%s' gives %s%s"
-      local isList = case.value.kind == "array" or case.value.kind == "table"
-      local advice = isList and ": use several values, or a vector"
+      local format = "%s can hold numbers, booleans and vectors, and %s %s%s"
+      local advice = case.value.kind == "array" and values.toNumber(case.value)
+        or case.value.kind == "table" and (holder.storage and ": store a vector, or use a buffer of records" or ": use several values, or a vector")
         or case.value.kind == "string" and ": use a number for each"
         or ""
-      state:refuse(node, format, holders.name(holder), syntax.text(node), values.noun(case.value), advice)
+      state:refuse(node, format, holders.name(holder), sourceOf(holder, node), values.noun(case.value), advice)
     elseif numbers[old] and numbers[new] then
       new = new == "float" and new or old
     elseif old and old ~= new then
-      local format = "%s holds %s values elsewhere, and '%s' gives %s: keep to one type"
-      state:refuse(node, format, holders.name(holder), old, syntax.text(node), values.noun(case.value))
+      local format = "%s holds %s values elsewhere, and %s %s: keep to one type"
+      state:refuse(node, format, holders.name(holder), old, sourceOf(holder, node), values.noun(case.value))
     end
     if holder.isRead then state:learn(holder.lesson, "element", new) end
     holder.lesson.element, holder.element = new, state.request.types[new]
@@ -56,10 +61,19 @@ end
 
 local function refuseType(state, holder, value, node)
   local advice = value.kind == "boolean" and ": write (condition and 1 or 0)"
-    or value.kind == "array" and ": use gpu.vec2, vec3 or vec4"
-    or ""
-  local format = "%s holds %s values, and '%s' gives %s%s"
-  state:refuse(node, format, holders.name(holder), holder.element.name, syntax.text(node), values.noun(value), advice)
+    or (value.kind == "array" or value.kind == "table") and holder.element.components > 1 and ": use gpu.vec2, vec3 or vec4"
+    or value.kind == "table" and ": use a buffer of vectors or of records"
+    or values.toNumber(value)
+  local format = "%s holds %s values, and %s %s%s"
+  state:refuse(
+    node,
+    format,
+    holders.name(holder),
+    holder.element.name,
+    sourceOf(holder, node),
+    values.noun(value),
+    advice
+  )
 end
 
 local function fitted(state, holder, value, node)
@@ -88,6 +102,9 @@ end
 ---@param node Syntax
 ---@return Node
 function holders.take(state, holder, value, node)
+  if holder.storage and value.kind == "nil" and not value.mayBeThere then
+    state:refuse(node, "%s is given nil, which it cannot hold: store 0 or another mark", holders.name(holder))
+  end
   value = values.present(state, value, node)
   if holder.isInferred then holders.widen(state, holder, value, node) end
   holder.isRead = true

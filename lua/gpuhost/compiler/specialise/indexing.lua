@@ -193,7 +193,8 @@ local function arrayField(state, row, name, node)
       return values.constant(state, array.element.name)
     end
   end
-  return state:refuse(node, "'%s' has no field '%s' in a kernel: subscript it with a number", array.label, name)
+  local text = syntax.text((partsOf(node)))
+  return state:refuse(node, "'%s' is %s, which has no field '%s'%s", text, values.noun(row), name, values.toNumber(row))
 end
 
 local function swizzle(state, vector, name, node)
@@ -322,7 +323,7 @@ function indexing.place(state, object, key, node)
       )
     elseif row.kind == "table" and key.kind == "string" then
       local format =
-        "a kernel cannot assign to the captured field '%s', which every index would share: make a new table, or write to a buffer"
+        "a kernel cannot assign to the captured field '%s': to change records, make a buffer of them with gpu.buffer, and use gpu.each"
       state:refuse(node, format, syntax.text(node))
     elseif row.kind == "table" then
       row = writtenRow(state, row.input, node)

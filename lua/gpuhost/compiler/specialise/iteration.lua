@@ -171,10 +171,12 @@ local function overKeys(state, node, object, source)
   end
   local keys = names or tables.keysOf(state, object, source)
   if #keys > MAX_KEYS or list and #keys > 0 then
+    local cause = list and "named fields beside items whose subscripts vary" or ("more than %d keys"):format(MAX_KEYS)
     state:refuse(
       source,
-      "'%s' has too many keys for pairs, or a list's items beside them: use ipairs",
-      syntax.text(source)
+      "'%s' goes through a table with %s: keep the items in a list, and use ipairs",
+      syntax.text(source),
+      cause
     )
   elseif list then
     return loops.count(

@@ -188,7 +188,7 @@ function lists.set(state, made, key, value, node)
   state:check(
     isWhole,
     node,
-    "the index in '%s' is %s, and the items of a list have whole ones",
+    "the index in '%s' is %s, and the items of a list have whole ones: use // or math.floor",
     syntax.text(node),
     key.node
   )
@@ -206,6 +206,22 @@ function lists.set(state, made, key, value, node)
     end
     return { put(state, made, index, item, node) }
   end)
+end
+
+-- Sets an item that the list has. Returns false if it may have holes, or get one.
+---@return boolean
+function lists.replace(state, made, key, value, node)
+  for _, case in ipairs(values.all(value)) do
+    if case.value.kind == "nil" and not case.value.fault then return false end
+  end
+  if made.list.flags or not values.isInteger(key) then return false end
+  control.dispatchAll(
+    state,
+    values.present(state, value, node),
+    node,
+    function(item) return { put(state, made, values.settled(state, key), item, node) } end
+  )
+  return true
 end
 
 local function roomFor(count)

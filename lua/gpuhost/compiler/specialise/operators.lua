@@ -125,10 +125,12 @@ local function apply(state, op, p, q, node)
   elseif kinds == "vector number" or kinds == "number vector" or kinds == "vector vector" and #p == #q then
     if not bitwise[op] then return byComponent(state, op, p, q) end
   end
-  local advice = kinds:find("boolean") and ": write (condition and 1 or 0) for a number"
-    or kinds:find("table") and (": its metatable has no __%s"):format(op)
-    or kinds:find("array") and ": subscript it to get at a cell"
-    or ""
+  local advice = kinds:find("table")
+      and kinds:find("vector")
+      and ": make a vector of the list, with gpu.vec2, vec3 or vec4"
+    or kinds:find("table") and (": the table has no metatable with __%s"):format(op)
+    or values.toNumber(p) ~= "" and values.toNumber(p)
+    or values.toNumber(q)
   local operands = p == q and values.noun(p) or values.noun(p) .. " and " .. values.noun(q)
   return state:reject(node, "'%s' cannot take %s in '%s'%s", symbols[op], operands, syntax.text(node), advice)
 end

@@ -92,7 +92,6 @@ local nouns = {
   string = "a string",
   text = "a string made in the kernel",
   table = "a table",
-  array = "an array",
   shape = "a shape",
   ["function"] = "a function",
   builtin = "a function",
@@ -105,10 +104,27 @@ function values.noun(value)
   elseif value.kind == "number" then
     return values.isInteger(value) and "an integer" or "a float"
   end
-  if value.array and value.array.fields then
+  if value.kind == "array" and not value.array.fields then
+    return #value > 0 and "a row" or value.array.storage == "buffer" and "a buffer" or "an array"
+  elseif value.array and value.array.fields then
     return #value < #value.array.sizes and "a buffer of records" or "a record"
   end
   return nouns[value.kind] or value.kind == "matrix" and "a mat" .. types.matrix(#value).order or "a vec" .. #value
+end
+
+-- What to do with a value that is no number, where one is needed.
+---@return string advice with its colon, or ""
+function values.toNumber(value)
+  local array = value.kind == "array" and value.array
+  local width = array and #value == #array.sizes - 1 and #value > 0 and array.sizes[#array.sizes]
+  width = width and (width.op == "known" and width.info.value or width.info)
+  if array and array.input and width and width >= 2 and width <= 4 then
+    return (': subscript it again, or for vectors make the buffer with the type "float%d"'):format(width)
+  end
+  return array and ": subscript it to get at a cell"
+    or value.kind == "boolean" and ": write (condition and 1 or 0) for a number"
+    or value.kind == "string" and ": convert it with tonumber"
+    or ""
 end
 
 ---@param cases Case[]
@@ -299,7 +315,10 @@ function values.number(state, value, node)
   value = values.present(state, value, node)
   for _, case in ipairs(values.all(value)) do
     if case.value.kind ~= "number" then
-      state:refuse(node, "a number is needed, and '%s' is %s", syntax.text(node), values.noun(case.value))
+      local advice = case.value.kind == "vector"
+          and ": take one component, or use gpu.math's functions, which work on each"
+        or values.toNumber(case.value)
+      state:refuse(node, "a number is needed, and '%s' is %s%s", syntax.text(node), values.noun(case.value), advice)
     end
   end
   return value.cases and values.of(values.float(state, value)) or value

@@ -130,8 +130,9 @@ local function fitWhole(self, node, holder, element)
     range = range or intervals.between(b.host, 0, 0)
     value = self:as(operand, held.integer(b.host, range))
   else
-    local real, advice =
-      self:real(operand), holder.position and not holder.routine and ': give the option `type`, such as "float"' or ""
+    local isResult = holder.position and not holder.routine
+    local instead = isResult and "ask for floats, with the option `type` or a float `out`" or "use the type float"
+    local real, advice = self:real(operand), ": round it with math.floor, or " .. instead
     local format = "%s is no whole number, so it does not fit %s, which holds %s values%s"
     checkThat(
       b,
