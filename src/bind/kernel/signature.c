@@ -66,7 +66,8 @@ static const void *prototype_of(lua_State *L, int index) {
 }
 
 static void prove_layout(lua_State *L) {
-  (void)luaL_loadstring(L, "local function new(x) return function() return x end end return new(1), new(2), new");
+  const char *text = "local function new(x) return function() return x end end return new(1), new(2), new";
+  if (luaL_loadstring(L, text) != LUA_OK) lua_error(L);
   lua_call(L, 0, 3);
   bool holds = prototype_of(L, -3) == prototype_of(L, -2) && prototype_of(L, -2) != prototype_of(L, -1);
   if (!holds) luaL_error(L, "gpuhost cannot work with this Lua: its functions are not laid out as in Lua 5.4");
