@@ -6,12 +6,14 @@
 #include <EGL/eglext.h>
 #include <dlfcn.h>
 #include <glad/gl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "platform/launcher.h"
 
 #define INSTALL_HINT                                                                                                   \
   "Install your GPU's driver, or Mesa's software one (Debian and Ubuntu: apt install libegl1 libegl-mesa0 "            \
@@ -116,6 +118,8 @@ static int own_memory(void) {
   return EGL(PFNGLGETERRORPROC, glGetError)() == GL_NO_ERROR && size > 0 ? size : 0;
 }
 
+static bool is_nvidia(void) { return strstr((const char *)EGL(PFNGLGETSTRINGPROC, glGetString)(GL_VENDOR), "NVIDIA"); }
+
 // Mesa lists a laptop's GPUs in any order, so take the one with the most memory of its own.
 static bool open_best(const Candidate *candidates, int count) {
   int most_memory = -1;
@@ -130,7 +134,7 @@ static bool open_best(const Candidate *candidates, int count) {
       continue;
     }
     // Each of a server's cards takes a while to open, and NVIDIA's are all discrete.
-    bool is_final = strstr((const char *)EGL(PFNGLGETSTRINGPROC, glGetString)(GL_VENDOR), "NVIDIA") != NULL;
+    bool is_final = is_nvidia();
     Context weaker = current;
     current = context;
     most_memory = memory;
@@ -138,6 +142,29 @@ static bool open_best(const Candidate *candidates, int count) {
     if (is_final) break;
   }
   return current.context && make_current(current);
+}
+
+// The processes on one machine take its GPUs in turn: NVIDIA's first, then by their own memory.
+static bool open_in_turn(const Candidate *candidates, int count, int place) {
+  struct {
+    int candidate, merit;
+  } gpus[CONTEXT_MAX_DEVICES];
+  int found = 0;
+  ContextDevice device;
+  for (int i = 0; i < count && !candidates[i].is_software && !(found > place && gpus[place].merit == INT_MAX); i++) {
+    Context context = try_candidate(candidates[i], &device);
+    if (device.usable && !strstr(device.name, "llvmpipe")) {
+      int merit = is_nvidia() ? INT_MAX : own_memory(), at = found++;
+      for (; at > 0 && gpus[at - 1].merit < merit; at--) gpus[at] = gpus[at - 1];
+      gpus[at].candidate = i;
+      gpus[at].merit = merit;
+    }
+    destroy(context);
+  }
+  if (found == 0) return open_best(candidates, count);
+  current = try_candidate(candidates[gpus[place % found].candidate], &device);
+  if (!device.usable) context_close();
+  return device.usable;
 }
 
 // Leaves the usable devices' names in `listed` if none matches.
@@ -162,7 +189,10 @@ bool context_open(const char *choice) {
   Candidate candidates[CONTEXT_MAX_DEVICES];
   int count = find_candidates(candidates);
   Text listed = {0};
-  bool ok = choice ? open_chosen(candidates, count, choice, &listed) : open_best(candidates, count);
+  int place = launcher_place();
+  bool ok = choice       ? open_chosen(candidates, count, choice, &listed)
+            : place >= 0 ? open_in_turn(candidates, count, place)
+                         : open_best(candidates, count);
   if (!ok && listed.length == 0) {
     error_set("no usable OpenGL: no device offers version 4.3. " INSTALL_HINT);
   } else if (!ok && text_string(&listed)) {

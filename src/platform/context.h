@@ -13,7 +13,7 @@ typedef struct {
 typedef void (*GlFunction)(void);
 
 // Makes an OpenGL 4.3 core context current. `choice` is a position in context_list, from 1, or part of a
-// device's name; NULL takes the strongest.
+// device's name; NULL takes the strongest, or under a launcher the one that is this process's by its place.
 bool context_open(const char *choice);
 void context_close(void);
 GlFunction context_function(const char *name);
