@@ -52,6 +52,7 @@ write_embedded_source(${PROJECT_BINARY_DIR}/embedded_files.c)
 
 # The line editor and the handling of signals belong to the program alone; the rest is shared with the module.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/world/mpi\\.c$")
 set(program_sources ${sources})
 set(program_only "/src/(main|[a-z]+/editor[a-z_]*|bind/program_[a-z]*)\\.c$")
 list(FILTER sources EXCLUDE REGEX ${program_only})
@@ -83,6 +84,17 @@ add_library(module MODULE)
 set_target_properties(module PROPERTIES OUTPUT_NAME gpuhost PREFIX "")
 target_link_libraries(module PRIVATE core)
 target_link_options(module PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+
+# Only this links MPI, so that the rest starts where there is none.
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_library(transport MODULE src/world/mpi.c)
+  set_target_properties(transport PROPERTIES OUTPUT_NAME gpuhost-mpi PREFIX "" INSTALL_RPATH_USE_LINK_PATH ON)
+  target_include_directories(transport PRIVATE src)
+  target_compile_options(transport PRIVATE $<TARGET_PROPERTY:core,COMPILE_OPTIONS>)
+  target_link_libraries(transport PRIVATE MPI::MPI_C)
+  add_dependencies(gpuhost transport)
+endif()
 
 include(cmake/install.cmake)
 

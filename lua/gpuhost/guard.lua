@@ -1,5 +1,6 @@
 -- Runs the user's code, and reports its errors without gpuhost's own frames.
 local native = require("gpuhost.native")
+local settings = require("gpuhost.settings")
 
 local guard = {}
 
@@ -37,7 +38,8 @@ function guard.call(body, presses) return native.protect(body, withTraceback, pr
 ---@param message string
 function guard.say(message)
   io.stdout:flush()
-  io.stderr:write("gpuhost: ", message, "\n")
+  -- In one write, since other processes may be speaking too.
+  io.stderr:write(("gpuhost: %s%s\n"):format(settings.rank and ("rank %d: "):format(settings.rank) or "", message))
 end
 
 ---As guard.call, and prints the error.

@@ -4,6 +4,8 @@
 #include <lua.h>
 
 __attribute__((visibility("default"))) int luaopen_gpuhost(lua_State *L);
+// Lua looks for this in gpuhost.so when a script asks for gpuhost.mpi before gpuhost.
+__attribute__((visibility("default"))) int luaopen_gpuhost_mpi(lua_State *L);
 
 void bind_open_device(lua_State *L);
 void bind_open_vector(lua_State *L);
@@ -25,3 +27,4 @@ void bind_open_meshes(lua_State *L);
 void bind_open_window(lua_State *L);
 void bind_open_files(lua_State *L);
 void bind_open_progress(lua_State *L);
+void bind_open_world(lua_State *L);

@@ -29,6 +29,21 @@ static bool has_fields(lua_State *L, int index) {
   return class_test(L, index, &records_class) || has_only_names(L, index);
 }
 
+bool records_test(lua_State *L, int index) { return class_test(L, index, &records_class); }
+
+void records_push_names(lua_State *L, int index) {
+  lua_getiuservalue(L, index, 1);
+  lua_getfield(L, -1, "names");
+  lua_remove(L, -2);
+}
+
+int records_from_fields(lua_State *L, int names, int count) {
+  lua_pushvalue(L, names);
+  lua_insert(L, -count - 1);
+  call(L, "ofBuffers", count + 1, 1);
+  return 1;
+}
+
 void records_to_list(lua_State *L) {
   if (has_fields(L, -1)) call(L, "inOrder", 1, 1);
 }
@@ -59,8 +74,7 @@ int records_from_results(lua_State *L, int anchor, int options, int count) {
   if (option_push(L, options, "out")) return 1;
   push_names(L, anchor);
   lua_insert(L, -count - 1);
-  call(L, "ofBuffers", count + 1, 1);
-  return 1;
+  return records_from_fields(L, -count - 1, count);
 }
 
 static bool first_is_records(lua_State *L) { return class_test(L, 1, &records_class); }

@@ -24,12 +24,14 @@ describe("gpuhost, away from its source and build folders, #needs_checkout", fun
     run(folder.path, ("git clone -q %s 'a clone'"):format(quote("file://" .. checkout)))
     run(
       folder.path .. "/a clone",
-      [[scripts/dev package && cmake --install build --prefix ../cmake && dpkg-deb -x build/*.deb ../deb &&
+      [[scripts/dev package && cmake --install build --prefix ../cmake &&
+        dpkg-deb -x build/gpuhost_*.deb ../deb && dpkg-deb -x build/gpuhost-mpi_*.deb ../deb && cp build/*.deb .. &&
         mkdir ../tarball && tar -xf build/*.tar.gz -C ../tarball --strip-components 1 &&
         luarocks --lua-version 5.4 make --tree ../rock]]
     )
     run(folder.path, "rm -rf 'a clone'")
     support.write(folder.path .. "/kernel.lua", kernel)
+    support.write(folder.path .. "/world.lua", 'io.write(require("gpuhost.mpi").size)')
   end)
   teardown(function() local _ <close> = folder end)
 
@@ -43,7 +45,19 @@ describe("gpuhost, away from its source and build folders, #needs_checkout", fun
       assert.equal("18", run(folder.path, prefix .. "/bin/gpuhost kernel.lua"))
       assert.equal("18", run(folder.path, ("LUA_CPATH_5_4='%s/lib/lua/5.4/?.so' lua5.4 kernel.lua"):format(prefix)))
     end)
+
+    it("joins two processes, as program and as module, from " .. way, function()
+      local mpirun = require("scripts.bench.launcher").command(2)
+      assert.equal("22", run(folder.path, ("%s %s/bin/gpuhost world.lua"):format(mpirun, prefix)))
+      local modules = ("LUA_CPATH_5_4='%s/lib/lua/5.4/?.so'"):format(prefix)
+      assert.equal("22", run(folder.path, ("%s %s lua5.4 world.lua"):format(modules, mpirun)))
+    end)
   end
+
+  it("needs MPI only in the package that is for it", function()
+    assert.is_nil(run(folder.path, "dpkg-deb -f gpuhost_*.deb Depends Recommends"):find("mpi"))
+    assert.matches("libopenmpi", run(folder.path, "dpkg-deb -f gpuhost-mpi_*.deb Depends"))
+  end)
 
   it(
     "comes with its manual, examples, definitions and notices",

@@ -24,7 +24,8 @@ end
 local function layerOf(path) return path:match("^src/(%w+)/") or "main" end
 
 describe("the layers", function()
-  local height = { base = 1, platform = 2, device = 3, gpufor = 4, ops = 4, io = 4, frames = 4, bind = 5, main = 6 }
+  local height =
+    { base = 1, platform = 2, device = 3, gpufor = 4, ops = 4, io = 4, frames = 4, world = 4, bind = 5, main = 6 }
   local cFiles = sources("src", "*.[ch]")
 
   it("include only what lies below them", function()
@@ -57,6 +58,10 @@ describe("the layers", function()
     assert.same({}, offences(cFiles, "lua_State", function(_, path) return height[layerOf(path)] < height.bind end))
   end)
 
+  it("leave MPI to the one file that is built apart", function()
+    assert.same({ "src/world/mpi.c: mpi.h" }, offences(cFiles, "#include <(mpi%.h)>", function() return true end))
+  end)
+
   it("keep the compiler free of the device", function()
     assert.same(
       {},
@@ -80,7 +85,7 @@ describe("the layers", function()
       offences(
         sources("scripts -maxdepth 1", "*.lua"),
         'require%("([^"]+)"',
-        function(module) return module ~= "gpuhost" and module ~= "gpuhost.argparse" end
+        function(module) return module ~= "gpuhost" and module ~= "gpuhost.argparse" and module ~= "gpuhost.mpi" end
       )
     )
   end)

@@ -63,7 +63,7 @@ function Host:constant(value)
   return node
 end
 
----@param op "number"|"size"|"extent" a captured number, one axis of a captured array, or one axis of the loop
+---@param op "number"|"size"|"extent"|"share" a captured number, an axis of a captured array or the loop, or its share
 ---@return Known
 function Host:leaf(op, input, axis, value, label)
   local key = op .. input .. " " .. axis

@@ -10,6 +10,7 @@ local specialise = require("gpuhost.compiler.specialise")
 ---@field title string the public name, for messages
 ---@field arguments any[] the kernel or the operands first
 ---@field shape? integer[]
+---@field share? integer[] the rows to skip and to run, if other processes run the rest
 ---@field group? integer[]
 ---@field double? boolean
 ---@field depth? integer of recursion

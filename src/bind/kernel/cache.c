@@ -67,6 +67,10 @@ static void describe_options(lua_State *L, const KernelCall *call) {
   field_set_string(L, "operator", key->operation);
   bind_push_shape(L, call->shape);
   lua_setfield(L, -2, "shape");
+  if (key->is_split) {
+    bind_push_shape(L, shape_grid(call->share.first, call->share.end - call->share.first));
+    lua_setfield(L, -2, "share");
+  }
   if (key->group[0]) {
     Shape group = {call->shape.rank};
     memcpy(group.extent, key->group, sizeof group.extent);

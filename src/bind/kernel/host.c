@@ -39,6 +39,7 @@ bool kernel_evaluate(lua_State *L, const KernelCall *call) {
     case HOST_NUMBER: known[i] = lua_tonumber(L, call->anchor + 1 + step->a); break;
     case HOST_SIZE: known[i] = (double)call->captured[step->a].shape.extent[step->b]; break;
     case HOST_EXTENT: known[i] = (double)call->shape.extent[step->b]; break;
+    case HOST_SHARE: known[i] = (double)(step->b ? call->share.end - call->share.first : call->share.first); break;
     case HOST_ADD: known[i] = a + b; break;
     case HOST_MULTIPLY: known[i] = a * b; break;
     case HOST_DIVIDE: known[i] = floor(a / b); break;

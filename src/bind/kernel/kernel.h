@@ -6,6 +6,7 @@
 #include "bind/bind.h"
 #include "bind/kernel/functions.h"
 #include "ops/reduce.h"
+#include "world/world.h"
 
 enum { KERNEL_MAX_RESULTS = 8, KERNEL_MAX_INPUTS = 1024, KERNEL_LOG_WORDS = 1 << 20 };
 
@@ -53,6 +54,7 @@ typedef enum {
   HOST_NUMBER, // of input a
   HOST_SIZE,   // of input a along axis b
   HOST_EXTENT, // of the loop along axis b
+  HOST_SHARE,  // of a split loop: its first row for b = 0, and else how many it has
   HOST_ADD,
   HOST_MULTIPLY,
   HOST_DIVIDE,
@@ -117,6 +119,7 @@ typedef struct {
   int64_t mode, rank, group[SHAPE_MAX_RANK];
   int64_t axis;      // from 1, of a function's reduction along just one; else 0
   int64_t stretched; // a bit for each operand that has fewer cells than the shape
+  int64_t is_split;  // only the call's share of the first axis is run
   int64_t depth;     // of recursion; 0 for the default
   int64_t is_double, has_float_zero, has_long_zero, allows_races, result_count, types_are_outs;
   const char *operation;
@@ -134,6 +137,7 @@ typedef struct {
   const char *title;
   KernelKey key;
   Shape shape;
+  Share share;
   unsigned axes; // a bit for each that a reduction's options name
   int options;   // stack index; 0 for none
   int argument_count, arguments[FUNCTION_MAX_COUNT];
@@ -211,6 +215,13 @@ void kernel_open_load(lua_State *L);
 
 // reduce.c: gpu.sum, min, max, dot and reduce.
 void kernel_open_reductions(lua_State *L);
+// Runs the sum, min or max whose arguments are on the stack. Pushes the results.
+int kernel_reduce(lua_State *L, KernelCall *call);
+
+// split.c: a prepared call that is split over the world. The last two stand in for reducer_fold and reducer_along.
+void kernel_agree_on_split(lua_State *L, KernelCall *call);
+bool kernel_fold_split(const KernelCall *call, const UserCode *user, Reduction *result);
+bool kernel_reduce_split(const KernelCall *call, const UserCode *user, const AxisReduction *job);
 
 // reduce_axes.c: those with `axis` or `out`, whose results stay on the device.
 // Reads `axis` into the call.

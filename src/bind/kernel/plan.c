@@ -91,8 +91,8 @@ static void read_inputs(lua_State *L, Kernel *kernel, int plan) {
 }
 
 static void read_steps(lua_State *L, Kernel *kernel, int plan) {
-  static const char *const ops[] = {"constant", "number", "size", "extent",    "add",  "multiply", "divide", "min",
-                                    "max",      "power",  "mask", "overflows", "call", "guard",    NULL};
+  static const char *const ops[] = {"constant", "number", "size",  "extent", "share",     "add",  "multiply", "divide",
+                                    "min",      "max",    "power", "mask",   "overflows", "call", "guard",    NULL};
   kernel->step_count = push_list(L, plan, "steps");
   kernel->steps = allocate(L, kernel, kernel->step_count, sizeof(HostStep));
   kernel->known = allocate(L, kernel, kernel->step_count, sizeof(double));

@@ -16,6 +16,7 @@ static void select_kernel(lua_State *L, KernelCall *call, Captured *captured) {
   kernel_read_precision(L, call);
   kernel_select(L, call, captured);
   kernel_prepare(L, call);
+  if (call->key.is_split) kernel_agree_on_split(L, call);
 }
 
 // From `first` on, the arguments are (buffer [, options]) or (shape, fn [, options]).
@@ -38,7 +39,8 @@ static Reduction fold(lua_State *L, const KernelCall *call) {
   Reduction result;
   Reducer *reducer = &call->kernel->reducer;
   KernelCode code = kernel_code(L, call);
-  bool ok = reducer_fold(reducer, &code.user, shape_size(call->shape), &result);
+  bool ok = call->key.is_split ? kernel_fold_split(call, &code.user, &result)
+                               : reducer_fold(reducer, &code.user, shape_size(call->shape), &result);
   kernel_view_source(L, call, reducer->last_program);
   kernel_finish(L, call, ok);
   return result;
@@ -63,13 +65,6 @@ static int push_sums(lua_State *L, const KernelCall *call) {
   return kernel->result_count;
 }
 
-static int sum(lua_State *L) {
-  Captured captured[KERNEL_MAX_INPUTS];
-  KernelCall call = {.title = "gpu.sum", .key.mode = MODE_SUM, .argument_count = 1};
-  begin(L, &call, 1, captured);
-  return push_sums(L, &call);
-}
-
 static bool is_buffer(lua_State *L, int index) {
   return class_test(L, index, &buffer_class) || class_test(L, index, &buffer_row_class);
 }
@@ -91,10 +86,7 @@ static int dot(lua_State *L) {
   return push_sums(L, &call);
 }
 
-static int extreme(lua_State *L, KernelCall *call) {
-  Captured captured[KERNEL_MAX_INPUTS];
-  call->argument_count = 1;
-  begin(L, call, 1, captured);
+static int push_extreme(lua_State *L, const KernelCall *call) {
   if (kernel_reduces_on_device(L, call)) return kernel_reduce_on_device(L, call, 0);
   const ElementType *type = call->kernel->results[0];
   Reduction result = fold(L, call);
@@ -116,9 +108,18 @@ static int extreme(lua_State *L, KernelCall *call) {
   return 1 + call->shape.rank;
 }
 
-static int min(lua_State *L) { return extreme(L, &(KernelCall){.title = "gpu.min", .key.mode = MODE_MIN}); }
+int kernel_reduce(lua_State *L, KernelCall *call) {
+  Captured captured[KERNEL_MAX_INPUTS];
+  call->argument_count = 1;
+  begin(L, call, 1, captured);
+  return call->key.mode == MODE_SUM ? push_sums(L, call) : push_extreme(L, call);
+}
 
-static int max(lua_State *L) { return extreme(L, &(KernelCall){.title = "gpu.max", .key.mode = MODE_MAX}); }
+static int sum(lua_State *L) { return kernel_reduce(L, &(KernelCall){.title = "gpu.sum", .key.mode = MODE_SUM}); }
+
+static int min(lua_State *L) { return kernel_reduce(L, &(KernelCall){.title = "gpu.min", .key.mode = MODE_MIN}); }
+
+static int max(lua_State *L) { return kernel_reduce(L, &(KernelCall){.title = "gpu.max", .key.mode = MODE_MAX}); }
 
 enum { OP = 1, TOTAL = 2 };
 

@@ -97,7 +97,7 @@ int kernel_reduce_on_device(lua_State *L, const KernelCall *call, int zero) {
   }
   int results = outs + out_count;
   KernelCode code = kernel_code(L, call);
-  bool ok = reducer_along(reducer, &code.user, &job);
+  bool ok = call->key.is_split ? kernel_reduce_split(call, &code.user, &job) : reducer_along(reducer, &code.user, &job);
   kernel_view_source(L, call, reducer->last_program);
   kernel_finish(L, call, ok);
   for (int i = 0; i < out_count; i++) {

@@ -94,6 +94,17 @@ local function digitsOnLines(state, extents, axis)
   return digits
 end
 
+-- Where processes share a loop, each runs a shorter one, and moves its first digit and its flat position along. The
+-- digit has the whole loop's range, so that all choose the same types.
+local function placeInWhole(state, digits, flat, wholeRows)
+  local b, host, extents = state.b, state.program.host, state.program.extents
+  local skipped = host:leaf("share", 0, 0, state.request.share[1], "skipped")
+  local symbol = { lo = host:constant(0), hi = host:plus(wholeRows, -1) }
+  digits[1] = b:pure("index", int, symbol, b:apply("add", digits[1], b:known(int, skipped)))
+  symbol.id = digits[1].id
+  return b:apply("add", flat, b:known(int, product(host, { skipped, table.unpack(extents, 2) })))
+end
+
 -- Sets state.indices, and starts the routine with a node `begin`, which names the running index's flat position.
 local function begin(state)
   local program, b, extents = state.program, state.b, {}
@@ -101,23 +112,26 @@ local function begin(state)
   for axis, extent in ipairs(state.request.shape) do
     extents[axis] = host:leaf("extent", 0, axis - 1, extent, "extent")
   end
-  program.extents, program.cellCount, program.hasGroups = extents, product(host, extents), hasGroups
-  for _, size in ipairs({ program.cellCount, table.unpack(extents) }) do
+  for _, size in ipairs({ product(host, extents), table.unpack(extents) }) do
     if not host:atMost(size, hasGroups and 0x7FFFFFFF or MAX_CELLS) then
       local limit = size.value > MAX_CELLS and "2^52" or "2^31 - 1 with work groups"
       state:refuse(program.origin, "a loop of %.0f indices is too long: the limit is %s", size.value, limit)
     end
   end
+  local share, wholeRows = state.request.share, extents[1]
+  extents[1] = share and host:leaf("share", 0, 1, share[2], "rows") or wholeRows
+  program.extents, program.cellCount, program.hasGroups = extents, product(host, extents), hasGroups
   local along = state.request.axis or 0
   local digits = hasGroups and digitsInGroups(state, extents)
     or along > 0 and digitsOnLines(state, extents, along)
     or digitsOf(state, "cell", extents)
-  local flat = digits[1]
+  local flat = hasGroups and digits[1] or program.places.cell
   for axis = 2, hasGroups and #digits or 1 do
     flat = b:apply("add", b:apply("mul", flat, b:known(int, extents[axis])), digits[axis])
   end
+  if share then flat = placeInWhole(state, digits, flat, wholeRows) end
   state.indices = fromOne(b, digits)
-  b:effect("begin", nil, nil, hasGroups and flat or program.places.cell)
+  b:effect("begin", nil, nil, flat)
 end
 
 -- A buffer stands for its element at the running index. One with fewer cells stretches along its axes of 1.
