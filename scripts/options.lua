@@ -1,5 +1,8 @@
 -- Prices European options by Monte Carlo, beside the closed form of Black and Scholes, and draws the paths.
--- Usage: gpuhost options.lua [paths]
+-- Usage: gpuhost options.lua [paths]. Under mpirun the processes share the paths.
+local world = require("gpuhost.mpi")
+local say = world.rank == 1 and print or function() end
+
 local paths = math.tointeger(tonumber(arg[1] or 4e6))
 assert(paths and paths >= 1000, "usage: options.lua [paths], with 1000 paths or more")
 
@@ -39,15 +42,17 @@ end
 
 gpu.verify(500, payoffs(100), { rtol = 1e-3, atol = 1e-3 })
 
-print(("%d paths a strike\nstrike  %-18s %8s   %-18s %8s"):format(paths, "call", "exact", "put", "exact"))
+say(("%d paths a strike\nstrike  %-18s %8s   %-18s %8s"):format(paths, "call", "exact", "put", "exact"))
 for strike = 80, 120, 10 do
-  local sum, squares = gpu.sum(paths, payoffs(strike))
+  local sum, squares = world:sum(paths, payoffs(strike))
   local mean, exact = sum / paths, blackScholes(strike)
   local spread = ((squares / paths - mean * mean) / paths) ^ 0.5
   local row = "%6d  %7.4f +- %.4f  %8.4f   %7.4f +- %.4f  %8.4f"
-  print(row:format(strike, mean.x, spread.x, exact.x, mean.y, spread.y, exact.y))
+  say(row:format(strike, mean.x, spread.x, exact.x, mean.y, spread.y, exact.y))
   assert(gpu.length((mean - exact) / spread) < 7, "the estimate is too far from the closed form")
 end
+
+if world.rank > 1 then return end
 
 -- Time runs to the right, and prices from 40 to 200 upward. Paths that end above today's price are gold.
 local ROWS, COLUMNS, DRAWN = 540, 960, 1500
