@@ -5,6 +5,7 @@
 #include "bind/bind.h"
 #include "bind/program.h"
 #include "device/device.h"
+#include "device/dispatch.h"
 #include "platform/wake.h"
 
 static lua_State *volatile running;

@@ -6,6 +6,7 @@
 #include "bind/gpufor.h"
 #include "bind/list.h"
 #include "bind/module.h"
+#include "device/dispatch.h"
 #include "gpufor/whole.h"
 #include "gpufor/words.h"
 

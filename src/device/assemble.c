@@ -1,7 +1,12 @@
-// Writes a stage's complete text: directives, the runtime, the slots, the described sources, then main().
+#include "device/assemble.h"
+
 #include "base/embedded.h"
-#include "device/device.h"
+#include "device/cells.h"
+#include "device/combine.h"
+#include "device/declare.h"
+#include "device/info.h"
 #include "device/linked.h"
+#include "device/update.h"
 
 // A branch for each check would make a long text slow to compile.
 enum { MOST_COST_WITH_BRANCHES = 20000 };

@@ -1,7 +1,7 @@
 #include "device/barrier.h"
 
-#include "device/device.h"
 #include "device/gl.h"
+#include "device/info.h"
 
 static uint64_t span = 1;
 static Usage draws;

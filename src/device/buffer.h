@@ -9,9 +9,6 @@
 // Shaders count elements in 32 bits.
 #define BUFFER_MAX_ELEMENTS INT32_MAX
 
-// This many buffers can be released together, and all find room in the pool.
-enum { BUFFER_POOLED_COUNT = 2048 };
-
 typedef struct {
   size_t begin, end;
 } ByteRange;

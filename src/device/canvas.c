@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "device/device.h"
+#include "device/dispatch.h"
 #include "device/fault.h"
 #include "device/target.h"
 

@@ -1,6 +1,6 @@
-// Writes gh_step, which runs gh_cell for one or several cells in a row and moves their elements. A memory instruction
-// costs llvmpipe much the same whatever its size, so several elements travel as raw words in the widest that there is.
-#include "device/device.h"
+#include "device/cells.h"
+
+#include "device/info.h"
 #include "device/linked.h"
 
 enum { WORD_BYTES = 4 };

@@ -1,13 +1,15 @@
-// Updates of a small buffer meet in bins first: the group's, in shared memory, or the invocation's own. Each
-// invocation then runs many steps, and the bins are flushed to the buffer once, at its end.
+#include "device/combine.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "device/device.h"
+#include "device/info.h"
 #include "device/linked.h"
+#include "device/template.h"
+#include "device/update.h"
 
 enum { CELLS_PER_FLUSHED_BIN = 4, MOST_TURNS_AROUND_LOOPS = 4 };
 

@@ -6,6 +6,7 @@
 #include "base/cache.h"
 #include "base/embedded.h"
 #include "base/memory.h"
+#include "device/dispatch.h"
 #include "device/program.h"
 
 enum { COUNT, INSTANCES, COMMAND, NUMBERS, HAS_CELL, GROUPING };

@@ -1,9 +1,11 @@
-// How each element type is laid out for a shader, and the GLSL that reaches it.
+#include "device/declare.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 #include "device/linked.h"
+#include "device/route.h"
 
 static const char *value_type(const Slot *slot) { return slot->quads ? slot->type->glsl_quad : slot->type->glsl; }
 

@@ -1,75 +1,13 @@
-// The one open device: what it is, what it can do, and what has been asked of it.
+// The one open device: choosing it, opening it and waiting for it.
 #pragma once
 
-#include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "device/tuning.h"
+#include "device/info.h"
 #include "platform/context.h"
-
-typedef struct {
-  const char *renderer, *vendor, *version;
-  bool software; // the renderer runs on the CPU, whatever the kind
-  // Whose tuning it gets. GPUHOST_CLASS names another kind, which is how a GPU's code paths are tested without one.
-  DeviceKind kind;
-
-  // What the driver offers, whatever the kind.
-  bool mesa;                // the driver is Mesa's
-  bool int64;               // int64_t in shaders (ARB_gpu_shader_int64)
-  bool float_atomics;       // atomicAdd on a float (NV_shader_atomic_float)
-  bool double_atomics;      // atomicAdd on a double (NV_shader_atomic_float64)
-  bool int64_atomics;       // atomics on an int64_t in a buffer (NV_shader_atomic_int64)
-  bool subgroup_arithmetic; // subgroupAdd, subgroupInclusiveAdd ... in compute (KHR_shader_subgroup_arithmetic)
-  bool subgroup_shuffle;    // subgroupShuffle and subgroupShuffleXor in compute (KHR_shader_subgroup_shuffle)
-  bool subgroup_ballot;     // subgroupBallot, subgroupBroadcast ... in compute (KHR_shader_subgroup_ballot)
-  int subgroup_width;       // invocations in a subgroup, by KHR_shader_subgroup; 0 without it
-  bool arb_ballot;          // ballotARB and readInvocationARB (ARB_shader_ballot); only a shader can ask the width
-  bool buffer_pointers;     // shaders read and write through addresses (NV_shader_buffer_load and _store)
-  bool persistent_mapping;  // memory can stay mapped while the device uses it (ARB_buffer_storage)
-  bool reports_resets;      // the driver can be asked whether the device was reset (ARB_robustness)
-  bool caps_loops;          // all loops end after 65,535 turns in total: llvmpipe before Mesa 25
-  bool slow_dvec4_stores;   // one takes longer than two of uvec4: the same drivers
-  bool fused_multiply_add;  // a precise fma of floats is known to round once; GLSL lets it round twice
-  // These two follow the kind.
-  bool slow_doubles;     // doubles run at a sixteenth of floats' rate or less, as on all but data-centre GPUs
-  bool emulated_doubles; // doubles are done in integers, and compile slowly: Intel's chips since Ice Lake
-
-  int64_t buffer_bytes;        // the most in one buffer
-  int64_t memory_bytes;        // the most in all buffers, where the driver would not refuse more by itself
-  int64_t storage_block_bytes; // the most that a program can reach of one buffer at a time
-  int64_t block_reach_bytes;   // what one block really reaches: llvmpipe states a limit that it does not have
-  int threads;                 // that run the groups of a software device; 0 for the other kinds
-  int range_alignment;         // in bytes, of program_bind_range
-  int compute_blocks, vertex_blocks, fragment_blocks;
-  int texture_units, buffer_texels, vertex_attributes;
-  int groups[3], group_extent[3], group_size, shared_bytes;
-  int canvas_extent, draw_buffers;
-} DeviceInfo;
-
-typedef struct {
-  int64_t compiles, dispatches, draws, barriers, uploads, readbacks;
-  int64_t slices;               // pieces into which long runs were cut
-  int64_t waits;                // times that the host stopped until the device had done all its work
-  int64_t bytes_up, bytes_down; // copied to the device and back; memory that the host works on in place counts none
-  int64_t allocations;          // of device memory, not counting reuse
-  int64_t live_buffers, live_bytes;
-} Counters;
-
-extern Counters device_counters;
-// While this is set every dispatch fails, which stops a long job part of the way. A signal handler may set it.
-extern volatile sig_atomic_t device_is_interrupted;
-// The same, but only a long run of a user's kernel fails, at the end of a slice.
-extern volatile sig_atomic_t device_stops_long_runs;
 
 // Overrides GPUHOST_DEVICE. Call it before the device opens.
 void device_choose(const char *choice);
 // Opens the device at first use; it closes at exit. Creating a buffer, a program or a canvas calls this.
 bool device_open(void);
-// Needs the device open.
-const DeviceInfo *device_info(void);
-const Tuning *device_tuning(void);
-bool device_has_extension(const char *name);
 
 // Waits for all work. Fails with the first fault that a program has met since the last report.
 bool device_sync(void);

@@ -1,15 +1,22 @@
-// Runs compute programs, in as many dispatches as the device's limits ask for.
+#include "device/dispatch.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/progress.h"
 #include "device/barrier.h"
-#include "device/device.h"
-#include "device/fault.h"
+#include "device/combine.h"
+#include "device/info.h"
+#include "device/launch.h"
 #include "device/linked.h"
 #include "device/profile.h"
+#include "device/relay.h"
+#include "device/route.h"
+#include "device/slice.h"
+#include "device/trace.h"
+#include "device/variant.h"
 
-volatile sig_atomic_t device_is_interrupted;
+volatile sig_atomic_t device_is_interrupted, device_stops_long_runs;
 
 // llvmpipe hands a dispatch to its threads, which takes 15 to 35 microseconds, but runs a vertex stage on the caller's.
 // NULL on failure. A shader that started large is compiled again once its short runs have lost about as much time.
@@ -52,7 +59,8 @@ static bool run_slices(Program *program, int64_t first, int64_t count, int64_t g
     part = MIN(MIN(groups - done, program->most_groups), slicing.next);
     uint32_t range[] = {(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)count, (uint32_t)done};
     program_set(program, program->slot_count + BUILTIN_RANGE, range);
-    if (!dispatch(program, first, count, (int64_t[]){part, 1, 1}, invocations) || !slicing_wait(&slicing, part)) {
+    if (!dispatch(program, first, count, (int64_t[]){part, 1, 1}, invocations) ||
+        !slicing_wait(&slicing, part, &device_stops_long_runs)) {
       progress_erase();
       return false;
     }
@@ -88,6 +96,18 @@ static bool is_read_elsewhere(const Program *program, const Buffer *buffer) {
   return false;
 }
 
+int64_t program_range_limit(const Program *program) {
+  int64_t limit = INT64_C(1) << 30;
+  for (const Binding *binding = program->bindings; binding < program->bindings + program->slot_count; binding++) {
+    if (!slot_is_cell(&binding->slot)) continue;
+    int64_t reach = MIN(binding_reach(binding), device_info()->storage_block_bytes);
+    while (limit * binding->slot.type->bytes > reach) limit /= 2;
+  }
+  return limit;
+}
+
+void program_set_extent(Program *program, int64_t cells) { program->extent = cells; }
+
 static bool run_ranges(Program *program, int64_t count) {
   program->extent = count;
   program = variant_for_updates(program, count);
@@ -101,7 +121,7 @@ static bool run_ranges(Program *program, int64_t count) {
 }
 
 bool program_run_cells(Program *program, int64_t count) {
-  faults_forget_outputs(program);
+  trace_forget_outputs(program);
   // An output whose other cells are being read is written to fresh memory, which then trades places with the old.
   struct {
     Binding *binding;

@@ -2,12 +2,15 @@
 
 #include <sys/param.h>
 
-#include "device/device.h"
-#include "device/fault.h"
+#include "device/info.h"
+#include "device/launch.h"
 #include "device/linked.h"
+#include "device/occlusion.h"
 #include "device/profile.h"
 #include "device/storage.h"
 #include "device/target.h"
+#include "device/trace.h"
+#include "device/variant.h"
 
 const char *const draw_mode_names[] = {"POINTS",    "LINES",          "LINE_LOOP",    "LINE_STRIP",
                                        "TRIANGLES", "TRIANGLE_STRIP", "TRIANGLE_FAN", NULL};
@@ -25,22 +28,10 @@ const char *const blend_factor_names[] = {"ZERO",
                                           "SRC_ALPHA_SATURATE",
                                           NULL};
 
+bool draw_can_output(const ElementType *type) { return target_can_hold(type); }
+
 static GLenum gl_factor(BlendFactor factor) {
   return factor <= FACTOR_ONE ? (GLenum)factor : GL_SRC_COLOR + (GLenum)(factor - FACTOR_SRC_COLOR);
-}
-
-static void enable_attributes(const Program *program) {
-  static int enabled;
-  int count = 0;
-  for (int i = 0; i < program->slot_count; i++) count += program->bindings[i].route == ROUTE_ATTRIBUTE;
-  while (enabled < count) glEnableVertexAttribArray(enabled++);
-  while (enabled > count) glDisableVertexAttribArray(--enabled);
-}
-
-void draw_invocations(const Program *program, int64_t count) {
-  target_bind_nothing();
-  enable_attributes(program);
-  glDrawArrays(GL_POINTS, 0, (GLsizei)count);
 }
 
 static void set_state(const Program *program, const Draw *draw) {
@@ -49,7 +40,7 @@ static void set_state(const Program *program, const Draw *draw) {
   (draw->blend.enabled ? glEnable : glDisable)(GL_BLEND);
   glBlendEquation(equations[draw->blend.equation]);
   glBlendFunc(gl_factor(draw->blend.source), gl_factor(draw->blend.destination));
-  enable_attributes(program);
+  program_enable_attributes(program);
 }
 
 // llvmpipe sorts a whole batch into tiles before it shades any; a small batch of points stays in the cache.
@@ -90,6 +81,13 @@ static void bind_input(Buffer *buffer, GLenum target) {
   glBindBuffer(target, buffer->storage->name);
 }
 
+// What is drawn depends on the indices and the command too, and adds to what the targets held.
+static bool trace_draw(const Draw *draw) {
+  bool ok = trace_input(draw->indices) && trace_input(draw->command);
+  for (int i = 0; ok && i < draw->output_count; i++) ok = trace_output(&draw->outputs[i]->taint);
+  return ok && (draw->output_count > 0 || trace_output(&draw->canvas->taint));
+}
+
 static bool rasterize(Program *program, const Draw *draw) {
   if (draw->output_count == 0) {
     target_bind(draw->canvas->framebuffer);
@@ -110,7 +108,14 @@ static bool rasterize(Program *program, const Draw *draw) {
   profile_end();
   barrier_note_draw();
   device_counters.draws++;
-  return faults_note_draw(draw) && target_end(draw->outputs, draw->output_count);
+  return trace_draw(draw) && target_end(draw->outputs, draw->output_count);
+}
+
+static bool can_sift(const Program *program, const Draw *draw) {
+  // With several samples, a point's edges do not snap to pixels.
+  bool snaps = draw->output_count > 0 || draw->canvas->samples == 1;
+  return program->records_footprints && snaps && draw->mode == DRAW_POINTS && !draw->indices && !draw->command &&
+         draw->instances <= 1;
 }
 
 bool program_draw(Program *program, const Draw *draw) {
@@ -119,9 +124,10 @@ bool program_draw(Program *program, const Draw *draw) {
   if (!program) return false;
   Grid target =
       draw->output_count ? shape_as_grid(draw->outputs[0]->shape) : (Grid){draw->canvas->width, draw->canvas->height};
-  if (!program->records_footprints || !occlusion_pays(draw, target)) return rasterize(program, draw);
+  if (!can_sift(program, draw) || !occlusion_pays(draw->count, target)) return rasterize(program, draw);
   Draw sifted = *draw;
-  bool ok = occlusion_sift(program, &sifted, target) && rasterize(program, &sifted);
+  sifted.indices = occlusion_sift(program, &sifted.count, draw->depth_test, target);
+  bool ok = sifted.indices && rasterize(program, &sifted);
   buffer_release(sifted.indices);
   return ok;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/canvas.h"
+#include "device/info.h"
 #include "device/program.h"
 
 // GL's own numbers.
@@ -39,8 +40,6 @@ typedef struct {
 
 // GL's names without the prefix, in the order of the enums above; each list ends with NULL.
 extern const char *const draw_mode_names[], *const blend_equation_names[], *const blend_factor_names[];
-
-enum { DRAW_MAX_OUTPUTS = 8 };
 
 typedef struct {
   DrawMode mode;

@@ -2,19 +2,19 @@
 // first is raised then, once, and each stays with what its run wrote (taint.h).
 #pragma once
 
-#include "device/draw.h"
+#include "device/fault_messages.h"
 #include "device/taint.h"
 
 struct Download;
 
-// Call before each dispatch or draw: what the program writes takes on the taint of all that is bound to it.
-bool faults_expect(Program *program);
-// Call next if the program can fault, once its buffers are bound.
+// Counts the fetches, and the taints passed by hand. Runs on the two sides of one cannot share a record.
+extern uint64_t faults_interruptions;
+
+// Call before a run's taints are joined: it fetches the faults if too many are awaited.
+bool faults_make_room(void);
+// Gives a run a record, and makes *taint the run's own. Returns the record's number, or -1.
+int faults_add_run(FaultMessages *messages, Taint **taint);
 void faults_bind(int unit);
-// Call before a run that overwrites its cell outputs whole.
-void faults_forget_outputs(const Program *program);
-// Call after a draw, for its indices, its command and its targets.
-bool faults_note_draw(const Draw *draw);
 // As taint_join, for data that is copied.
 bool faults_pass(Taint **to, Taint *from);
 

@@ -1,15 +1,32 @@
 #include "device/gl.h"
 
+#include <string.h>
+
 #include "base/error.h"
-#include "device/device.h"
+#include "platform/context.h"
 
 void (*gl_buffer_storage)(GLenum target, GLsizeiptr bytes, const void *data, GLbitfield flags);
 GLenum (*gl_reset_status)(void);
 
+int gl_limit(GLenum name) {
+  GLint value = 0;
+  glGetIntegerv(name, &value);
+  return value;
+}
+
+bool gl_has_extension(const char *name) {
+  for (int i = 0, count = gl_limit(GL_NUM_EXTENSIONS); i < count; i++) {
+    if (strcmp((const char *)glGetStringi(GL_EXTENSIONS, i), name) == 0) return true;
+  }
+  return false;
+}
+
 bool gl_load(void) {
   gl_buffer_storage = (void (*)(GLenum, GLsizeiptr, const void *, GLbitfield))context_function("glBufferStorage");
   gl_reset_status = (GLenum(*)(void))context_function("glGetGraphicsResetStatusARB");
-  return gladLoadGL(context_function) || fail("out of memory while loading OpenGL");
+  if (!gladLoadGL(context_function)) return fail("out of memory while loading OpenGL");
+  if (!gl_has_extension("GL_ARB_robustness")) gl_reset_status = NULL;
+  return true;
 }
 
 void gl_use_program(GLuint name) {
@@ -53,6 +70,6 @@ bool gl_check(const char *what) {
   GLenum code = earlier_error;
   earlier_error = GL_NO_ERROR;
   // After a reset the first few reads can succeed, with stale data and no error.
-  if (device_info()->reports_resets && gl_reset_status() != GL_NO_ERROR) code = CONTEXT_LOST;
+  if (gl_reset_status && gl_reset_status() != GL_NO_ERROR) code = CONTEXT_LOST;
   return check_code(code, what);
 }

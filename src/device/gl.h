@@ -7,14 +7,17 @@
 // The most bindings of one kind that a program gets.
 enum { MAX_UNITS = 32 };
 
-// From extensions, so there only if DeviceInfo has persistent_mapping and reports_resets.
+// There only if DeviceInfo has persistent_mapping.
 enum { MAP_PERSISTENT_BIT = 0x40, MAP_COHERENT_BIT = 0x80, CLIENT_STORAGE_BIT = 0x200 };
 enum { CLIENT_MAPPED_BUFFER_BARRIER_BIT = 0x4000 };
 extern void (*gl_buffer_storage)(GLenum target, GLsizeiptr bytes, const void *data, GLbitfield flags);
+// NULL where the driver cannot be asked whether the device was reset.
 extern GLenum (*gl_reset_status)(void);
 
 // Finds the functions, once a context is current.
 bool gl_load(void);
+int gl_limit(GLenum name);
+bool gl_has_extension(const char *name);
 
 // glUseProgram, unless that program is in use already.
 void gl_use_program(GLuint name);

@@ -1,13 +1,16 @@
-// Everything that comes before a dispatch or a draw.
+#include "device/launch.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "device/device.h"
-#include "device/fault.h"
 #include "device/linked.h"
+#include "device/program.h"
+#include "device/route.h"
 #include "device/storage.h"
+#include "device/target.h"
+#include "device/trace.h"
 
 static bool upload_uniforms(const Program *program, Shader *shader) {
   int count = program->slot_count + BUILTIN_COUNT;
@@ -38,16 +41,6 @@ static void bind_attribute(const Binding *binding, const Storage *storage) {
   } else {
     glVertexAttribPointer(binding->unit, type->components, GL_FLOAT, GL_FALSE, 0, NULL);
   }
-}
-
-int64_t program_range_limit(const Program *program) {
-  int64_t limit = INT64_C(1) << 30;
-  for (const Binding *binding = program->bindings; binding < program->bindings + program->slot_count; binding++) {
-    if (!slot_is_cell(&binding->slot)) continue;
-    int64_t reach = MIN(binding_reach(binding), device_info()->storage_block_bytes);
-    while (limit * binding->slot.type->bytes > reach) limit /= 2;
-  }
-  return limit;
 }
 
 static bool bind_buffer(const Program *program, const Binding *binding, int64_t first_cell, int64_t cell_count) {
@@ -84,7 +77,7 @@ static bool bind_buffer(const Program *program, const Binding *binding, int64_t 
 }
 
 bool program_prepare(Program *program, Shader *shader, int64_t first_cell, int64_t cell_count) {
-  if (!faults_expect(program)) return false;
+  if (!trace_run(program)) return false;
   const Binding *end = program->bindings + program->slot_count;
   for (const Binding *binding = program->bindings; binding < end; binding++) {
     if (!binding_has_buffer(binding)) continue;
@@ -96,7 +89,21 @@ bool program_prepare(Program *program, Shader *shader, int64_t first_cell, int64
   for (const Binding *binding = program->bindings; binding < end; binding++) {
     if (binding_has_buffer(binding)) barrier_note(&binding->buffer->storage->usage, slot_is_written(&binding->slot));
   }
-  if (program->fault_unit >= 0) faults_bind(program->fault_unit);
+  if (program->fault_unit >= 0) trace_bind_faults(program);
   gl_use_program(shader->name);
   return upload_uniforms(program, shader);
+}
+
+void program_enable_attributes(const Program *program) {
+  static int enabled;
+  int count = 0;
+  for (int i = 0; i < program->slot_count; i++) count += program->bindings[i].route == ROUTE_ATTRIBUTE;
+  while (enabled < count) glEnableVertexAttribArray(enabled++);
+  while (enabled > count) glDisableVertexAttribArray(--enabled);
+}
+
+void draw_invocations(const Program *program, int64_t count) {
+  target_bind_nothing();
+  program_enable_attributes(program);
+  glDrawArrays(GL_POINTS, 0, (GLsizei)count);
 }

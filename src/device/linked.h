@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/text.h"
-#include "device/draw.h"
-#include "device/gl.h"
-#include "device/template.h"
+#include "device/buffer.h"
+#include "device/fault_messages.h"
+#include "device/shader.h"
+#include "device/uniform.h"
 
 // How a slot's data reaches the shader.
 typedef enum { ROUTE_UNIFORM, ROUTE_BLOCK, ROUTE_TEXTURE, ROUTE_ATTRIBUTE, ROUTE_SHARED, ROUTE_PRIVATE } Route;
@@ -21,7 +21,7 @@ typedef enum {
 } UpdateMethod;
 
 // What the buffers of a run decide about a slot. Zeros are the usual form; a program in another is a variant.
-typedef struct {
+typedef struct SlotForm {
   int pages; // the storage blocks that the buffer is spread over
   int bins;  // the length of the array in which its updates are combined
 } SlotForm;
@@ -47,22 +47,12 @@ typedef struct Binding {
   int64_t first, count;
 } Binding;
 
-// A linked GL program, shared by every Program of the same text.
-typedef struct Shader {
-  int references;
-  GLuint name;
-  char *text;
-  GLint *locations;           // by slot; NULL until the first run
-  char *uploaded;             // the uniform values that GL holds
-  int short_runs;             // that were dispatched, for want of `as_vertices`
-  struct Shader *as_vertices; // a vertex stage alone: the same cells, or the points' footprints; or NULL
-} Shader;
+enum { FOOTPRINT_UNIT = 7 }; // see occlusion.h
 
 // Uniforms that follow the described slots in every program.
 enum { BUILTIN_RANGE, BUILTIN_GUARD, BUILTIN_COUNT };
 
-struct Program {
-  int references;
+typedef struct Program {
   Arena arena;
   ProgramKind kind;
   const char *label;
@@ -77,7 +67,7 @@ struct Program {
   Shader *shader;
 
   ProgramDesc desc; // a copy, less the lines' origins
-  Program *variants, *next_variant;
+  struct Program *variants, *next_variant;
   int64_t cells_run;                  // as far as combine.c counts
   int64_t extent;                     // see program_set_extent
   double seconds_per_cell, run_began; // 0 until a run has been timed
@@ -92,20 +82,8 @@ struct Program {
   size_t value_bytes;
 
   int fault_unit; // -1 if nothing can go wrong
-  const char **faults;
-  int user_fault_count, library_fault_count;
-  bool awaits_faults;
-};
-
-// One stage's complete text, and where the described sources start in it.
-typedef struct {
-  GLenum type;
-  Text text;
-  struct {
-    const Source *source;
-    int first_line;
-  } parts[2];
-} StageText;
+  FaultMessages *messages;
+} Program;
 
 static inline bool slot_is_cell(const Slot *slot) { return slot->kind == SLOT_CELL_IN || slot->kind == SLOT_CELL_OUT; }
 static inline bool slot_is_written(const Slot *slot) {
@@ -118,98 +96,17 @@ static inline bool binding_has_buffer(const Binding *binding) {
 static inline bool binding_retries(const Binding *binding) {
   return binding->method == METHOD_SWAP || binding->method == METHOD_RELAY;
 }
+static inline void binding_attach(Binding *binding, Buffer *buffer, int64_t first, int64_t count) {
+  binding->buffer = buffer;
+  binding->first = first;
+  binding->count = count;
+}
 static inline int64_t binding_bytes(const Binding *binding) { return binding->count * binding->buffer->type->bytes; }
 static inline Binding *bindings_end(const Program *program) { return program->bindings + program->slot_count; }
 
-// program.c
-// `forms` has one for each binding, or is NULL.
-Program *program_create_in_forms(const ProgramDesc *desc, const SlotForm *forms);
+// The cheapest method that the device has for the slot's type.
+UpdateMethod update_method(const Slot *slot, Route route);
 Binding *program_add_slot(Program *program, Slot slot, Route route);
 // Adds the uniform `int OWNER_PURPOSE`.
 Binding *program_add_int(Program *program, const char *owner, const char *purpose);
 void binding_set_int(Program *program, const Binding *binding, int64_t value);
-
-// variant.c: each gives the program to run with the buffers that are bound, which may be the same one. NULL on failure.
-Program *variant_for_updates(Program *program, int64_t cells);
-// Cell slots are to reach `cells` elements.
-Program *variant_for_sizes(Program *program, int64_t cells);
-
-// cells.c
-// Whether a driver that takes a cell's input for constant could load it after an output has overwritten it.
-bool cells_may_load_late(const Program *program);
-Slot cell_carrier(Program *program, const Slot *slot);
-void cells_append_step(Text *text, const Program *program);
-
-// route.c
-bool slots_route(Program *program);
-// The most bytes of a buffer that the binding can reach.
-int64_t binding_reach(const Binding *binding);
-int64_t slot_page_bytes(const Slot *slot);
-
-// declare.c
-void slot_declare(Text *text, const Binding *binding, GLenum stage);
-// $T is an element's type, $S a component's, and $M that of the words that the array is declared as. $W is word `c` of
-// element `i`. $F makes a component of `word`, and $P a word of `part`.
-Fields array_fields(const Binding *array);
-// Defines a function whose body runs on the page that holds element `i`.
-void array_define(Text *text, const Binding *array, const Fields *fields, const char *head, const char *body);
-
-// update.c
-UpdateMethod update_method(const Slot *slot, Route route);
-bool update_is_checked(const Slot *slot, Update update);
-void updates_append_extensions(Text *text, const Program *program);
-void updates_define(Text *text, const Binding *array);
-
-// relay.c
-void relay_add_slots(Program *program);
-// NULL on failure.
-Buffer *relay_bind(Program *program, int64_t groups);
-void relay_release(Buffer *scratch);
-
-// combine.c
-// Sets `bins` in the forms of the slots that gain from them in this run. False if there are none.
-bool bins_choose(Program *program, int64_t cells, SlotForm *forms);
-void bins_add_slots(Program *program);
-void bins_define(Text *text, const Binding *binding);
-void bins_append_main(Text *text, const Program *program);
-// Sets the uniforms for a range of cells, and returns the steps that each invocation takes.
-int64_t bins_start(Program *program, int64_t cells);
-
-// slice.c
-typedef struct {
-  Program *program;
-  int64_t next; // groups in the next slice
-  int64_t groups, done, unpaced;
-  int64_t first, cells, total; // `total` is 0 for a run that is not waited for
-  double began, ended;
-} Slicing;
-Slicing slicing_begin(Program *program, int64_t first, int64_t count, int64_t groups);
-// Call after each dispatch. Fails if the user has asked to stop.
-bool slicing_wait(Slicing *slicing, int64_t groups);
-
-// assemble.c: writes a whole stage.
-bool source_can_fault(const Source *source);
-bool program_can_fault(const Program *program);
-void stage_assemble(StageText *stage, const Program *program, const ProgramDesc *desc);
-
-// shader.c
-Shader *shader_acquire(const StageText *stages, int stage_count, const char *label);
-void shader_release(void *shader);
-// Compiles `as_vertices`: the first stage's text, with GH_AS_VERTICES defined.
-bool shader_add_vertex_form(Shader *shader, const char *label);
-
-// draw.c: runs the program in use as a vertex stage, drawing nothing.
-void draw_invocations(const Program *program, int64_t count);
-
-// occlusion.c
-enum { FOOTPRINT_UNIT = 7 };
-bool occlusion_pays(const Draw *draw, Grid target);
-// Makes the draw one by indices, of the points that can show. Release its `indices` afterwards, on failure too.
-bool occlusion_sift(Program *program, Draw *draw, Grid target);
-
-// reflect.c: finds a whole shader's slots.
-bool slots_reflect(Program *program);
-
-// launch.c: makes the program current with its uniforms and buffers, after the barriers that they need.
-// Cell slots are bound from `first_cell` on.
-bool program_prepare(Program *program, Shader *shader, int64_t first_cell, int64_t cell_count);

@@ -3,8 +3,9 @@
 #include <sys/param.h>
 
 #include "base/embedded.h"
-#include "device/device.h"
-#include "device/linked.h"
+#include "base/shape.h"
+#include "device/info.h"
+#include "device/shader.h"
 
 // A part's groups stay within the least limit that a driver may have.
 enum { QUAD = 16, GROUP_SIZE = 256, PART_BYTES = 128 << 20 };

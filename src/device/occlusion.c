@@ -1,8 +1,10 @@
-// Finds which of many opaque points can show. llvmpipe spends over 100 ns on each point that it rasterises, and a
-// tenth of that on running the vertex stage alone; its memory is the host's, so the sifting is done here.
+#include "device/occlusion.h"
+
 #include "base/memory.h"
-#include "device/device.h"
+#include "device/info.h"
+#include "device/launch.h"
 #include "device/linked.h"
+#include "device/program.h"
 #include "device/storage.h"
 
 // As shaders/footprint.glsl writes it. A key of 0 means that the point must be drawn.
@@ -20,13 +22,9 @@ typedef struct {
 
 static int64_t cell_count(Grid target) { return (int64_t)(target.width + 1) * (target.height + 1); }
 
-bool occlusion_pays(const Draw *draw, Grid target) {
-  // With several samples, a point's edges do not snap to pixels.
-  bool snaps = draw->output_count > 0 || draw->canvas->samples == 1;
-  return snaps && draw->mode == DRAW_POINTS && !draw->indices && !draw->command && draw->instances <= 1 &&
-         draw->count >= LEAST_POINTS && draw->count >= cell_count(target) &&
-         cell_count(target) < 1 << (32 - SIZE_BITS) &&
-         draw->count * (int64_t)sizeof(Footprint) <= device_info()->storage_block_bytes;
+bool occlusion_pays(int64_t points, Grid target) {
+  return points >= LEAST_POINTS && points >= cell_count(target) && cell_count(target) < 1 << (32 - SIZE_BITS) &&
+         points * (int64_t)sizeof(Footprint) <= device_info()->storage_block_bytes;
 }
 
 static bool record_footprints(Program *program, Buffer *footprints, Grid target) {
@@ -46,33 +44,36 @@ static bool record_footprints(Program *program, Buffer *footprints, Grid target)
 }
 
 // Sets shows[i] for each point that no other of the same footprint hides.
-static void sift(const Footprint *footprints, const Draw *draw, Holder *holders, bool *shows) {
-  for (int32_t i = 0; i < draw->count; i++) {
+static void sift(const Footprint *footprints, int64_t count, bool depth_test, Holder *holders, bool *shows) {
+  for (int32_t i = 0; i < count; i++) {
     Footprint footprint = footprints[i];
     Holder *holder = &holders[footprint.key >> SIZE_BITS];
     bool has_rival = footprint.key != 0 && holder->footprint.key == footprint.key;
-    shows[i] = !has_rival || !draw->depth_test || footprint.depth <= holder->footprint.depth;
+    shows[i] = !has_rival || !depth_test || footprint.depth <= holder->footprint.depth;
     if (!shows[i]) continue;
     if (has_rival) shows[holder->point] = false;
     if (footprint.key != 0) *holder = (Holder){footprint, i};
   }
 }
 
-bool occlusion_sift(Program *program, Draw *draw, Grid target) {
+Buffer *occlusion_sift(Program *program, int64_t *count, bool depth_test, Grid target) {
   // One buffer holds the footprints, and then the indices.
-  Buffer *scratch = draw->indices = buffer_create(TYPE_FLOAT2, shape_flat(draw->count));
+  Buffer *scratch = buffer_create(TYPE_FLOAT2, shape_flat(*count));
   Holder *holders = memory_zeroed((size_t)cell_count(target) * sizeof *holders);
-  bool *shows = memory_resize(NULL, (size_t)draw->count);
+  bool *shows = memory_resize(NULL, (size_t)*count);
   void *data =
       scratch && holders && shows && record_footprints(program, scratch, target) ? storage_map(scratch->storage) : NULL;
   if (data) {
-    sift(data, draw, holders, shows);
+    sift(data, *count, depth_test, holders, shows);
     uint32_t *indices = data;
-    draw->count = 0;
-    for (int32_t i = 0; i < scratch->size; draw->count += shows[i++]) indices[draw->count] = (uint32_t)i;
+    int64_t shown = 0;
+    for (int32_t i = 0; i < scratch->size; shown += shows[i++]) indices[shown] = (uint32_t)i;
+    *count = shown;
     storage_unmap(scratch->storage);
   }
   free(holders);
   free(shows);
-  return data != NULL;
+  if (data) return scratch;
+  buffer_release(scratch);
+  return NULL;
 }

@@ -1,11 +1,19 @@
+#include "device/program.h"
+
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "device/assemble.h"
+#include "device/combine.h"
 #include "device/device.h"
 #include "device/linked.h"
 #include "device/profile.h"
+#include "device/reflect.h"
+#include "device/relay.h"
+#include "device/route.h"
+#include "device/update.h"
 
 static const Slot builtin_slots[BUILTIN_COUNT] = {
     [BUILTIN_RANGE] = {.name = "gh_range", .glsl_type = "ivec4"},
@@ -41,24 +49,12 @@ static bool keep_desc(Program *program, const ProgramDesc *original) {
   desc->label = program->label = keep(program, desc->label ? desc->label : "a program");
   desc->version = keep(program, desc->version);
   desc->directives = keep(program, desc->directives);
-  desc->user.faults = program->faults;
-  desc->library.faults = program->faults + desc->user.fault_count;
+  program->messages = desc->label ? fault_messages_create(desc, desc->label) : NULL;
+  if (!program->messages) return false;
+  desc->user.faults = program->messages->texts;
+  desc->library.faults = program->messages->texts + desc->user.fault_count;
   keep_source(program, &desc->fragment);
   return keep_code(program, &desc->user) && keep_code(program, &desc->library) && !program->arena.failed;
-}
-
-Binding *program_add_slot(Program *program, Slot slot, Route route) {
-  Binding *binding = &program->bindings[program->slot_count++];
-  binding->slot = binding->carrier = slot;
-  binding->route = route;
-  binding->method = update_method(&slot, route);
-  program->retries |= binding_retries(binding);
-  return binding;
-}
-
-Binding *program_add_int(Program *program, const char *owner, const char *purpose) {
-  Slot slot = {.name = arena_printf(&program->arena, "%s_%s", owner, purpose), .glsl_type = "int"};
-  return program_add_slot(program, slot, ROUTE_UNIFORM);
 }
 
 static bool add_slots(Program *program, const SlotForm *forms) {
@@ -92,17 +88,6 @@ static bool check_int64(const Program *program) {
   return !is_needed || device_info()->int64 ||
          fail("%s needs 64-bit integers (GL_ARB_gpu_shader_int64), which %s lacks", program->label,
               device_info()->renderer);
-}
-
-static bool copy_faults(Program *program, const ProgramDesc *desc) {
-  int user = program->user_fault_count = desc->user.fault_count;
-  int library = program->library_fault_count = desc->library.fault_count;
-  program->faults = arena_allocate(&program->arena, (user + library) * sizeof(const char *));
-  if (!program->faults) return false;
-  for (int i = 0; i < user + library; i++) {
-    program->faults[i] = keep(program, i < user ? desc->user.faults[i] : desc->library.faults[i - user]);
-  }
-  return !program->arena.failed;
 }
 
 static bool lay_out_values(Program *program) {
@@ -182,8 +167,7 @@ static bool compile(Program *program, const ProgramDesc *desc) {
 
 static bool build(Program *program, const ProgramDesc *desc, const SlotForm *forms) {
   program->most_groups = device_info()->groups[0];
-  if (!copy_faults(program, desc) || !keep_desc(program, desc) || !add_slots(program, forms) || !check_int64(program))
-    return false;
+  if (!keep_desc(program, desc) || !add_slots(program, forms) || !check_int64(program)) return false;
   program->fault_unit = program_can_fault(program) || source_can_fault(&desc->fragment) ? 0 : -1;
   if (desc->kind == PROGRAM_WHOLE) {
     if (!compile(program, desc) || !slots_reflect(program)) return false;
@@ -201,24 +185,19 @@ Program *program_create(const ProgramDesc *desc) { return program_create_in_form
 Program *program_create_in_forms(const ProgramDesc *desc, const SlotForm *forms) {
   Program *program = device_open() ? memory_zeroed(sizeof *program) : NULL;
   if (!program) return NULL;
-  program->references = 1;
   program->kind = desc->kind;
   if (build(program, desc, forms)) return program;
   program_release(program);
   return NULL;
 }
 
-Program *program_retain(Program *program) {
-  program->references++;
-  return program;
-}
-
 void program_release(void *program) {
   Program *self = program;
-  if (!self || --self->references > 0) return;
+  if (!self) return;
   program_release(self->variants);
   program_release(self->next_variant);
   shader_release(self->shader);
+  fault_messages_release(self->messages);
   arena_free(&self->arena);
   free(self);
 }
@@ -236,12 +215,6 @@ void program_set(Program *program, int slot, const void *value) {
 
 void program_set_int(Program *program, int slot, int32_t value) { program_set(program, slot, &value); }
 
-void binding_set_int(Program *program, const Binding *binding, int64_t value) {
-  program_set_int(program, (int)(binding - program->bindings), (int32_t)value);
-}
-
-void program_set_extent(Program *program, int64_t cells) { program->extent = cells; }
-
 // For 0 <= n < 2^31, n / d is the high half of 2n * ceil(2^(31+s) / d), shifted right by s = ceil(log2 d).
 Divisor divisor_of(int32_t divisor) {
   uint64_t d = (uint64_t)MAX(divisor, 1);
@@ -258,8 +231,5 @@ void program_bind(Program *program, int slot, Buffer *buffer) {
 }
 
 void program_bind_range(Program *program, int slot, Buffer *buffer, int64_t first, int64_t count) {
-  Binding *binding = &program->bindings[slot];
-  binding->buffer = buffer;
-  binding->first = first;
-  binding->count = count;
+  binding_attach(&program->bindings[slot], buffer, first, count);
 }

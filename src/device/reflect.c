@@ -1,4 +1,5 @@
-// Finds the slots of a whole shader by asking the driver.
+#include "device/reflect.h"
+
 #include <string.h>
 
 #include "device/linked.h"

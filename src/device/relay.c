@@ -1,8 +1,9 @@
-// The scratch memory of METHOD_RELAY: see shaders/updates/relay_records.glsl.
+#include "device/relay.h"
+
 #include <sys/param.h>
 
-#include "device/device.h"
 #include "device/fault.h"
+#include "device/info.h"
 #include "device/linked.h"
 #include "device/storage.h"
 
@@ -66,7 +67,7 @@ Buffer *relay_bind(Program *program, int64_t groups) {
   bool is_sparse = words > WORDS_WORTH_AN_INVOCATION * groups * program->group_size;
   if (scratch && ((is_sparse && is_as_left(scratch, records)) || buffer_fill(scratch, &(uint32_t){0}))) {
     left.records = records;
-    program_bind(program, (int)(program->relay - program->bindings), scratch);
+    binding_attach(program->relay, scratch, 0, words);
     return scratch;
   }
   buffer_release(scratch);

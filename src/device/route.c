@@ -1,7 +1,9 @@
-// Chooses how each slot's data reaches the shader.
+#include "device/route.h"
+
 #include <sys/param.h>
 
-#include "device/device.h"
+#include "device/cells.h"
+#include "device/info.h"
 #include "device/linked.h"
 
 // A texel holds up to 16 bytes: a whole load, a matrix's column, or for 64-bit numbers an equal part of a load.

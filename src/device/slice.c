@@ -1,18 +1,16 @@
-// Cuts a long run into slices of a fraction of a second, and waits for each: so a desktop's driver sees no hang, and
-// Ctrl-C is heard. A run that is small, or that an earlier one showed to be quick, goes whole and is not waited for.
+#include "device/slice.h"
+
 #include <math.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "device/device.h"
+#include "device/info.h"
 #include "device/linked.h"
 
 static const double SLICE_SECONDS = 0.1, WHOLE_SECONDS = 0.25, UNSEEN_SECONDS = 1;
 enum { MOST_GROWTH = 8, LOOP_COST = 1 << 18, LEAST_COST = 256 };
-
-volatile sig_atomic_t device_stops_long_runs;
 
 // The power of two of a uniform that may bound a loop: a single number, and no seed.
 static int magnitude(const Program *program, const Binding *binding) {
@@ -75,7 +73,7 @@ Slicing slicing_begin(Program *program, int64_t first, int64_t count, int64_t gr
   return slicing;
 }
 
-bool slicing_wait(Slicing *slicing, int64_t groups) {
+bool slicing_wait(Slicing *slicing, int64_t groups, const volatile sig_atomic_t *should_stop) {
   if (!slicing->total) return true;
   Program *program = slicing->program;
   wait_for_device();
@@ -101,6 +99,6 @@ bool slicing_wait(Slicing *slicing, int64_t groups) {
   }
   if (lasted > UNSEEN_SECONDS) progress_draw(program->label, cells_done, slicing->total, lasted);
   // The library's own passes end soon, and a sort that stopped half way would lose data.
-  bool stops = device_stops_long_runs && program->desc.user.source.text && lasted > WHOLE_SECONDS;
+  bool stops = *should_stop && program->desc.user.source.text && lasted > WHOLE_SECONDS;
   return !stops || fail("interrupted!");
 }

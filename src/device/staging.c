@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "device/device.h"
+#include "device/info.h"
 #include "device/mover.h"
 
 enum { BAY_COUNT = 4, BAY_BYTES = 2 << 20 };

@@ -2,7 +2,7 @@
 // while the device moves another, and fences keep either from touching a part that the other is using.
 #pragma once
 
-#include "device/transfer.h"
+#include "device/storage.h"
 
 bool staging_upload(Storage *storage, size_t offset, size_t bytes, const void *data);
 bool staging_download(const Download *downloads, int count);

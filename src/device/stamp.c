@@ -3,8 +3,9 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "device/device.h"
+#include "device/dispatch.h"
 #include "device/fault.h"
+#include "device/info.h"
 #include "device/storage.h"
 
 const Slot stamp_slots[] = {{"gh_stamp_box", SLOT_CELL_OUT, TYPE_FLOAT4},

@@ -5,8 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "device/buffer.h"
-#include "device/device.h"
+#include "device/info.h"
 
 enum { POOL_BLOCKS = 2 * BUFFER_POOLED_COUNT, POOL_FLOOR_BYTES = 256 << 20, SHELF_COUNT = 251 };
 // Capacities are rounded up by a sixteenth at most, so that buffers of nearly one size can take each other's place.

@@ -29,6 +29,13 @@ typedef struct Storage {
   LIST_ENTRY(Storage) on_shelf;
 } Storage;
 
+// Some bytes of a storage, and their place on the host.
+typedef struct Download {
+  Storage *storage;
+  size_t offset, bytes;
+  void *data;
+} Download;
+
 // The contents are undefined.
 Storage *storage_acquire(size_t bytes);
 void storage_release(Storage *storage);

@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "device/device.h"
-#include "device/draw.h"
+#include "device/info.h"
 #include "device/storage.h"
 
 typedef struct {
@@ -29,7 +28,7 @@ static PixelFormat pixel_format(const ElementType *type) {
   return (PixelFormat){forms[type->components - 1][0], forms[type->components - 1][1], GL_FLOAT};
 }
 
-bool draw_can_output(const ElementType *type) { return pixel_format(type).texture != 0; }
+bool target_can_hold(const ElementType *type) { return pixel_format(type).texture != 0; }
 
 static bool discards;
 

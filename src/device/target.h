@@ -15,6 +15,7 @@ bool target_check(const char *what);
 // Binds a buffer as the pixel pack or unpack buffer. The caller unbinds it.
 bool target_bind_pixels(Buffer *buffer, GLenum target);
 
+bool target_can_hold(const ElementType *type);
 // Binds a framebuffer that holds the buffers' present values, with depth cleared. They all have the same grid.
 bool target_begin(Buffer *const *outputs, int count);
 // Copies what was drawn back to the buffers.

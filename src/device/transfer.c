@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/element.h"
-#include "device/device.h"
+#include "device/info.h"
 #include "device/mover.h"
 #include "device/staging.h"
 

@@ -4,12 +4,6 @@
 
 #include "device/storage.h"
 
-typedef struct Download {
-  Storage *storage;
-  size_t offset, bytes;
-  void *data;
-} Download;
-
 // The device must not map buffers: there the host writes in place.
 bool transfer_up(Storage *storage, size_t offset, size_t bytes, const void *data);
 // Waits once for all of them. Fails if any work so far has, or the device was reset.

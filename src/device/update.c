@@ -1,13 +1,11 @@
-// Atomic updates: each array takes the cheapest method that the device has for its type. None of them takes a lock.
-// The templates in shaders/updates define NAME_OP_part, which updates one component and returns its old value.
+#include "device/update.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/embedded.h"
-#include "device/device.h"
+#include "device/declare.h"
 #include "device/linked.h"
-
-const char *const update_names[] = {"add", "min", "max", "and", "or", "xor", "set", "claim", NULL};
 
 static const struct {
   const char *atomic, *result;
@@ -21,23 +19,6 @@ static const struct {
     [UPDATE_SET] = {"atomicExchange", "value"},
     [UPDATE_CLAIM] = {"GH_CLAIM", "old == 0u ? value : old"},
 };
-
-UpdateMethod update_method(const Slot *slot, Route route) {
-  const DeviceInfo *device = device_info();
-  unsigned all = slot->updates | slot->fetches;
-  bool only_adds = all == 1U << UPDATE_ADD;
-  if (!all) return METHOD_NONE;
-  if (route == ROUTE_PRIVATE) return METHOD_PLAIN;
-  if (slot->type->bytes == 1) return route == ROUTE_BLOCK ? METHOD_SWAP : METHOD_NATIVE;
-  if (slot->type->component->bytes == 4) {
-    return slot->type->whole || (only_adds && device->float_atomics) ? METHOD_NATIVE : METHOD_SWAP;
-  }
-  if (route == ROUTE_BLOCK && device->int64_atomics) {
-    return slot->type->whole || (only_adds && device->double_atomics) ? METHOD_NATIVE : METHOD_SWAP;
-  }
-  unsigned by_halves = 1U << UPDATE_ADD | 1U << UPDATE_AND | 1U << UPDATE_OR | 1U << UPDATE_XOR;
-  return slot->type->whole && !slot->fetches && !(all & ~by_halves) ? METHOD_HALVES : METHOD_RELAY;
-}
 
 bool update_is_checked(const Slot *slot, Update update) {
   return update == UPDATE_ADD && (slot->updates >> update & 1) && slot->type->whole && slot->type->bytes < 8;

@@ -1,7 +1,11 @@
-// A program is compiled again, from the description that it kept, when a run's buffers call for another form.
+#include "device/variant.h"
+
 #include "base/memory.h"
-#include "device/device.h"
+#include "device/combine.h"
+#include "device/info.h"
 #include "device/linked.h"
+#include "device/program.h"
+#include "device/route.h"
 
 static bool has_forms(const Program *program, const SlotForm *forms) {
   for (int i = 0; i < program->slot_count; i++) {

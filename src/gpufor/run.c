@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "device/device.h"
+#include "device/dispatch.h"
 #include "device/stamp.h"
 #include "gpufor/step.h"
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "device/device.h"
+#include "device/dispatch.h"
 #include "device/fault.h"
 #include "ops/matmul_programs.h"
 #include "ops/matmul_vector.h"

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "device/dispatch.h"
 #include "ops/user_code.h"
 
 enum { RECIPE_MAX_FILES = 6, RECIPE_MAX_DEFINES = 12, RECIPE_MAX_FAULTS = 2 };

@@ -5,6 +5,7 @@
 
 #include <sys/param.h>
 
+#include "device/dispatch.h"
 #include "ops/reduce_lanes.h"
 #include "ops/reduce_pass.h"
 

@@ -9,6 +9,7 @@
 #include "bind/module.h"
 #include "bind/records.h"
 #include "device/device.h"
+#include "device/dispatch.h"
 
 enum { SHAPE = 1, FUNCTION, OPTIONS, OUTS };
 
