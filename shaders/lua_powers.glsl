@@ -80,6 +80,15 @@ float lua_exp(float x) {
   return result;
 }
 
+// Only: float, fused
+// The GPU's own exp2, corrected for the rounding of its argument. Far out, the correction may be NaN.
+float lua_exp(float x) {
+  const float log_two_rest = -1.90465432e-9;
+  precise float power = x * lua_log2_e_real, rough = exp2(power);
+  precise float result = fma(rough, fma(-power, log_two_rest, fma(-power, lua_log_two_real, x)), rough);
+  return isnan(result) ? rough : result;
+}
+
 // Only: float
 // With s = (m - 1) / (m + 1), log2(m) is 2 log2(e) s + s^3 times this series in x = s^2. For s within 0.1716 of 0.
 float lua_log2_series(float x) { polynomial(x, 0.961798274, 0.57675427, 0.430952644); }

@@ -23,9 +23,10 @@ float roughQuotient(float a, float b) { precise float inverse = 1.0 / b, quotien
 float roughRoot(float x) { precise float root = 1.0 / inversesqrt(x); return root; }
 // llvmpipe's exp2 is rougher than a GPU's.
 float fineExp2(float x) {
+  float near = clamp(x, -200.0, 200.0), whole = round(near);
   double sum = 1.0lf;
-  for (int k = 16; k > 0; k--) sum = 1.0lf + sum * double(x) * 0.6931471805599453lf / k;
-  return float(sum);
+  for (int k = 16; k > 0; k--) sum = 1.0lf + sum * double(near - whole) * 0.6931471805599453lf / k;
+  return isnan(x) ? x : float(ldexp(sum, int(whole)));
 }
 float fused(float a, float b, float c) { precise double sum = double(a) * double(b) + double(c); return float(sum); }
 double fused(double a, double b, double c) { precise double sum = fma(a, b, c); return sum; }
