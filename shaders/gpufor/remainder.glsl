@@ -1,5 +1,9 @@
 // a % b with the sign of a, as in C. Drivers treat a negative int as unsigned.
 #define GH_REMAINDER(a, b) ((a) - (b) * ((a) / (b)))
+// For constant divisors: `a / GH_DIVISOR_AND_SIGN(b)` is a / b, but a / 1 * -1 where b is -1.
+#define GH_IS_MINUS_ONE(b) (1 - abs(sign((b) + 1)))
+#define GH_NOT_MINUS_ONE(b) ((b) + 2 * GH_IS_MINUS_ONE(b))
+#define GH_DIVISOR_AND_SIGN(b) GH_NOT_MINUS_ONE(b) * (1 - 2 * GH_IS_MINUS_ONE(b))
 #define GH_DEFINE_REMAINDER(A, B) A gh_remainder(A a, B b) { return GH_REMAINDER(a, b); } A gh_assign_remainder(inout A a, B b) { return a = GH_REMAINDER(a, b); }
 #define GH_DEFINE_VECTOR_REMAINDERS(V, S) GH_DEFINE_REMAINDER(V, V) GH_DEFINE_REMAINDER(V, S) V gh_remainder(S a, V b) { return GH_REMAINDER(a, b); }
 GH_DEFINE_REMAINDER(int, int)

@@ -6,7 +6,7 @@
 #include "base/suggest.h"
 #include "gpufor/translator.h"
 
-enum { CONSTANT_REMAINDER_DEPTH = 12 };
+enum { CONSTANT_REMAINDER_DEPTH = 12, CONSTANT_DIVISOR_DEPTH = 6 };
 
 static const Type int_type = {BASE_INT, 1}, bool_type = {BASE_BOOL, 1};
 
@@ -303,14 +303,37 @@ static bool is_nonzero(Expression value) {
          strcspn(token->text, "123456789") < strcspn(token->text, "eE");
 }
 
+// Dividing the lowest integer by -1 ends Mesa's compiler. For a constant, gh_divisor cannot hide the -1.
+static void avoid_minus_one(Translator *t, Expression left, const Token *sign, Expression right) {
+  BaseType base = MAX(left.type.base, right.type.base);
+  if (base == BASE_UINT || right.type.base == BASE_UINT || !is_whole(left.type)) return;
+  // The macros repeat the divisor.
+  int divisions = 0;
+  for (const Token *token = right.first; token != right.last; token = token->next)
+    divisions += is(token, "/") || is(token, "%");
+  if (divisions > CONSTANT_DIVISOR_DEPTH) {
+    refuse(t, sign, "a constant divisor holds at most %d divisions of its own: name a part of it with const",
+           CONSTANT_DIVISOR_DEPTH);
+  }
+  insert_before(t, right.first, sign->text[0] == '/' ? "GH_DIVISOR_AND_SIGN(" : "GH_NOT_MINUS_ONE(");
+  insert_after(t, right.last, ")");
+  t->stage->uses_remainder = true;
+}
+
 // GLSL gives any value for a whole number divided by zero.
 static void check_divisor(Translator *t, Expression left, Token *sign, Expression right) {
   if (!is_whole(right.type) || !(is_whole(left.type) || sign->text[0] == '%')) return;
-  if (is_nonzero(right)) return;
+  // A number such as 0xFFFFFFFF is a negative int.
+  bool is_natural = right.limit.kind == LIMIT_CONSTANT || right.type.base == BASE_UINT ||
+                    strtoull(right.first->text, NULL, 0) < UINT32_MAX;
+  if (is_nonzero(right) && is_natural) return;
   bool is_zero = right.limit.kind == LIMIT_CONSTANT;
   if (is_zero && !t->conditions && !t->return_count) refuse(t, sign, "a whole number is divided by zero");
   // A function cannot stand in a constant expression, which a global's value must be.
-  if (left.is_constant && right.is_constant && (t->in_global || !is_zero)) return;
+  if (left.is_constant && right.is_constant && (t->in_global || !is_zero)) {
+    if (!is_zero) avoid_minus_one(t, left, sign, right);
+    return;
+  }
   insert_before(t, right.first, "gh_divisor(");
   insert_after(t, right.last, format_text(t, ", %d)", add_fault(t, sign, "a whole number is divided by zero")));
   t->stage->uses_divisors = true;

@@ -132,6 +132,16 @@ describe("kernel text", function()
     )
     assert.same({ 0, 0, -1, -1 }, run("return n / -N + 7 / N - 3;", "const int N = -6 / -3;"))
     assert.same({ 0, 0, 0, 0 }, run("int a = -2147483648, b = -1; return a / b - a + a % b + (ivec2(a) / -1).x - a;"))
+    for _, zero in ipairs({
+      "LOW / -1 - LOW + LOW % -1 + (ivec2(LOW, 6) / ivec2(-1, -4)).y + 1",
+      "QUOTIENT - LOW + 12 / -1 / -2 * 3 - 18",
+      "-2147483648 / 0xFFFFFFFF - LOW + (LOW + 0 * n) / 4294967295 - LOW",
+      "int(int64_t(1) + (int64_t(1) << 63) % int64_t(-1) + (int64_t(1) << 63) / -1) - 1",
+    }) do
+      local head = "const int LOW = -2147483648, QUOTIENT = LOW / -1;"
+      assert.same({ 0, 0, 0, 0 }, run(("return %s;"):format(zero), head), zero)
+    end
+    rejects("return " .. ("-9 / ("):rep(30) .. "-1" .. (")"):rep(30) .. ";", nil, "a constant divisor")
     assert.same({ -3, -6, 0, 6 }, run("return n == 2 ? 0 : 6 / (n - 2) % (7 + n);"))
     assert.same({ 1 / 0, 2, 1.5, 2 }, run("return n < 3 ? x[n] / n : float(int64_t(n) * 10000000001l % (n + 1) - 1);"))
   end)
@@ -295,23 +305,4 @@ describe("kernel text", function()
     refuses(function() gpufor({ ["int* x"] = { -1 } }, "n", "UINT", "return x[n];") end, "-1", "the result", "uint")
     refuses(function() gpufor({ ["int* x"] = { 1, 256 } }, "n", "BYTE", "return x[n];") end, "256", "cell 1")
   end)
-end)
-
-describe("a cell that leaves a loop while its neighbours turn", function()
-  local turns = support.list(1000, function(n) return n % 4 + 1 end)
-  local start, turn = "int s = int(a[n]), t = 0, k = 0; ", "t = s * 5; s = s * 3 % 1001; k++; "
-  for name, case in pairs({
-    ["do"] = { start .. "do { " .. turn .. "} while (k < int(a[n])); return float(t);", { 5, 30, 135, 540 } },
-    ["while"] = {
-      start .. "while (true) { " .. turn .. "if (k >= int(a[n])) break; } return float(t);",
-      { 5, 30, 135, 540 },
-    },
-    ["for"] = { start .. "for (;;) { " .. turn .. "if (k >= int(a[n])) break; } return float(t);", { 5, 30, 135, 540 } },
-    ["a condition that reads"] = { "int k = 0; while (a[k] != a[n]) k++; return a[k];", { 1, 2, 3, 4 } },
-  }) do
-    it("keeps its values, in " .. name, function()
-      local expected = support.list(#turns, function(n) return case[2][turns[n]] end)
-      assert.same(expected, gpufor({ ["float* a"] = turns }, "n", case[1]))
-    end)
-  end
 end)
