@@ -65,6 +65,10 @@ static Run substitute(Translator *t, const Macro *macro, const Run *arguments, c
       run.last->follows_space = true;
     }
   }
+  for (Token *token = run.first; token; token = token->next) {
+    for (; token->next && is(token->next, "##") && token->next->next; token->next = token->next->next->next)
+      token->text = format_text(t, "%.*s%s", WORD_BYTES, token->text, token->next->next->text);
+  }
   return run;
 }
 
@@ -116,7 +120,8 @@ static void define(Translator *t, const Token *name, const Token *end) {
   }
   Run body = {0};
   for (; token != end; token = token->next) {
-    if (is(token, "##")) refuse(t, token, "kernel text cannot paste tokens with ##: build the text in Lua instead");
+    if (is(token, "##") && !t->previews)
+      refuse(t, token, "kernel text cannot paste tokens with ##: build the text in Lua instead");
     append(t, &body, token);
   }
   macro->body = body.first;
@@ -189,7 +194,7 @@ static void obey(Translator *t, const Token *directive, const Token *end) {
     for (const Token *token = directive; token != end; token = token->next)
       text_printf(&t->directives, "%s ", token->text);
     text_append(&t->directives, "\n");
-  } else if (!word_in(directive->text, " version pragma line ")) {
+  } else if (!t->previews && !word_in(directive->text, " version pragma line ")) {
     refuse(t, directive, is(directive, "error") ? "the text stops at #%s" : "unknown directive #%s", directive->text);
   }
 }
@@ -199,6 +204,11 @@ typedef struct {
   bool keeps[MAX_NESTING + 1], is_decided[MAX_NESTING + 1];
   int depth;
 } Conditions;
+
+static bool asks_driver(const Token *token, const Token *end) {
+  while (token != end && strncmp(token->text, "GL_", 3) != 0 && strncmp(token->text, "__", 2) != 0) token = token->next;
+  return token != end;
+}
 
 static bool branch(Translator *t, Conditions *open, const Token *directive, const Token *end) {
   if (word_in(directive->text, " if ifdef ifndef ")) {
@@ -212,6 +222,8 @@ static bool branch(Translator *t, Conditions *open, const Token *directive, cons
   if (open->depth == 0) refuse(t, directive, "#%s has no #if", directive->text);
   if (is(directive, "endif")) {
     open->depth--;
+  } else if (t->previews && asks_driver(directive, end)) {
+    open->keeps[open->depth] = !open->is_decided[open->depth]; // and so may the next branch be
   } else {
     open->keeps[open->depth] = !open->is_decided[open->depth] && condition_holds(t, directive, end);
     open->is_decided[open->depth] |= open->keeps[open->depth];

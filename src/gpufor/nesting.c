@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "device/device.h"
+#include "gpufor/passage.h"
 #include "gpufor/words.h"
 
 // The rest of the driver's 80 levels are for the code that is put round the text.
@@ -144,9 +144,7 @@ bool nesting_check(const Source *source, const char *label) {
   Scanner s = {source->text};
   scan_functions(&s);
   if (!s.too_deep_at) return true;
-  int line = count_newlines(source->text, (size_t)(s.too_deep_at - source->text));
   return fail("%s: conditions are nested too deeply here: llvmpipe's limit is %d levels. Each else-if, ?:, case, "
               "early return and continue nests what follows it; write separate if statements instead",
-              line < source->origin_count && source->origins[line].where ? source->origins[line].where : label,
-              MAX_DEPTH);
+              source_where(source, s.too_deep_at, label), MAX_DEPTH);
 }

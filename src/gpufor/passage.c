@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static const char *after_bom(const char *text) { return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text; }
 
 // The start of the next line; NULL after the last.
@@ -44,4 +46,9 @@ LineOrigin *passage_origins(const Passage *passage, Arena *arena, int *count) {
             : arena_printf(arena, "%s:%d: %s line %d", passage->file, passage->line, passage->role, i + 1);
   }
   return arena->failed ? NULL : origins;
+}
+
+const char *source_where(const Source *source, const char *at, const char *label) {
+  int line = count_newlines(source->text, (size_t)(at - source->text));
+  return line < source->origin_count && source->origins[line].where ? source->origins[line].where : label;
 }

@@ -17,3 +17,5 @@ typedef struct {
 char *passage_clean(const Passage *passage, Arena *arena);
 // An origin for each line; NULL when memory runs out.
 LineOrigin *passage_origins(const Passage *passage, Arena *arena, int *count);
+// The user's line that holds `at`, a place in the source's text; `label` if there is none.
+const char *source_where(const Source *source, const char *at, const char *label);

@@ -1,7 +1,6 @@
 // Parses declarations and statements. The driver judges what is valid; this finds the structure.
 #include <sys/param.h>
 
-#include "device/device.h"
 #include "gpufor/translator.h"
 
 // Loops of constant length that add up to no more than this cannot meet a driver's cap.
@@ -246,19 +245,6 @@ static void parse_region(Translator *t, Region region) {
   region_end(t);
 }
 
-// llvmpipe 22 goes on computing a loop's values for a cell that has left it, while its neighbours turn, and keeps safe
-// only those that differ from one way out to another. So a turn starts with a way out that is never taken.
-static void add_false_exit(Translator *t, Token *first, const char *before, Token *last, const char *after) {
-  if (!device_info()->caps_loops) return;
-  t->stage->source.uses_opaque = true;
-  insert_before(t, first, before);
-  insert_after(t, last, after);
-}
-
-static void add_false_exit_to_body(Translator *t, Token *first) {
-  add_false_exit(t, first, "{ if (gh_opaque(0) != 0) break; ", t->previous, " }");
-}
-
 // `turns` is negative when it is not known.
 static void parse_loop_body(Translator *t, int64_t turns, const Symbol *counter) {
   int64_t outer_weight = t->loop_weight;
@@ -294,9 +280,7 @@ static void parse_for(Translator *t) {
     counter->is_counter = true;
     counter->limit = condition.limit;
   }
-  Token *body = t->token;
   parse_loop_body(t, counts && condition.limit.kind == LIMIT_CONSTANT ? condition.limit.value : -1, counter);
-  if (!condition.first || condition.first == condition.last) add_false_exit_to_body(t, body);
   t->scope = outer;
 }
 
@@ -322,11 +306,9 @@ static bool parse_keyword_statement(Translator *t) {
     parse_for(t);
   } else if (is(keyword, "while")) {
     parse_condition(t);
-    add_false_exit(t, keyword->next, "(gh_opaque(0) == 0) if (!", t->previous, ") break; else ");
     parse_loop_body(t, -1, NULL);
   } else if (is(keyword, "do")) {
     parse_loop_body(t, -1, NULL);
-    add_false_exit_to_body(t, keyword->next);
     expect(t, "while");
     parse_condition(t);
     expect(t, ";");

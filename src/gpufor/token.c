@@ -5,7 +5,7 @@
 
 #include "gpufor/translator.h"
 
-enum { QUOTE_BYTES = 200, WORD_BYTES = 1000 };
+enum { QUOTE_BYTES = 200 };
 
 static const char *quote_start(const LineOrigin *origin) { return origin->quote + strspn(origin->quote, " \t"); }
 
@@ -117,7 +117,7 @@ static size_t classify(Translator *t, Token *token, const char *at) {
   token->kind = length ? TOKEN_WORD : (length = number_length(at)) ? TOKEN_NUMBER : TOKEN_SIGN;
   if (token->kind == TOKEN_SIGN) length = sign_length(at);
   if (length > WORD_BYTES) refuse(t, token, "a name or a number is too long: the limit is %d characters", WORD_BYTES);
-  if (length > 0) return length;
+  if (length > 0 || t->previews) return MAX(length, 1);
   int bytes = 1;
   while (bytes < 4 && (at[0] & 0x80) && (at[bytes] & 0xC0) == 0x80) bytes++;
   refuse(t, token, "GLSL syntax error: the character '%.*s' (byte 0x%02X) may stand only in a comment", bytes, at,

@@ -45,3 +45,26 @@ bool translate(Translation *translation, const Listing *listing, Argument *const
   text_free(&t.text);
   return ok;
 }
+
+static bool write_preview(Translator *t, const Passage *passage, Source *expanded) {
+  if (setjmp(t->on_error)) return false;
+  const Token *token = preprocess(t, tokenize(t, passage));
+  expanded->origins = passage_origins(passage, &t->out->arena, &expanded->origin_count);
+  // Tokens have origins of their own, but the same lines.
+  for (int line = 0; expanded->origins && token->kind != TOKEN_END; token = token->next) {
+    for (; expanded->origins[line].quote < token->origin->quote; line++) text_append(&t->text, "\n");
+    text_printf(&t->text, "%s ", token->text);
+  }
+  expanded->text = format_text(t, "%s", must(t, text_string(&t->text)));
+  return expanded->origins != NULL;
+}
+
+bool translate_preview(Translation *translation, const Passage *passage, Source *expanded) {
+  *translation = (Translation){0};
+  Translator t = {translation, .previews = true};
+  t.stage = t.stages;
+  bool ok = write_preview(&t, passage, expanded);
+  text_free(&t.directives);
+  text_free(&t.text);
+  return ok;
+}

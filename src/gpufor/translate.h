@@ -63,6 +63,10 @@ typedef struct {
   bool reads_undeclared_array; // why it failed, if it did
 } Translation;
 
+// A whole shader with its macros expanded, for checks of its structure: where the driver's own macros choose between
+// branches of an #if, it has them all. Free the translation's arena afterwards, on failure too.
+bool translate_preview(Translation *translation, const Passage *passage, Source *expanded);
+
 // Bit k of `doubted` says that premise k does not hold; the premises themselves are the same whatever it is.
 // Free the translation's arena afterwards, on failure too. It points into the listing's passages.
 bool translate(Translation *translation, const Listing *listing, Argument *const *arguments, int argument_count,

@@ -9,7 +9,7 @@
 #include "gpufor/translate.h"
 #include "gpufor/words.h"
 
-enum { MAX_TOKENS = 200000, MAX_NESTING = 200, MAX_OPERATOR_CHAIN = 1000, MAX_NAMES = 4096 };
+enum { MAX_TOKENS = 200000, MAX_NESTING = 200, MAX_OPERATOR_CHAIN = 1000, MAX_NAMES = 4096, WORD_BYTES = 1000 };
 // Drivers copy a function into each caller, and keep a variable in registers or on a small stack.
 enum { MAX_INLINED_TOKENS = 1000000, MAX_VARIABLE_ELEMENTS = 4096 };
 
@@ -130,6 +130,7 @@ typedef struct {
   uint64_t doubted;
   jmp_buf on_error;
 
+  bool previews; // the text is only looked at, and goes to the driver as it was written
   Text directives, text;
   struct Macro *macros;
   int token_count;

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "device/device.h"
+#include "gpufor/loop_exits.h"
 #include "gpufor/nesting.h"
+#include "gpufor/translate.h"
 #include "gpufor/words.h"
 
 // The device puts a line of its own after #version, so that line is lifted out.
@@ -26,6 +29,22 @@ static bool check_expressions(const char *text) {
   return true;
 }
 
+// Macros can hide nesting and long expressions.
+static bool check_expanded(const Passage *passage, const char *label) {
+  Translation translation;
+  Source expanded = {0};
+  bool ok = translate_preview(&translation, passage, &expanded) && check_expressions(expanded.text) &&
+            nesting_check(&expanded, label);
+  arena_free(&translation.arena);
+  return ok;
+}
+
+static bool check_structure(const Passage *passage, const Source *source, const char *label) {
+  if (!check_expressions(source->text) || !device_open()) return false;
+  bool expands = device_info()->software && word_occurs("define", source->text);
+  return expands ? check_expanded(passage, label) : nesting_check(source, label);
+}
+
 Program *whole_shader_create(const Passage *passage, const char *label) {
   Arena arena = {0};
   ProgramDesc desc = {.kind = PROGRAM_WHOLE, .label = label};
@@ -37,7 +56,8 @@ Program *whole_shader_create(const Passage *passage, const char *label) {
     desc.version = lift_version(text, &arena);
     source->loops = word_occurs("for", text) || word_occurs("while", text);
   }
-  bool is_sound = text && !arena.failed && check_expressions(text) && nesting_check(source, label);
+  bool is_sound = text && !arena.failed && check_structure(passage, source, label) &&
+                  loop_exits_add(source, "gl_NumWorkGroups.x == 0u", label, &arena);
   Program *program = is_sound ? program_create(&desc) : NULL;
   arena_free(&arena);
   return program;

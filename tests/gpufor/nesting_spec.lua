@@ -104,5 +104,9 @@ describe("text that would still nest too deep", function()
     isRightOrRefused(function() return whole(lines("if (n < @) { y[n] = @ * @; return; }")) end, squares)
     isRightOrRefused(function() return whole(lines("if (n < @) y[n] = @ * @; else") .. ";") end, squares)
     assert.same(squares, whole(lines("if (n + 1 == @) y[n] = @ * @;")))
+    local macros = '#define JOIN(a, b) a ## b\n#if 0\n"no GLSL"\n#endif\n#ifndef GL_core_profile\n#error\n#else\n'
+      .. "#define CASE(k) JOIN(i, f) (n < k) y[n] = k * k; JOIN(el, se)\n#endif\n"
+    isRightOrRefused(function() return whole(macros .. lines("CASE(@)") .. ";") end, squares)
+    assert.same({ 1, 4, 9 }, { table.unpack(whole(macros .. lines("CASE(@)", 3) .. ";"), 1, 3) })
   end)
 end)

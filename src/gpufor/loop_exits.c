@@ -1,0 +1,197 @@
+// Reads the text just far enough to find its loops. It takes any text: the driver judges what is valid.
+#include "gpufor/loop_exits.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "device/device.h"
+#include "gpufor/passage.h"
+#include "gpufor/words.h"
+
+enum { NAME_SLOTS = 8192, BRACE_SLOTS = 256, LONGEST_KNOWN_WORD = 15 };
+
+// A word or a sign. Its length is 0 at the end of the text, and the end of a macro is the sign '\n'.
+typedef struct {
+  const char *at;
+  size_t length;
+  bool in_macro;
+} Cursor;
+
+typedef struct {
+  const char *never, *copied; // the text before `copied` is in `out`
+  Text out;
+  unsigned braces;
+  int open_dos[BRACE_SLOTS]; // by depth of braces: those whose `while` is still to come
+  bool may_load[NAME_SLOTS]; // by a hash of the name: members of buffer blocks, and macros that are not plain
+} Rewriter;
+
+// Where the parts of "(start; condition; step)" end.
+typedef struct {
+  Cursor open, semicolons[2], close;
+  int semicolon_count;
+} Header;
+
+static bool is_at(Cursor c, const char *text) { return c.length == strlen(text) && strncmp(c.at, text, c.length) == 0; }
+
+static const char *line_end(const char *at) {
+  while (*at && *at != '\n') at += strncmp(at, "\\\n", 2) == 0 ? 2 : 1;
+  return at;
+}
+
+// Of the directives, only #define is read: it comes as the word "define".
+static Cursor next(Cursor c) {
+  c.in_macro &= !is_at(c, "\n");
+  for (c.at += c.length;;) {
+    c.at += strspn(c.at, c.in_macro ? " \t\v\f" : " \t\v\f\n");
+    bool is_directive = *c.at == '#' && !c.in_macro;
+    if (strncmp(c.at, "\\\n", 2) == 0) {
+      c.at += 2;
+    } else if (is_directive && strncmp(c.at + 1 + strspn(c.at + 1, " \t"), "define", 6) == 0) {
+      c.at++;
+      c.in_macro = true;
+    } else if (is_directive || strncmp(c.at, "//", 2) == 0) {
+      c.at = line_end(c.at);
+    } else {
+      c.length = *c.at ? MAX(word_length(c.at), 1) : 0;
+      return c;
+    }
+  }
+}
+
+static bool is_end(Cursor c) { return !c.length || is_at(c, "\n"); }
+
+static bool *may_load(Rewriter *r, Cursor name) {
+  uint32_t hash = 0;
+  for (size_t i = 0; i < name.length; i++) hash = hash * 131 + (unsigned char)name.at[i];
+  return &r->may_load[hash % NAME_SLOTS];
+}
+
+static bool is_pure_function(Cursor name) {
+  char word[LONGEST_KNOWN_WORD + 1] = "";
+  memcpy(word, name.at, MIN(name.length, LONGEST_KNOWN_WORD));
+  return word_is_type(word) || word_in(word, " length min max abs ");
+}
+
+// Whether the text up to `end` assigns nothing and reads no memory, so that working it out again gives the same.
+static bool is_plain(Rewriter *r, Cursor c, const char *end) {
+  for (; c.at < end; c = next(c)) {
+    Cursor after = next(c);
+    if (word_length(c.at)) {
+      bool is_measured = is_at(after, ".") && is_at(next(after), "length");
+      if ((*may_load(r, c) && !is_measured) || (is_at(after, "(") && !is_pure_function(c))) return false;
+    } else if (c.at[1] == '=' && strchr("<>=!", *c.at)) {
+      c = after;
+    } else if (strchr("[=,?|", *c.at) || (c.at[1] == *c.at && strchr("+-", *c.at))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Whether the loop's own test is a safe way out already, as in `i < n; i++`: it is plain, and cannot be always true.
+static bool counts(Rewriter *r, const Header *header) {
+  Cursor counter = next(header->semicolons[0]), stepped = next(header->semicolons[1]);
+  while (stepped.at < header->close.at && !word_length(stepped.at)) stepped = next(stepped);
+  const char *end = header->semicolons[1].at;
+  bool may_be_unsigned = !is_at(next(header->open), "int");
+  if (may_be_unsigned && memmem(counter.at, (size_t)(end - counter.at), ">=", 2)) return false;
+  return !counter.in_macro && counter.length == stepped.length && !strncmp(counter.at, stepped.at, counter.length) &&
+         is_plain(r, counter, end);
+}
+
+static Header read_header(Cursor open) {
+  Header header = {open, .close = open};
+  for (int depth = 1; depth > 0 && !is_end(header.close);) {
+    header.close = next(header.close);
+    depth += is_at(header.close, "(") - is_at(header.close, ")");
+    if (is_at(header.close, ";") && header.semicolon_count < 2)
+      header.semicolons[header.semicolon_count++] = header.close;
+  }
+  return header;
+}
+
+static void copy_through(Rewriter *r, Cursor last) {
+  text_append_bytes(&r->out, r->copied, (size_t)(last.at + last.length - r->copied));
+  r->copied = last.at + last.length;
+}
+
+// The condition, which lies between `before` and `after`, moves into the body, behind the false way out.
+static bool move_condition(Rewriter *r, Cursor before, Cursor after, Cursor close) {
+  Cursor first = next(before);
+  if (word_length(first.at) && word_length(next(first).at)) return false;
+  copy_through(r, before);
+  text_printf(&r->out, "!(%s)", r->never);
+  r->copied = after.at;
+  copy_through(r, close);
+  bool is_empty = first.at == after.at;
+  text_printf(&r->out, is_empty ? "%.*s " : " if (!(%.*s)) break; else ", (int)(after.at - before.at - 1),
+              before.at + 1);
+  return true;
+}
+
+static bool ends_a_do(Rewriter *r, Cursor previous, Cursor close) {
+  Cursor after = next(close);
+  int *open_dos = &r->open_dos[r->braces % BRACE_SLOTS];
+  bool may_end = is_at(after, ";") || is_end(after);
+  if (!may_end || is_at(previous, "do")) return false;
+  if (*open_dos == 0) return close.in_macro && is_end(after) && is_at(previous, "}");
+  --*open_dos;
+  return true;
+}
+
+// Moves `c` from the keyword to the end of the loop's header.
+static bool rewrite_loop(Rewriter *r, Cursor previous, Cursor *c) {
+  bool is_for = is_at(*c, "for");
+  Header header = read_header(next(*c));
+  *c = header.close;
+  if (is_end(header.close)) return !header.close.in_macro;
+  if (!is_for)
+    return ends_a_do(r, previous, header.close) || move_condition(r, header.open, header.close, header.close);
+  // With no macro in it, a header that lacks its semicolons is for the driver to refuse.
+  if (header.semicolon_count < 2) return !c->in_macro && is_plain(r, next(header.open), header.close.at);
+  return counts(r, &header) || move_condition(r, header.semicolons[0], header.semicolons[1], header.close);
+}
+
+static void note_macro(Rewriter *r, Cursor name) {
+  const char *end = line_end(name.at);
+  *may_load(r, name) |= memchr(name.at, ';', (size_t)(end - name.at)) || !is_plain(r, next(name), end);
+}
+
+// Returns the loop that it cannot rewrite, or NULL.
+static const char *rewrite(Rewriter *r) {
+  bool in_buffer_block = false;
+  for (Cursor previous = {r->copied}, c = next(previous); c.length; previous = c, c = next(c)) {
+    const char *start = c.at;
+    r->braces += (unsigned)(is_at(c, "{") - is_at(c, "}"));
+    in_buffer_block = is_at(c, "buffer") || (in_buffer_block && !is_at(c, "}"));
+    if (in_buffer_block && word_length(c.at) && !is_pure_function(c)) *may_load(r, c) = true;
+    if (c.in_macro && is_at(previous, "define")) note_macro(r, c);
+    if (is_at(c, "do")) {
+      r->open_dos[r->braces % BRACE_SLOTS]++;
+      copy_through(r, c);
+      text_printf(&r->out, " if (%s) break; else ", r->never);
+    } else if ((is_at(c, "for") || is_at(c, "while")) && is_at(next(c), "(") && !rewrite_loop(r, previous, &c)) {
+      return start;
+    }
+  }
+  text_append(&r->out, r->copied);
+  return NULL;
+}
+
+bool loop_exits_add(Source *source, const char *never, const char *label, Arena *arena) {
+  if (!device_open()) return false;
+  if (!device_info()->caps_loops) return true;
+  Rewriter r = {never, source->text};
+  const char *stuck = rewrite(&r);
+  const char *text = !stuck && text_string(&r.out) ? arena_printf(arena, "%s", text_string(&r.out)) : NULL;
+  text_free(&r.out);
+  if (stuck) {
+    return fail("%s: this version of llvmpipe could run this loop wrongly. Write its header out, with no declaration "
+                "as its condition and no macro for its semicolons or brackets",
+                source_where(source, stuck, label));
+  }
+  source->text = text;
+  return text != NULL;
+}
