@@ -8,6 +8,8 @@
 #include "ops/show_plot.h"
 
 enum { GROUP_SIZE = 64, PIXEL_GROUP_SIZE = 256, FIELD_RUN = 512, LONGEST_RUN = 4096 };
+// The cells that one run looks at for a pixel. More might meet a driver's cap on loops.
+enum { PART_CELLS = 16384 };
 
 // What is drawn cell by cell: an image, or with no channels a heat map.
 typedef struct {
@@ -89,10 +91,12 @@ enum {
   OPAQUE,
   STOPS,
   STOP_COUNT,
-  OUTSIDER
+  OUTSIDER,
+  PART,
+  SUMS
 };
 
-static Program *cells_program(const Cells *cells, bool quads, bool shrinks) {
+static Program *cells_program(const Cells *cells, bool quads, bool shrinks, bool in_parts) {
   const ElementType *type = cells->buffer->type;
   const Slot slots[] = {
       [VALUES] = {"values", SLOT_READ, type, .quads = quads},
@@ -109,17 +113,20 @@ static Program *cells_program(const Cells *cells, bool quads, bool shrinks) {
       [STOPS] = {"stops", .glsl_type = "vec3", .count = COLORMAP_MAX_STOPS},
       [STOP_COUNT] = {"stop_count", .glsl_type = "int"},
       [OUTSIDER] = {"outsider", .glsl_type = "vec3"},
+      [PART] = {"part", .glsl_type = "ivec4"},
+      [SUMS] = {"sums", SLOT_WRITE, TYPE_FLOAT4},
   };
   return recipe_program(&(Recipe){
       .label = "canvas:show",
       .group_size = PIXEL_GROUP_SIZE,
       .files = {"shaders/show_values.glsl", "shaders/image_cell.glsl", "shaders/show_cells.glsl"},
       .slots = slots,
-      .slot_count = COUNT_OF(slots),
+      .slot_count = in_parts ? COUNT_OF(slots) : SUMS,
       .defines = {{"IS_WIDE", is_wide(type)},
                   {"COMPONENTS", type->components},
                   {"CHANNELS", cells->channels},
-                  {"SHRINKS", shrinks}},
+                  {"SHRINKS", shrinks},
+                  {"IN_PARTS", in_parts}},
   });
 }
 
@@ -137,12 +144,26 @@ static void set_colors(Program *program, const Cells *cells, const Colormap *col
   program_set(program, OUTSIDER, colormap_outsider(colormap));
 }
 
+// `across` by `down` is the most cells that lie under a pixel.
+static bool run_parts(Program *program, int64_t groups, int64_t across, int64_t down) {
+  int32_t width = (int32_t)MIN(across, PART_CELLS), height = PART_CELLS / width;
+  for (int64_t y = 0; y < down; y += height) {
+    for (int64_t x = 0; x < across; x += width) {
+      program_set(program, PART, (int32_t[]){(int32_t)x, (int32_t)y, width, height});
+      if (!program_run_groups(program, groups)) return false;
+    }
+  }
+  return true;
+}
+
 static bool paint_cells(Canvas *canvas, Area frame, const Cells *cells, const ShowOptions *options) {
   Buffer *buffer = cells->buffer;
   int64_t rows = buffer->shape.extent[0], columns = buffer->shape.extent[1], row_elements = buffer->size / rows;
   bool quads = cells->channels == 4 && buffer->type->components == 1;
   bool shrinks = columns > frame.width || rows > frame.height;
-  Program *program = cells_program(cells, quads, shrinks);
+  int64_t across = divide_rounding_up(columns, frame.width), down = divide_rounding_up(rows, frame.height);
+  bool in_parts = across * down > PART_CELLS;
+  Program *program = cells_program(cells, quads, shrinks, in_parts);
   if (!program) return false;
   set_colors(program, cells, &options->colormap);
   program_set_int(program, COLUMNS, (int32_t)columns);
@@ -154,22 +175,26 @@ static bool paint_cells(Canvas *canvas, Area frame, const Cells *cells, const Sh
 
   // Bands of pixel rows whose cells are within reach.
   int64_t reachable_rows = (window_elements(buffer->type->bytes) - 256) / row_elements;
-  int64_t most_rows = MIN(frame.height, window_elements(TYPE_UINT->bytes) / frame.width);
+  int64_t most_rows = MIN(frame.height, window_elements((in_parts ? TYPE_FLOAT4 : TYPE_UINT)->bytes) / frame.width);
   int band = (int)MAX(1, MIN(most_rows, (reachable_rows - 2) * frame.height / rows));
   Buffer *pixels = buffer_create(TYPE_UINT, shape_grid(band, frame.width));
-  bool ok = pixels != NULL;
+  Buffer *sums = pixels && in_parts ? buffer_create(TYPE_FLOAT4, pixels->shape) : NULL;
+  bool ok = pixels && (sums || !in_parts);
   for (int top = 0; ok && top < frame.height; top += band) {
     int bottom = MIN(top + band, frame.height), count = (bottom - top) * frame.width;
     int64_t first = top * rows / frame.height, end = divide_rounding_up(bottom * rows, frame.height);
     int32_t lead = window_bind(program, VALUES, buffer, first * row_elements, (end - first) * row_elements);
     program_bind(program, PIXELS, pixels);
+    if (sums) program_bind(program, SUMS, sums);
     program_set_int(program, LEAD, quads ? lead / 4 : lead);
     program_set_int(program, FIRST_ROW, (int32_t)first);
     program_set(program, FRAME, (int32_t[]){count, bottom, frame.width, frame.height});
-    ok = program_run_groups(program, divide_rounding_up(count, shrinks ? PIXEL_GROUP_SIZE : 4 * PIXEL_GROUP_SIZE)) &&
+    int64_t groups = divide_rounding_up(count, shrinks ? PIXEL_GROUP_SIZE : 4 * PIXEL_GROUP_SIZE);
+    ok = run_parts(program, groups, across, down) &&
          canvas_write_pixels(canvas, pixels,
                              (Area){frame.x, frame.y + frame.height - bottom, frame.width, bottom - top});
   }
+  buffer_release(sums);
   buffer_release(pixels);
   return ok;
 }

@@ -132,6 +132,16 @@ describe("canvas:show", function()
       assert.same({ 32, 96, 159, 223 }, list(4, function(y) return rows[y][2] & 255 end))
     end)
 
+    it("looks at every cell, however many lie under a pixel", function()
+      for _, shape in ipairs({ { 1, 120000 }, { 400, 900 }, { 40000, 3 } }) do
+        local field = gpu.map(shape, function(y, x) return (y + x) % 5 == 0 and 1.0 or 0.0 end)
+        field[shape[1]][shape[2]] = nan
+        local options = { colormap = "gray", range = { 0, 1 }, stretch = true }
+        assert.same({ { 0x333333, 0x333333, MAGENTA } }, shown(3, 1, field, options))
+        assert.same({ { 0x333333, 0x333333, MAGENTA } }, shown(3, 1, field * gpu.vec3(1), options))
+      end
+    end)
+
     it("goes past the storage-block limit", function()
       local ramp <close> = gpu.scan(gpu.full({ 4200, 4100 }, 1, "double"))
       local rows = shown(64, 255, ramp, gray)
