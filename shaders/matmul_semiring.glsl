@@ -39,7 +39,14 @@ SUM times(SUM x, SUM y) {
 #define times(x, y) ((x) & (y))
 #elif defined(SEMIRING_MAXMIN)
 #define plus(sum, term) most_of(sum, term)
+#if WHOLE
 #define times(x, y) min(x, y)
+#else
+// A NaN counts as the lowest value. That depends on one operand alone, so a tile does it once for many terms.
+SUM without_nan(SUM x) { precise SUM known = x > LOWEST ? x : LOWEST; return known; }
+SUM4 without_nan(SUM4 x) { precise SUM4 known = mix(SUM4(LOWEST), x, greaterThan(x, SUM4(LOWEST))); return known; }
+#define times(x, y) min(without_nan(x), without_nan(y))
+#endif
 #else
 #ifdef SEMIRING_MINPLUS
 #define plus(sum, term) least_of(sum, term)

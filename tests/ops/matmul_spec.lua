@@ -70,6 +70,13 @@ describe("gpu.matmul", function()
     bothWays(function(multiply) expect({ { 3 } }, multiply(a, b, { semiring = "minplus" })) end)
   end)
 
+  it("skips a term with a NaN factor in maxmin", function()
+    for _, type in ipairs({ "float", "double" }) do
+      local a, b = gpu.buffer({ { 0 / 0, 1, 9 } }, type), gpu.buffer({ { 7, 7 }, { 2, 0 / 0 }, { 0 / 0, 0 / 0 } }, type)
+      bothWays(function(multiply) expect({ { 1, -inf } }, multiply(a, b, { semiring = "maxmin" })) end)
+    end
+  end)
+
   it("takes booleans", function()
     local a = gpu.buffer({ { true, true }, { false, true } }, "bool")
     bothWays(function(multiply)
