@@ -54,7 +54,7 @@ write_embedded_source(${PROJECT_BINARY_DIR}/embedded_files.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/world/mpi\\.c$")
 set(program_sources ${sources})
-set(program_only "/src/(main|[a-z]+/editor[a-z_]*|bind/program_[a-z]*)\\.c$")
+set(program_only "/src/(command/.*|platform/editor)\\.c$")
 list(FILTER sources EXCLUDE REGEX ${program_only})
 list(FILTER program_sources INCLUDE REGEX ${program_only})
 
@@ -74,7 +74,7 @@ add_library(program OBJECT ${program_sources})
 target_link_libraries(program PUBLIC core -Wl,--whole-archive ${LUA_ARCHIVE}
                                      -Wl,--no-whole-archive ${line_editor_archives})
 target_link_options(program PUBLIC "LINKER:--export-dynamic-symbol=lua*")
-# Tells src/bind/program_interrupt.c which coroutine is running.
+# Tells src/command/interrupt.c which coroutine is running.
 target_link_options(program PUBLIC LINKER:--wrap=lua_resume)
 add_executable(gpuhost)
 target_link_libraries(gpuhost PRIVATE program core)

@@ -1,4 +1,4 @@
-// The fragment stage of canvas:draw. The compiler writes lua_fragment, and src/bind/kernel/draw.c has the uniforms.
+// The fragment stage of canvas:draw. The compiler writes lua_fragment, and src/bind/draw.c has the uniforms.
 #if !MAY_DISCARD
 // A check would otherwise make the driver run the function for hidden pixels too.
 layout(early_fragment_tests) in;

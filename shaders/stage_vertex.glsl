@@ -1,4 +1,4 @@
-// The vertex stage of canvas:draw. The compiler writes lua_vertex, and src/bind/kernel/draw.c has the uniforms.
+// The vertex stage of canvas:draw. The compiler writes lua_vertex, and src/bind/draw.c has the uniforms.
 #define gh_vertex gl_VertexID
 #define gh_instance gl_InstanceID
 #define gh_layer gl_InstanceID

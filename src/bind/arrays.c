@@ -2,15 +2,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "bind/buffer.h"
-#include "bind/kernel/functions.h"
-#include "bind/list.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "kernel/functions.h"
 #include "ops/filter.h"
 #include "ops/scan.h"
 #include "ops/sort.h"
 #include "ops/sort_lines.h"
 #include "ops/transpose.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 static Buffer *push_like(lua_State *L, const Buffer *model) {
   return bind_push_new_buffer(L, model->type, model->shape);

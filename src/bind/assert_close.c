@@ -1,14 +1,13 @@
 // gpu.assertClose: walks two values side by side.
-#include "bind/assert_close.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/comparison.h"
-#include "bind/buffer.h"
-#include "bind/list.h"
-#include "bind/loader.h"
+#include "bind/openers.h"
+#include "values/buffer.h"
+#include "values/list.h"
+#include "values/loader.h"
 
 enum { MAX_DEPTH = 16 };
 

@@ -2,10 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "bind/buffer.h"
-#include "bind/list.h"
-
-const Class buffer_row_class = {"buffer row"};
+#include "bind/openers.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 // A buffer is its own row of depth 0.
 static inline BufferRow check_row(lua_State *L, Buffer **buffer) {
@@ -213,11 +212,9 @@ static int pairs(lua_State *L) {
   return 3;
 }
 
-// Only the name: printing values would hide a transfer, and could raise. The REPL shows more.
 void bind_open_buffer_index(lua_State *L) {
   static const luaL_Reg metamethods[] = {
       {"__index", get}, {"__newindex", set}, {"__len", length}, {"__pairs", pairs}, {NULL, NULL}};
   class_extend(L, &buffer_class, metamethods, NULL);
   class_extend(L, &buffer_row_class, metamethods, NULL);
-  bind_open_buffer_text(L);
 }

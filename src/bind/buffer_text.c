@@ -1,7 +1,8 @@
 // Lets lua/gpuhost/display.lua print buffers and their rows.
-#include "bind/buffer.h"
-#include "bind/list.h"
-#include "bind/loader.h"
+#include "bind/openers.h"
+#include "values/buffer.h"
+#include "values/list.h"
+#include "values/loader.h"
 
 typedef struct {
   Buffer *buffer; // NULL if it was released

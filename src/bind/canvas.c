@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "bind/buffer.h"
-#include "bind/list.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 const Class canvas_class = {"canvas"}, window_class = {"window"};
 

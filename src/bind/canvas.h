@@ -1,8 +1,8 @@
 // Canvases as Lua values. A window is a canvas too: its object starts with a CanvasBox.
 #pragma once
 
-#include "bind/bind.h"
 #include "device/canvas.h"
+#include "values/bind.h"
 
 typedef struct {
   const Class *class;

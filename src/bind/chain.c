@@ -1,10 +1,13 @@
-// The methods of a chain.
+#include "bind/chain.h"
+
 #include <string.h>
 
-#include "bind/buffer.h"
 #include "bind/canvas.h"
-#include "bind/gpufor.h"
-#include "bind/list.h"
+#include "bind/gpufor_arguments.h"
+#include "bind/gpufor_program.h"
+#include "bind/openers.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 // Its first user value is the canvas.
 typedef struct {
@@ -59,17 +62,6 @@ static Step *check_step(lua_State *L) {
   Step *step = chain_find_step(check_chain(L, 1), bind_check_string(L, 2, "a program's name"));
   bind_ensure(L, step);
   return step;
-}
-
-void bind_view_sources(lua_State *L, Chain *chain) {
-  for (int i = 0; i < chain->step_count; i++) {
-    Step *step = chain->steps[i];
-    if (!step->desc.view_source || !step->program) continue;
-    step->desc.view_source = false;
-    lua_getglobal(L, "print");
-    lua_pushstring(L, program_glsl(step->program));
-    lua_call(L, 1, 0);
-  }
 }
 
 static int run(lua_State *L, int kinds) {

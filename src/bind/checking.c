@@ -1,7 +1,6 @@
-#include "bind/assert_close.h"
-#include "bind/loader.h"
-#include "bind/module.h"
-#include "bind/random.h"
+#include "bind/openers.h"
+#include "values/bind.h"
+#include "values/loader.h"
 
 // native.checkShape(shape): always a list.
 static int native_check_shape(lua_State *L) {
@@ -18,8 +17,6 @@ static int native_check_type(lua_State *L) {
 
 void bind_open_checking(lua_State *L) {
   static const char *const plain[] = {"array", "shared", "barrier", "localIndex", "groupIndex", "atomicAdd", NULL};
-  bind_open_random(L);
-  bind_open_assert_close(L);
   for (const char *const *name = plain; *name; name++) loader_set_lazy(L, *name, "gpuhost.checking.builtins");
   loader_set_lazy(L, "verify", "gpuhost.checking.verify");
   loader_set_lazy(L, "trace", "gpuhost.checking.trace");

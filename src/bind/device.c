@@ -1,10 +1,9 @@
 // gpu.info, gpu.sync, gpu.time and gpu.stats.
 #include "device/device.h"
-
 #include "base/clock.h"
-#include "bind/bind.h"
-#include "bind/loader.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "values/bind.h"
+#include "values/loader.h"
 
 static void set_triple(lua_State *L, const char *name, const int values[3]) {
   bind_push_shape(L, (Shape){3, {values[0], values[1], values[2]}});

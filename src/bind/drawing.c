@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "bind/buffer.h"
-#include "bind/list.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 Buffer *drawing_data(lua_State *L, int index, const char *what) {
   Buffer *buffer = bind_test_buffer(L, index);

@@ -2,8 +2,8 @@
 // push must stay on the stack until the call has drawn.
 #pragma once
 
-#include "bind/bind.h"
 #include "device/count.h"
+#include "values/bind.h"
 
 // A buffer, or a list copied into one.
 Buffer *drawing_data(lua_State *L, int index, const char *what);

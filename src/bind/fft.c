@@ -1,8 +1,7 @@
 // gpu.fft.
 #include "ops/fft.h"
-
-#include "bind/buffer.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "values/buffer.h"
 
 enum { SOURCE = 1, OPTIONS };
 

@@ -1,13 +1,13 @@
 // gpu.load, gpu.save, buffer:save and canvas:save.
 #include <lualib.h>
 
-#include "bind/buffer.h"
 #include "bind/canvas.h"
-#include "bind/module.h"
+#include "bind/openers.h"
 #include "device/fault.h"
 #include "io/file.h"
 #include "io/image.h"
 #include "io/output.h"
+#include "values/buffer.h"
 
 // Owns a file's buffers until the call ends.
 typedef struct {

@@ -1,14 +1,15 @@
 // gpufor itself: the one-shot form, and the making of chains.
-#include "bind/gpufor.h"
-
 #include <string.h>
 
 #include "base/cache.h"
 #include "base/text.h"
-#include "bind/buffer.h"
 #include "bind/canvas.h"
-#include "bind/list.h"
-#include "bind/module.h"
+#include "bind/chain.h"
+#include "bind/gpufor_arguments.h"
+#include "bind/gpufor_program.h"
+#include "bind/openers.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 // Steps of one-shot calls, by everything that goes into them.
 static Cache one_shots = {.release = step_free};
@@ -77,7 +78,6 @@ static int gpufor(lua_State *L) {
 }
 
 void bind_open_gpufor(lua_State *L) {
-  bind_open_chain(L);
   lua_pushcfunction(L, gpufor);
   lua_setfield(L, -2, "gpufor");
 }

@@ -1,11 +1,11 @@
-// Argument maps, from Lua.
+#include "bind/gpufor_arguments.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "bind/buffer.h"
-#include "bind/gpufor.h"
-#include "bind/list.h"
 #include "ops/convert.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 // A bad item half way leaves the old value whole.
 static void set_uniform(lua_State *L, Argument *argument, int value) {

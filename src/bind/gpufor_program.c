@@ -1,10 +1,10 @@
-// KERNEL and GRAPHIC tables, from Lua.
+#include "bind/gpufor_program.h"
+
 #include <string.h>
 #include <strings.h>
 
 #include "base/suggest.h"
-#include "bind/gpufor.h"
-#include "bind/loader.h"
+#include "values/loader.h"
 
 #define COMMON_FIELDS                                                                                                  \
   "type", "name", "config", "outputs", "viewSource", "depthTest", "blend", "blendEquation", "blendSrcMode",            \
@@ -117,6 +117,17 @@ static bool read_is_graphic(lua_State *L, int program, const char *type) {
   if (type && strcmp(type, types[found]) != 0)
     bind_error(L, "this call adds a %s, but the program's type is %s", type, types[found]);
   return found == 1;
+}
+
+void bind_view_sources(lua_State *L, Chain *chain) {
+  for (int i = 0; i < chain->step_count; i++) {
+    Step *step = chain->steps[i];
+    if (!step->desc.view_source || !step->program) continue;
+    step->desc.view_source = false;
+    lua_getglobal(L, "print");
+    lua_pushstring(L, program_glsl(step->program));
+    lua_call(L, 1, 0);
+  }
 }
 
 void bind_add_program(lua_State *L, int index, Chain *chain, const char *type) {

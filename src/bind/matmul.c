@@ -1,6 +1,4 @@
 // gpu.matmul, and what its tuner needs.
-#include "ops/matmul.h"
-
 #include <inttypes.h>
 #include <lualib.h>
 #include <math.h>
@@ -10,13 +8,14 @@
 
 #include "base/folders.h"
 #include "base/memory.h"
-#include "bind/buffer.h"
-#include "bind/kernel/functions.h"
-#include "bind/loader.h"
-#include "bind/module.h"
+#include "bind/openers.h"
 #include "io/output.h"
+#include "kernel/functions.h"
+#include "ops/matmul.h"
 #include "ops/rearrange.h"
 #include "ops/transpose.h"
+#include "values/buffer.h"
+#include "values/loader.h"
 
 enum { A = 1, B, OPTIONS, TUNING };
 

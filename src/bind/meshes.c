@@ -4,18 +4,18 @@
 #include <math.h>
 #include <string.h>
 
-#include "bind/buffer.h"
 #include "bind/canvas.h"
+#include "bind/draw.h"
 #include "bind/drawing.h"
-#include "bind/kernel/draw.h"
-#include "bind/list.h"
-#include "bind/loader.h"
-#include "bind/mat4.h"
-#include "bind/module.h"
-#include "bind/vector.h"
+#include "bind/openers.h"
 #include "ops/convert.h"
 #include "ops/mesh.h"
 #include "ops/vectors.h"
+#include "values/buffer.h"
+#include "values/list.h"
+#include "values/loader.h"
+#include "values/matrix.h"
+#include "values/vector.h"
 
 enum { CANVAS = 1, POSITIONS, OPTIONS, JOB };
 

@@ -1,14 +1,14 @@
 // canvas:points and canvas:show.
 #include <math.h>
 
-#include "bind/buffer.h"
 #include "bind/canvas.h"
 #include "bind/drawing.h"
-#include "bind/list.h"
-#include "bind/module.h"
+#include "bind/openers.h"
 #include "device/device.h"
 #include "ops/points.h"
 #include "ops/show.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 static void check_size(lua_State *L, int index, Points *points) {
   if (lua_type(L, index) != LUA_TNUMBER) {

@@ -1,9 +1,8 @@
 // For lua/gpuhost/progress.lua.
 #include "base/progress.h"
-
-#include "bind/bind.h"
-#include "bind/loader.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "values/bind.h"
+#include "values/loader.h"
 
 // native.drawProgress(label, done, total, seconds)
 static int native_draw(lua_State *L) {

@@ -1,31 +1,12 @@
-#include "bind/random.h"
-
+// gpu.random, and a math.randomseed that resets the default streams too.
 #include <time.h>
 #include <unistd.h>
 
-#include "bind/buffer.h"
-#include "bind/loader.h"
+#include "bind/openers.h"
 #include "ops/random_fill.h"
-
-static struct {
-  int64_t first, second; // as math.randomseed took them
-  uint64_t taken;
-} streams;
-
-static int64_t choose_seed(lua_State *L, int options, bool take) {
-  if (!option_push(L, options, "seed"))
-    return random_stream_seed(streams.first, streams.second, take ? streams.taken++ : streams.taken);
-  int is_whole = 0;
-  bool is_number = lua_type(L, -1) == LUA_TNUMBER;
-  lua_Integer seed = is_number ? lua_tointegerx(L, -1, &is_whole) : 0;
-  if (!is_whole)
-    bind_error(L, "seed must be a whole number, got %s",
-               is_number ? luaL_tolstring(L, -1, NULL) : bind_type_name(L, -1));
-  lua_pop(L, 1);
-  return seed;
-}
-
-RandomKey bind_random_key(lua_State *L, int options) { return random_key(choose_seed(L, options, true)); }
+#include "values/buffer.h"
+#include "values/loader.h"
+#include "values/seed.h"
 
 static int random_buffer(lua_State *L) {
   Shape shape = bind_check_shape(L, 1);
@@ -43,15 +24,13 @@ static int reseed(lua_State *L) {
   lua_pushvalue(L, lua_upvalueindex(1));
   lua_insert(L, 1);
   lua_call(L, lua_gettop(L) - 1, 2);
-  streams.first = lua_tointeger(L, 1);
-  streams.second = lua_tointeger(L, 2);
-  streams.taken = 0;
+  bind_restart_seeds(lua_tointeger(L, 1), lua_tointeger(L, 2));
   return 2;
 }
 
 // native.peekSeed(options): the seed that the next kernel with these options will use.
 static int native_peek_seed(lua_State *L) {
-  lua_pushinteger(L, choose_seed(L, 1, false));
+  lua_pushinteger(L, bind_choose_seed(L, 1, false));
   return 1;
 }
 
@@ -82,8 +61,7 @@ void bind_open_random(lua_State *L) {
   int top = lua_gettop(L);
   struct timespec now;
   timespec_get(&now, TIME_UTC);
-  streams.first = now.tv_sec * 1000000000 + now.tv_nsec;
-  streams.second = getpid();
+  bind_restart_seeds(now.tv_sec * 1000000000 + now.tv_nsec, getpid());
   lua_pushcfunction(L, random_buffer);
   lua_setfield(L, top, "random");
   loader_require(L, "gpuhost.native");

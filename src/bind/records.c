@@ -1,9 +1,9 @@
 #include "bind/records.h"
 
 #include "base/memory.h"
-#include "bind/list.h"
-#include "bind/loader.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "values/list.h"
+#include "values/loader.h"
 
 static const Class records_class = {"buffer of records"}, record_class = {"record"};
 

@@ -1,7 +1,7 @@
 // Buffers of records. Each field is a buffer of its own, and lua/gpuhost/records.lua makes them act as one.
 #pragma once
 
-#include "bind/bind.h"
+#include "values/bind.h"
 
 bool records_test(lua_State *L, int index);
 // Pushes the list of a buffer of records' names, in order.

@@ -1,7 +1,7 @@
 // The makers of gpu.mat4 that move, turn, scale and project.
-#include "bind/list.h"
-#include "bind/mat4.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "values/list.h"
+#include "values/matrix.h"
 
 static int give(lua_State *L, Mat4 value) {
   mat4_push(L, value);

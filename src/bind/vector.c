@@ -1,20 +1,11 @@
 // gpu.vec2, vec3 and vec4, their operators, and the functions that take vectors and numbers alike.
-#include "bind/vector.h"
-
 #include <math.h>
 #include <string.h>
 
-#include "bind/list.h"
-#include "bind/loader.h"
-#include "bind/module.h"
-
-const Class vector_class = {"vector"};
-
-Vector *vector_push(lua_State *L, int count) {
-  Vector *vector = class_new(L, &vector_class, sizeof *vector, 0);
-  vector->count = count;
-  return vector;
-}
+#include "bind/openers.h"
+#include "values/list.h"
+#include "values/loader.h"
+#include "values/vector.h"
 
 // A number is a vector of one here, and stands for every component.
 static Vector check_operand(lua_State *L, int index, const char *what) {

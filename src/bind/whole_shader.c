@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "bind/buffer.h"
-#include "bind/gpufor.h"
-#include "bind/list.h"
-#include "bind/module.h"
+#include "bind/gpufor_program.h"
+#include "bind/openers.h"
 #include "device/dispatch.h"
 #include "gpufor/whole.h"
 #include "gpufor/words.h"
+#include "values/buffer.h"
+#include "values/list.h"
 
 enum { KERNEL_TEXT = 1, KERNEL_ARRAY_LENGTHS }; // user values
 

@@ -1,15 +1,17 @@
 // A window's fields and its input.
-#include "bind/window.h"
-
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/suggest.h"
-#include "bind/list.h"
-#include "bind/loader.h"
-#include "bind/mat4.h"
-#include "bind/module.h"
+#include "bind/openers.h"
+#include "bind/window_box.h"
+#include "bind/window_files.h"
+#include "bind/window_frames.h"
+#include "bind/window_panel.h"
+#include "values/list.h"
+#include "values/loader.h"
+#include "values/matrix.h"
 
 // In the order of the user values.
 static const char *const field_names[] = {"onKey", "onKeyUp", "onClick", "onScroll", "title", "fullscreen", NULL};
@@ -103,14 +105,8 @@ static int is_down(lua_State *L) {
   return 1;
 }
 
-double window_check_finite(lua_State *L, int index, const char *what) {
-  if (lua_type(L, index) != LUA_TNUMBER) bind_error(L, "%s must be a number, got %s", what, bind_type_name(L, index));
-  if (!isfinite(lua_tonumber(L, index))) bind_error(L, "%s must be finite", what);
-  return lua_tonumber(L, index);
-}
-
 static double option_number(lua_State *L, const char *name, double fallback) {
-  return option_push(L, 2, name) ? window_check_finite(L, -1, name) : fallback;
+  return option_push(L, 2, name) ? bind_check_finite(L, -1, name) : fallback;
 }
 
 static int orbit(lua_State *L) {

@@ -1,4 +1,5 @@
-// Screenshots, recordings and the progress bar's terminal, for the embedded Lua.
+#include "bind/window_files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -7,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "bind/window.h"
+#include "bind/canvas.h"
 #include "io/video.h"
 
 typedef struct {

@@ -1,10 +1,11 @@
-// Calls a script's frame functions and handlers, when src/frames says that they are due.
+#include "bind/window_frames.h"
+
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "bind/window.h"
+#include "bind/window_panel.h"
 #include "io/video.h"
 #include "platform/wake.h"
 

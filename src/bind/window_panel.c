@@ -1,8 +1,7 @@
-// window:slider, window:checkbox and window:button: ties the controls of src/frames/panel.h to a script's tables.
+#include "bind/window_panel.h"
+
 #include <math.h>
 #include <string.h>
-
-#include "bind/window.h"
 
 // The panel's user value holds a tie for each control's id: a list of these.
 enum { TIE_TABLE = 1, TIE_FIELD, TIE_HANDLER };
@@ -193,13 +192,13 @@ static int slider(lua_State *L) {
   ControlDesc desc = check_field(L, CONTROL_SLIDER, "window:slider(settings, \"speed\", 0, 1)");
   if (lua_type(L, VALUE) != LUA_TNUMBER)
     bind_error(L, "the slider's field '%s' must hold a number, got %s", desc.label, bind_type_name(L, VALUE));
-  desc.low = window_check_finite(L, LOW, "low");
-  desc.high = window_check_finite(L, HIGH, "high");
+  desc.low = bind_check_finite(L, LOW, "low");
+  desc.high = bind_check_finite(L, HIGH, "high");
   if (desc.low > desc.high) bind_error(L, "low must be at most high, got %g and %g", desc.low, desc.high);
   if (isinf(desc.high - desc.low)) bind_error(L, "the range from %g to %g is too wide", desc.low, desc.high);
   options_check(L, OPTIONS, (const char *[]){"label", "step", "onChange", NULL});
   if (option_push(L, OPTIONS, "step")) {
-    desc.step = window_check_finite(L, lua_gettop(L), "step");
+    desc.step = bind_check_finite(L, lua_gettop(L), "step");
     if (desc.step <= 0) bind_error(L, "step must be above 0, got %g", desc.step);
     desc.is_whole = lua_isinteger(L, -1) && desc.low == floor(desc.low);
   } else { // nobody means 0 to 1, or 0 to 2, as whole numbers

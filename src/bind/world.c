@@ -1,18 +1,18 @@
 // The methods of gpuhost.mpi, which lua/gpuhost/mpi.lua puts together.
-#include "world/world.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 
-#include "bind/buffer.h"
-#include "bind/kernel/kernel.h"
-#include "bind/loader.h"
-#include "bind/module.h"
+#include "bind/openers.h"
 #include "bind/records.h"
+#include "bind/reduce.h"
+#include "kernel/kernel.h"
 #include "platform/launcher.h"
+#include "values/buffer.h"
+#include "values/loader.h"
 #include "world/buffers.h"
+#include "world/world.h"
 
 enum { SELF = 1, SUBJECT, DETAIL };
 
@@ -183,10 +183,4 @@ void bind_open_world(lua_State *L) {
   loader_require(L, "gpuhost.native");
   luaL_setfuncs(L, native, 0);
   lua_pop(L, 1);
-}
-
-int luaopen_gpuhost_mpi(lua_State *L) {
-  luaL_requiref(L, "gpuhost", luaopen_gpuhost, 0);
-  loader_require(L, "gpuhost.mpi");
-  return 1;
 }

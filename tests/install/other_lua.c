@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bind/table_items.h"
+#include "values/table_items.h"
 
 static const char *difference;
 

@@ -21,11 +21,11 @@ local function offences(paths, pattern, isWrong)
   return found
 end
 
-local function layerOf(path) return path:match("^src/(%w+)/") or "main" end
+local function layerOf(path) return path:match("^src/(%w+)/") end
 
 describe("the layers", function()
   local height =
-    { base = 1, platform = 2, device = 3, gpufor = 4, ops = 4, io = 4, frames = 4, world = 4, bind = 5, main = 6 }
+    { base = 1, platform = 2, device = 3, gpufor = 4, ops = 4, io = 4, frames = 4, world = 4, values = 5, kernel = 6, bind = 7, command = 8 }
   local cFiles = sources("src", "*.[ch]")
 
   it("include only what lies below them", function()
@@ -54,8 +54,8 @@ describe("the layers", function()
     )
   end)
 
-  it("leave Lua to bind and main.c", function()
-    assert.same({}, offences(cFiles, "lua_State", function(_, path) return height[layerOf(path)] < height.bind end))
+  it("leave Lua to values and above", function()
+    assert.same({}, offences(cFiles, "lua_State", function(_, path) return height[layerOf(path)] < height.values end))
   end)
 
   it("leave MPI to the one file that is built apart", function()

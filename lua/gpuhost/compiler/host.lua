@@ -1,6 +1,6 @@
 -- Numbers that the host knows at each call: sizes, captured numbers, and what follows from them.
 -- Each has its value in the call being translated and the formula that gave it. A proof that rests on such values
--- leaves a guard, and a later call reuses the translation exactly when every guard holds (src/bind/kernel/host.c).
+-- leaves a guard, and a later call reuses the translation exactly when every guard holds (src/kernel/host.c).
 
 ---@class Known
 ---@field op string

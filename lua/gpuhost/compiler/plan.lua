@@ -1,4 +1,4 @@
--- Makes the plan that src/bind/kernel/plan.c reads: the text, its slots and faults, the inputs to capture at each call,
+-- Makes the plan that src/kernel/plan.c reads: the text, its slots and faults, the inputs to capture at each call,
 -- and the guards under which all that is right. The plan outlives the call, so it holds none of the captured values.
 local costOf = require("gpuhost.compiler.ir.cost")
 local library = require("gpuhost.compiler.library")

@@ -1,4 +1,4 @@
--- Values from outside the kernel. Each is an input: a step from another input that src/bind/kernel/inputs.c takes again
+-- Values from outside the kernel. Each is an input: a step from another input that src/kernel/inputs.c takes again
 -- at every call. What is compiled in is only its kind; the value goes to a uniform or a buffer slot.
 local State = require("gpuhost.compiler.specialise.state")
 local locate = require("gpuhost.compiler.locate")

@@ -1,4 +1,4 @@
--- gpu.mat2, mat3 and mat4. src/bind/mat4.c and transforms.c are their plain Lua twins.
+-- gpu.mat2, mat3 and mat4. src/bind/matrix.c and transforms.c are their plain Lua twins.
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")

@@ -1,0 +1,175 @@
+#include "bind/draw.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "bind/canvas.h"
+#include "bind/drawing.h"
+#include "bind/kernel_options.h"
+#include "bind/openers.h"
+#include "kernel/cache.h"
+#include "kernel/kernel.h"
+#include "kernel/plan.h"
+#include "kernel/signature.h"
+#include "kernel/slots.h"
+#include "values/buffer.h"
+#include "values/list.h"
+
+// Nothing else bounds a count that only the device knows, and a draw cannot be interrupted.
+enum { MOST_UNBOUNDED_VERTICES = 1 << 28, MOST_UNBOUNDED_INSTANCES = 1 << 24, MAX_POINT_SIZE = 255 };
+
+KernelDraw kernel_draw_begin(lua_State *L, int options) {
+  return (KernelDraw){.options = options,
+                      .mode = DRAW_TRIANGLES,
+                      .instances = {1},
+                      .camera = {[0] = 1, [5] = 1, [10] = 1, [15] = 1},
+                      .tint = {1, 1, 1, 1},
+                      .point_size = 1,
+                      .paint = drawing_blend(L, options, (const char *const[]){"depth", "add", "alpha", NULL}),
+                      .tests_depth = option_boolean(L, options, "depth", true)};
+}
+
+Buffer *kernel_draw_indices(lua_State *L, int options) {
+  if (!option_push(L, options, "indices")) return NULL;
+  int index = lua_gettop(L);
+  Buffer *buffer = bind_test_buffer(L, index);
+  if (!buffer && !list_test(L, index))
+    bind_error(L, "indices must be a buffer or a list, got %s", bind_type_name(L, index));
+  if (buffer && (buffer->type->components > 1 || buffer->type == TYPE_BOOL))
+    bind_error(L, "indices must hold whole numbers, got %s %s", buffer->type->name, shape_text(buffer->shape).text);
+  bool is_ready = buffer && (buffer->type == TYPE_INT || buffer->type == TYPE_UINT);
+  return is_ready ? buffer : bind_push_buffer_from(L, index, TYPE_INT, "indices");
+}
+
+// The title is the caller's line, which `where` holds: a fault of the indices is laid on it.
+static void select_kernel(lua_State *L, const KernelDraw *draw, KernelCall *call, Captured *captured, Where *where) {
+  int64_t vertices = count_vertices(&draw->count);
+  if (vertices > INT32_MAX)
+    bind_error(L, "a draw of %" PRId64 " vertices is too large: the limit is 2^31 - 1", vertices);
+  *where = bind_where(L);
+  *call = (KernelCall){.title = where->text,
+                       .key = {.mode = draw->indices ? MODE_DRAW_INDEXED : MODE_DRAW,
+                               .line = hash_bytes(0, where->text, strlen(where->text))},
+                       .shape = shape_grid(vertices, draw->instances.number),
+                       .options = draw->options,
+                       .argument_count = 2,
+                       .arguments = {draw->vertex, draw->fragment}};
+  kernel_read_real(L, call);
+  kernel_select(L, call, captured);
+  kernel_view_source(L, call, call->kernel->program);
+}
+
+static bool rasterize(Canvas *canvas, const KernelDraw *wanted, const Kernel *kernel) {
+  bool replaces = wanted->paint != PAINT_ADD && kernel->is_opaque && wanted->tint[3] >= 1;
+  BlendFactor kept = wanted->paint == PAINT_ADD ? FACTOR_ONE : FACTOR_ONE_MINUS_SRC_ALPHA;
+  Draw draw = {.mode = wanted->mode,
+               .count = count_vertices(&wanted->count),
+               .indices = wanted->indices,
+               .instances = (int)wanted->instances.number,
+               .depth_test = wanted->tests_depth,
+               .keeps_depth = wanted->paint != PAINT_DEPTH,
+               .blend = {!replaces, BLEND_ADD, FACTOR_ONE, kept},
+               .canvas = canvas};
+  if (!wanted->count.cell && !wanted->instances.cell)
+    return draw.instances == 0 || program_draw(kernel->program, &draw);
+  draw.command = count_settle(&wanted->count, &wanted->instances);
+  bool ok = draw.command && program_draw(kernel->program, &draw);
+  buffer_release(draw.command);
+  return ok;
+}
+
+void kernel_draw_run(lua_State *L, const KernelDraw *draw) {
+  Captured captured[KERNEL_MAX_INPUTS];
+  KernelCall call;
+  Where where;
+  select_kernel(L, draw, &call, captured, &where);
+  kernel_prepare(L, &call);
+  Canvas *canvas = bind_check_canvas(L, 1);
+  Program *program = call.kernel->program;
+  kernel_apply(L, &call, program, DRAW_OWN_SLOTS);
+  program_set(program, DRAW_CAMERA, draw->camera);
+  program_set(program, DRAW_TINT, draw->tint);
+  program_set(program, DRAW_POINT_SIZE, &draw->point_size);
+  kernel_finish(L, &call, rasterize(canvas, draw, call.kernel));
+}
+
+static void read_mode(lua_State *L, KernelDraw *draw) {
+  // In the order of DrawMode.
+  static const char *const names[] = {"points",    "lines",          "line_loop",    "line_strip",
+                                      "triangles", "triangle_strip", "triangle_fan", NULL};
+  if (option_push(L, draw->options, "mode")) draw->mode = bind_check_choice(L, lua_gettop(L), "mode", names);
+  if (!option_push(L, draw->options, "size")) return;
+  if (draw->mode != DRAW_POINTS)
+    bind_error(L, "size is for the mode \"points\"; canvas:lines draws lines of any width");
+  if (lua_type(L, -1) != LUA_TNUMBER) bind_error(L, "size must be a number, got %s", bind_type_name(L, -1));
+  double size = lua_tonumber(L, -1);
+  if (!(size > 0 && size <= MAX_POINT_SIZE))
+    bind_error(L, "size must be above 0 and at most %d pixels, got %g", MAX_POINT_SIZE, size);
+  draw->point_size = size < 1 ? 1 : (float)size;
+}
+
+static void read_counts(lua_State *L, KernelDraw *draw, int count, Where *where) {
+  const char *items = draw->indices ? "indices" : "vertices";
+  if (lua_isnil(L, count)) bind_error(L, "count must be a number or a buffer of one int, got nil");
+  int64_t most = draw->indices ? draw->indices->size : lua_isuserdata(L, count) ? MOST_UNBOUNDED_VERTICES : INT64_MAX;
+  draw->count = drawing_count(L, count, "count", most, items, where);
+  int64_t number = draw->count.number;
+  // It was perhaps meant as the number of vertices.
+  if (draw->indices && draw->mode == DRAW_TRIANGLES && number < most && number % 3 != 0) {
+    bind_error(
+        L, "count is %" PRId64 ", which ends inside a triangle: it says how many of the %" PRId64 " indices to draw",
+        number, most);
+  }
+  if (option_push(L, draw->options, "count")) {
+    if (draw->count.cell)
+      bind_error(L, "with the option 'count', the first argument must be a number: the most to draw");
+    draw->count = drawing_count(L, lua_gettop(L), "the option 'count'", number, items, where);
+  }
+  if (!option_push(L, draw->options, "instances")) return;
+  most = lua_isuserdata(L, -1) ? MOST_UNBOUNDED_INSTANCES : INT64_MAX;
+  draw->instances = drawing_count(L, lua_gettop(L), "instances", most, "instances", where);
+  if (draw->instances.number > INT32_MAX) bind_error(L, "instances must be at most 2^31 - 1");
+}
+
+// The arguments are count, vertex, fragment and options, from `count` on.
+static KernelDraw read_draw(lua_State *L, int count, const char *title, Where *where) {
+  int options = count + 3;
+  lua_settop(L, options);
+  bind_check_function(L, count + 1, title);
+  bind_check_function(L, count + 2, title);
+  options_check(L, options,
+                (const char *const[]){"mode", "indices", "instances", "count", "camera", "color", "blend", "depth",
+                                      "size", "precision", "seed", "viewSource", NULL});
+  KernelDraw draw = kernel_draw_begin(L, options);
+  draw.vertex = count + 1;
+  draw.fragment = count + 2;
+  read_mode(L, &draw);
+  drawing_camera(L, options, draw.camera);
+  if (drawing_color(L, options, draw.tint))
+    bind_error(L, "color must be one colour here: return each vertex's own from the vertex function");
+  draw.indices = kernel_draw_indices(L, options);
+  read_counts(L, &draw, count, where);
+  return draw;
+}
+
+static int canvas_draw(lua_State *L) {
+  bind_check_canvas(L, 1);
+  Where where;
+  KernelDraw draw = read_draw(L, 2, "canvas:draw", &where);
+  kernel_draw_run(L, &draw);
+  return 0;
+}
+
+int kernel_draw_source(lua_State *L) {
+  Captured captured[KERNEL_MAX_INPUTS];
+  KernelCall call;
+  Where where;
+  KernelDraw draw = read_draw(L, 1, "gpu.source", &where);
+  select_kernel(L, &draw, &call, captured, &where);
+  lua_pushstring(L, program_glsl(call.kernel->program));
+  return 1;
+}
+
+void bind_open_draw(lua_State *L) {
+  class_extend(L, &canvas_class, NULL, (const luaL_Reg[]){{"draw", canvas_draw}, {NULL, NULL}});
+}

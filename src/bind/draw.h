@@ -1,0 +1,27 @@
+// Draws with two Lua functions as the shaders.
+#pragma once
+
+#include "device/count.h"
+#include "device/draw.h"
+#include "values/bind.h"
+
+typedef enum { PAINT_DEPTH, PAINT_ADD, PAINT_ALPHA } Paint;
+
+typedef struct {
+  int vertex, fragment, options; // stack indices
+  DrawMode mode;
+  Count count, instances;
+  Buffer *indices; // ints from 1; or NULL
+  float camera[16], tint[4], point_size;
+  Paint paint;
+  bool tests_depth;
+} KernelDraw;
+
+// One instance of nothing, in white, with the options `blend` and `depth` read.
+KernelDraw kernel_draw_begin(lua_State *L, int options);
+// The option `indices` as ints, or NULL. What it pushes must stay on the stack.
+Buffer *kernel_draw_indices(lua_State *L, int options);
+// Draws on the canvas that is the call's first argument.
+void kernel_draw_run(lua_State *L, const KernelDraw *draw);
+// gpu.source(count, vertex, fragment [, options])
+int kernel_draw_source(lua_State *L);

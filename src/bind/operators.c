@@ -1,0 +1,99 @@
+#include "bind/operators.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "bind/map.h"
+#include "bind/openers.h"
+#include "kernel/cache.h"
+#include "kernel/inputs.h"
+#include "kernel/signature.h"
+#include "values/buffer.h"
+#include "values/loader.h"
+#include "values/matrix.h"
+#include "values/vector.h"
+
+static void broadcast(lua_State *L, const char *title, Shape *shape, Shape other) {
+  if (shape_broadcast(shape, other)) return;
+  bind_error(L, "%s: the shapes %s and %s do not broadcast: from the last axis back, lengths must be equal or 1", title,
+             shape_text(*shape).text, shape_text(other).text);
+}
+
+// native.broadcast(title, a, b): the shape that both stretch to.
+static int native_broadcast(lua_State *L) {
+  Shape shape = bind_check_shape(L, 2);
+  broadcast(L, bind_check_string(L, 1, "the title"), &shape, bind_check_shape(L, 3));
+  bind_push_shape(L, shape);
+  return 1;
+}
+
+void kernel_read_operands(lua_State *L, KernelCall *call) {
+  const Buffer *buffers[FUNCTION_MAX_COUNT];
+  for (int i = 0; i < call->argument_count; i++) {
+    int index = call->arguments[i] = i + 1;
+    bind_replace_row(L, index);
+    const Buffer *buffer = buffers[i] = bind_test_buffer(L, index);
+    if (!buffer && lua_type(L, index) != LUA_TNUMBER && !class_test(L, index, &vector_class) &&
+        !matrix_test(L, index)) {
+      bind_error(L, "%s: the operand must be a buffer, a number or a vector, got %s", call->title,
+                 bind_type_name(L, index));
+    }
+    if (buffer) broadcast(L, call->title, &call->shape, buffer->shape);
+  }
+  if (!call->shape.rank) bind_check_buffer(L, 1);
+  for (int i = 0; i < call->argument_count; i++) {
+    if (buffers[i] && buffers[i]->size < shape_size(call->shape)) call->key.stretched |= 2 << i;
+  }
+}
+
+int kernel_operate(lua_State *L, KernelCall *call) {
+  Captured captured[KERNEL_MAX_INPUTS];
+  lua_settop(L, call->argument_count);
+  call->key.mode = MODE_MAP;
+  kernel_read_operands(L, call);
+  bool is_whole = true;
+  for (int index = 1; index <= call->argument_count; index++) {
+    const Buffer *buffer = bind_test_buffer(L, index);
+    is_whole &= buffer ? buffer->type->whole : lua_isinteger(L, index);
+  }
+  // A whole result may not fit. That is raised later, so each line of the script has a kernel that names it.
+  char title[sizeof(Where) + 64];
+  KernelCall own = *call;
+  if (is_whole) {
+    own.key.line = hash_bytes(0, title, (size_t)snprintf(title, sizeof title, "%s: %s", bind_where(L).text, own.title));
+    own.title = title;
+  }
+  kernel_select(L, &own, captured);
+  return kernel_run_map(L, &own, 0);
+}
+
+static const struct Operator {
+  const char *event, *name, *title;
+  int operands;
+} operators[] = {{"__add", "add", "buffer + operand", 2},    {"__sub", "sub", "buffer - operand", 2},
+                 {"__mul", "mul", "buffer * operand", 2},    {"__div", "div", "buffer / operand", 2},
+                 {"__pow", "pow", "buffer ^ operand", 2},    {"__mod", "mod", "buffer % operand", 2},
+                 {"__idiv", "idiv", "buffer // operand", 2}, {"__unm", "unm", "-buffer", 1}};
+
+static int operate(lua_State *L) {
+  const struct Operator *operation = lua_touserdata(L, lua_upvalueindex(1));
+  return kernel_operate(L, &(KernelCall){.title = operation->title,
+                                         .key.operation = operation->name,
+                                         .argument_count = operation->operands});
+}
+
+void bind_open_operators(lua_State *L) {
+  const Class *classes[] = {&buffer_class, &buffer_row_class};
+  for (int k = 0; k < COUNT_OF(classes); k++) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, classes[k]);
+    for (int i = 0; i < COUNT_OF(operators); i++) {
+      lua_pushlightuserdata(L, (void *)&operators[i]);
+      lua_pushcclosure(L, operate, 1);
+      lua_setfield(L, -2, operators[i].event);
+    }
+    lua_pop(L, 1);
+  }
+  loader_require(L, "gpuhost.native");
+  luaL_setfuncs(L, (const luaL_Reg[]){{"broadcast", native_broadcast}, {"rowPart", kernel_row_part}, {NULL, NULL}}, 0);
+  lua_pop(L, 1);
+}

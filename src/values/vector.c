@@ -1,0 +1,3 @@
+#include "values/vector.h"
+
+const Class vector_class = {"vector"};
