@@ -9,12 +9,14 @@ local classes = {
   matrix = "gpuhost.Matrix",
   trace = "gpuhost.Trace",
   window = "gpuhost.Window",
+  world = "gpuhost.World",
 }
 
 -- The calls that return one of those. Editors take every other result for `any`.
 local makers = {
   buffer = [[gpu.buffer gpu.zeros gpu.full gpu.random gpu.load gpu.map gpu.matmul gpu.transpose gpu.scan gpu.sort
-    gpu.filter buffer:copy buffer:reshape buffer:slice buffer:write buffer:fill canvas:read chain:getArg]],
+    gpu.filter buffer:copy buffer:reshape buffer:slice buffer:write buffer:fill canvas:read chain:getArg
+    world:allreduce world:broadcast world:exchange world:gather]],
   canvas = "gpu.canvas",
   kernel = "gpu.kernel",
   matrix = [[gpu.mat4.identity gpu.mat4.perspective gpu.mat4.ortho gpu.mat4.lookAt gpu.mat4.translate gpu.mat4.rotate
@@ -65,6 +67,9 @@ local matrix = {}
 
 ---@class gpuhost.Trace
 local trace = {}
+
+---@class gpuhost.World
+local world = {}
 ]]
 
 ---@class Definition

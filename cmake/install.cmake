@@ -9,6 +9,11 @@ add_custom_command(
   COMMAND gpuhost ${PROJECT_SOURCE_DIR}/cmake/definitions.lua definitions/gpuhost.lua
   DEPENDS gpuhost cmake/definitions.lua
   VERBATIM)
+file(CONFIGURE OUTPUT definitions/gpuhost/mpi.lua CONTENT "---@meta gpuhost.mpi
+---@type gpuhost.World
+local world
+return world
+")
 add_custom_target(definitions ALL DEPENDS ${PROJECT_BINARY_DIR}/definitions/gpuhost.lua)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)

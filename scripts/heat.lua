@@ -38,6 +38,8 @@ local function totalHeat()
   return world:sum({ side, side }, function(y, x) return band[y - first + 2][x] end)
 end
 
+gpu.verify({ math.min(rows + 2, 8), math.min(side, 8) }, diffuse)
+
 -- The first step compiles the kernel, and each sum waits for every process.
 advance(1)
 local heat = totalHeat()

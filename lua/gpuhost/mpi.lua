@@ -2,8 +2,6 @@
 local native = require("gpuhost.native")
 local settings = require("gpuhost.settings")
 
-if not native.isLaunched() then return native.newWorld() end
-
 ---It lies beside gpuhost.so: in the build folder, or among Lua's modules under the program's prefix.
 ---@return string?
 local function findTransport()
@@ -15,13 +13,13 @@ local function findTransport()
   return (package.searchpath("gpuhost-mpi", package.cpath))
 end
 
-local path = findTransport()
-if not path then
+local isLaunched = native.isLaunched()
+local path = isLaunched and findTransport() or nil
+if isLaunched and not path then
   native.raise(
     "a launcher started several processes, and gpuhost-mpi.so, which joins them, is missing: install the package "
       .. "gpuhost-mpi, or install MPI (Debian and Ubuntu: libopenmpi-dev) and build gpuhost again"
   )
 end
-local world = native.newWorld(path)
-settings.rank = world.rank
-return world
+settings.world = native.newWorld(path)
+return settings.world

@@ -14,7 +14,8 @@
 #include "world/buffers.h"
 #include "world/world.h"
 
-enum { SELF = 1, SUBJECT, DETAIL };
+// SUBJECT is the buffer or the field at hand, and GIVEN what the caller passed in its place.
+enum { SELF = 1, SUBJECT, DETAIL, GIVEN };
 
 static void check_self(lua_State *L, const char *title) {
   if (!lua_rawequal(L, SELF, lua_upvalueindex(1))) bind_error(L, "call %s with a colon, as a method", title);
@@ -59,14 +60,9 @@ static int max(lua_State *L) { return reduce(L, "world:max", MODE_MAX); }
 
 static Combining check_op(lua_State *L) {
   if (lua_isnil(L, DETAIL)) return COMBINE_SUM;
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  luaL_getsubtable(L, -1, "math");
-  for (Combining op = COMBINE_MIN; op <= COMBINE_MAX; op++) {
-    lua_getfield(L, DETAIL + 2, combining_names[op]);
-    if (lua_rawequal(L, -1, DETAIL)) return op;
-  }
   if (lua_type(L, DETAIL) != LUA_TSTRING)
-    bind_error(L, "world:allreduce's op must be \"sum\", \"min\" or \"max\", got %s", bind_type_name(L, DETAIL));
+    bind_error(L, "world:allreduce's op must be \"sum\", \"min\", \"max\" or a function, got %s",
+               bind_type_name(L, DETAIL));
   return bind_check_choice(L, DETAIL, "op", combining_names);
 }
 
@@ -94,6 +90,11 @@ static void gather_one(lua_State *L, Buffer *part) {
   lua_replace(L, SUBJECT);
 }
 
+static void gather_alike(lua_State *L, Buffer *part) {
+  bind_ensure(L, world_agree("with a function on a %s buffer of %s", part->type->name, shape_text(part->shape).text));
+  gather_one(L, part);
+}
+
 typedef void (*BufferCall)(lua_State *L, Buffer *buffer);
 
 static void call_on_subject(lua_State *L, BufferCall call) {
@@ -103,9 +104,8 @@ static void call_on_subject(lua_State *L, BufferCall call) {
 
 // A buffer of records goes field by field.
 static int call_on_fields(lua_State *L, BufferCall call) {
-  enum { RECORDS = DETAIL + 1, NAMES, FIELDS };
-  lua_pushvalue(L, SUBJECT);
-  records_push_names(L, RECORDS);
+  enum { NAMES = GIVEN + 1, FIELDS };
+  records_push_names(L, GIVEN);
   int count = (int)lua_rawlen(L, NAMES);
   luaL_checkstack(L, 2 * count + LUA_MINSTACK, NULL);
   for (int i = 1; i <= count; i++) {
@@ -114,7 +114,7 @@ static int call_on_fields(lua_State *L, BufferCall call) {
   }
   lua_concat(L, 2 * count);
   bind_ensure(L, world_agree("on records of %s", lua_tostring(L, -1)));
-  lua_copy(L, RECORDS, FIELDS);
+  lua_copy(L, GIVEN, FIELDS);
   records_to_list(L);
   for (int i = 1; i <= count; i++) {
     lua_rawgeti(L, FIELDS, i);
@@ -123,21 +123,33 @@ static int call_on_fields(lua_State *L, BufferCall call) {
     lua_settop(L, FIELDS + i - 1);
     lua_pushvalue(L, SUBJECT);
   }
-  if (call == gather_one) return records_from_fields(L, NAMES, count);
-  lua_settop(L, RECORDS);
+  if (call == gather_one || call == gather_alike) return records_from_fields(L, NAMES, count);
+  lua_settop(L, GIVEN);
   return 1;
 }
 
 static int on_buffer(lua_State *L, const char *title, BufferCall call) {
   begin(L, title);
   lua_settop(L, DETAIL);
+  lua_pushvalue(L, SUBJECT);
   if (records_test(L, SUBJECT)) return call_on_fields(L, call);
   call_on_subject(L, call);
-  lua_settop(L, SUBJECT);
+  lua_pushvalue(L, SUBJECT);
   return 1;
 }
 
-static int allreduce(lua_State *L) { return on_buffer(L, "world:allreduce", allreduce_one); }
+static int allreduce(lua_State *L) {
+  if (!lua_isfunction(L, DETAIL)) return on_buffer(L, "world:allreduce", allreduce_one);
+  on_buffer(L, "world:allreduce", gather_alike);
+  loader_require(L, "gpuhost.fold_parts");
+  lua_insert(L, -2);
+  lua_pushvalue(L, DETAIL);
+  lua_pushvalue(L, GIVEN);
+  lua_call(L, 3, 0);
+  lua_settop(L, GIVEN);
+  return 1;
+}
+
 static int broadcast(lua_State *L) { return on_buffer(L, "world:broadcast", broadcast_one); }
 static int exchange(lua_State *L) { return on_buffer(L, "world:exchange", exchange_one); }
 static int gather(lua_State *L) { return on_buffer(L, "world:gather", gather_one); }

@@ -1,6 +1,7 @@
 // gpuhost-mpi.so: the only code that is linked to MPI.
 #include <mpi.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "world/transport.h"
@@ -12,14 +13,16 @@ static void start(int *rank, int *size) {
   MPI_Comm_size(MPI_COMM_WORLD, size);
 }
 
-// MPI's own wait spins, on a core that another process's renderer may need.
+// MPI's own wait spins, on a core that another process's renderer may need. Each nap is a hundredth of the wait so far,
+// so it adds little to a short wait, and a long one costs almost nothing.
 static void await(MPI_Request *request) {
-  const double eager_seconds = 2e-3, began = MPI_Wtime();
+  const double eager_seconds = 2e-3, longest_nap = 2e-3, began = MPI_Wtime();
   for (int is_done; MPI_Test(request, &is_done, MPI_STATUS_IGNORE), !is_done;) {
-    if (MPI_Wtime() - began < eager_seconds) {
+    double waited = MPI_Wtime() - began;
+    if (waited < eager_seconds) {
       sched_yield();
     } else {
-      nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+      nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * MIN(waited / 100, longest_nap))}, NULL);
     }
   }
 }

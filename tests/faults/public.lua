@@ -26,6 +26,7 @@ public.makers = {
     return gpu.trace(2, function(i) return a[i] end)
   end,
   window = function() return gpu.window({ width = 4, height = 3 }) end,
+  world = function() return require("gpuhost.mpi") end,
 }
 
 -- By name, as in "gpu.zeros" and "buffer:read".
@@ -45,8 +46,9 @@ function public.functions()
     found["gpu.math." .. name] = (math[name] == nil or name == "tanh") and fn or nil
   end
   for kind, make in pairs(public.makers) do
-    local metatable = getmetatable(make())
-    add(kind .. ":", metatable.methods or metatable.__index)
+    local object = make()
+    local metatable = getmetatable(object)
+    add(kind .. ":", metatable and (metatable.methods or metatable.__index) or object)
   end
   found["gpu.gpufor"] = nil
   return found

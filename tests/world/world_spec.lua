@@ -9,6 +9,13 @@ describe("a world of one", function()
     )
   end
 
+  it("has help", function()
+    local help, world = require("gpuhost.help"), require("gpuhost.mpi")
+    assert.matches("world:exchange%(b", help(world.exchange))
+    assert.matches("world.rank.*world:gather", help(world))
+    assert.matches("^gpu.sum%(", help("sum"))
+  end)
+
   it("loads nothing of MPI", function()
     local world = require("gpuhost.mpi")
     assert.same({ 1, 1, 55 }, { world.rank, world.size, world:sum(10, function(i) return i end) })

@@ -1,6 +1,7 @@
 -- Two processes against one, with one renderer thread each. On a machine with GPUs, two of them against one.
 local bench = require("harness")
 local launcher = require("launcher")
+local native = require("gpuhost.native")
 
 local ROUNDS = 3
 
@@ -12,6 +13,22 @@ local function command(count, arguments)
   return ("LP_NUM_THREADS=1 %s '%s' %s"):format(launcher.command(count), arg[-1], arguments)
 end
 
+---@return string? what keeps two processes from running here
+local function lack()
+  if not os.execute("command -v mpirun >/dev/null") then return "mpirun is not installed" end
+  local transport <close> = io.open(arg[-1] .. "-mpi.so")
+  if not transport then return "gpuhost-mpi.so is not beside the program" end
+end
+
+---@return boolean
+local function hasOneGpu()
+  local count = 0
+  for _, device in ipairs(native.devices()) do
+    if device.usable and not device.name:find("llvmpipe") then count = count + 1 end
+  end
+  return not gpu.info().software and count < 2
+end
+
 ---@param name string
 ---@param time fun(count: integer): number?, string?
 ---@param check? function
@@ -21,7 +38,8 @@ local function job(name, time, check)
     peer = "one process",
     target = 1.8,
     run = function()
-      if not os.execute("command -v mpirun >/dev/null") then return { note = "mpirun is not installed" } end
+      local note = lack() or hasOneGpu() and "there is only one GPU"
+      if note then return { note = note } end
       local times = { {}, {} }
       for round = 1, ROUNDS do
         times[1][round], times[2][round] = assert(time(1)), assert(time(2))
@@ -51,12 +69,16 @@ end, function()
 end)
 
 for _, call in ipairs({ "exchange", "allreduce", "broadcast", "gather", "sum" }) do
-  bench.job({
-    name = ("world:%s, 1024x1024, in two processes"):format(call),
-    peer = "none",
-    run = function()
-      if not os.execute("command -v mpirun >/dev/null") then return { note = "mpirun is not installed" } end
-      return { seconds = bench.peer(command(2, "scripts/bench/peers/world_calls.lua " .. call)) }
-    end,
-  })
+  for _, side in ipairs({ 31, 511, 3501 }) do
+    bench.job({
+      name = ("world:%s of a square, in two processes"):format(call),
+      size = side * side,
+      peer = "none",
+      run = function()
+        local note = lack()
+        if note then return { note = note } end
+        return { seconds = bench.peer(command(2, ("scripts/bench/peers/world_calls.lua %s %d"):format(call, side))) }
+      end,
+    })
+  end
 end

@@ -1,8 +1,9 @@
--- Times the method of the world that is named, in two processes. Prints the mean seconds.
+-- Times one method of the world on a square, in two processes: world_calls.lua METHOD SIDE. Prints the mean seconds.
 local gpu = require("gpuhost")
 local world = require("gpuhost.mpi")
 
-local SIDE, ROUNDS = 1024, 50
+local SIDE = math.tointeger(tonumber(arg[2]))
+local ROUNDS = math.max(5, math.min(500, 20000000 // (SIDE * SIDE)))
 
 local own = gpu.full({ SIDE, SIDE }, world.rank)
 local function one() return 1 end

@@ -31,7 +31,7 @@ local function eachType()
         return function(i) return (i * 7 + owner * 5) % 11 end
       end
       local function add(a, b) return a + b end
-      for _, way in ipairs({ { "sum", add }, { "min", math.min }, { math.max, math.max } }) do
+      for _, way in ipairs({ { "sum", add }, { "min", math.min }, { "max", math.max } }) do
         local b = made(partOf(rank))
         assert(world:allreduce(b, way[1]) == b)
         checks.same(
@@ -59,7 +59,7 @@ local function allreduceDetails()
   assert(world:allreduce(gpu.buffer({ rank == size }, "bool"), "max")[1] == true)
   checks.refuses(function() world:allreduce(gpu.zeros(1, "bool")) end, "booleans")
   checks.refuses(function() world:allreduce(gpu.zeros(1), "mean") end, "mean")
-  checks.refuses(function() world:allreduce(gpu.zeros(1), print) end, '"sum", "min" or "max"')
+  checks.refuses(function() world:allreduce(gpu.zeros(1), true) end, '"sum", "min", "max" or a function')
   checks.refuses(function() world:broadcast(gpu.zeros(1), 0) end, "from 1 to " .. size)
   checks.refuses(function() world:gather({ 1 }) end, "gpu.buffer")
   for _, count in ipairs(size > 1 and { 2, 2000 } or {}) do
@@ -71,6 +71,27 @@ local function allreduceDetails()
   local m = gpu.full({ 2, 3 }, rank)
   world:allreduce(m[2], "max")
   assert(m[1][3] == rank and m[2][3] == size)
+end
+
+local function allreduceByFunction()
+  local function append(a, b) return a * 10 + b end
+  local digits = gpu.full({ 2, 3 }, rank, "long")
+  assert(world:allreduce(digits, append) == digits)
+  checks.same(digits, gpu.full({ 2, 3 }, tonumber(("123456789"):sub(1, size)), "long"))
+  local m = gpu.full({ 2, 3 }, rank)
+  world:allreduce(m[2], math.max)
+  assert(m[1][3] == rank and m[2][3] == size)
+  assert(world:allreduce(gpu.full(2, gpu.vec2(rank, -rank)), gpu.math.min)[2] == gpu.vec2(1, -size))
+  assert(world:allreduce(gpu.full(1, 1 + rank * 2 ^ -40, "double"), math.max)[1] == 1 + size * 2 ^ -40)
+  assert(#world:allreduce(gpu.zeros(0), math.max) == 0)
+  local best = gpu.full(1, { cost = 1 / rank, owner = rank }, { owner = "int" })
+  world:allreduce(best, function(a, b) return b.cost < a.cost and b or a end)
+  assert(best[1].owner == size)
+  if size == 1 then return end
+  local bytes = gpu.full(1, 200, "byte")
+  checks.refuses(function() world:allreduce(bytes, append) end, "buffers.lua:", "byte")
+  assert(bytes[1] == 200)
+  checks.refuses(function() world:allreduce(m, os.time) end, "buffers.lua:", "C function")
 end
 
 -- Gives each process its rows of a grid, between halos of -1, and holds the exchange against the whole grid.
@@ -121,6 +142,7 @@ end
 ranges()
 eachType()
 allreduceDetails()
+allreduceByFunction()
 exchanges()
 records()
 checks.finish()

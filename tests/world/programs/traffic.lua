@@ -33,7 +33,7 @@ local function run()
   expect(function() world:gather(b) end, { bytesSent = 4 * #b * (size - 1) + 8 })
   expect(function()
     world:sum(1000, function(i) return i end)
-  end, { agreements = 2, messages = 1, bytesSent = 776 })
+  end, { agreements = 2, messages = 1, bytesSent = 776, waits = 1, bytesUp = 0 })
 end
 
 run()
