@@ -9,9 +9,9 @@ static double all_ones_over(double most) {
   return most < 1 ? 0 : ldexp(1, exponent) - 1;
 }
 
-static bool overflows_float(double value) {
+static bool overflows_float(double value, double margin) {
   double size = fabs(value);
-  return (size > 0 && size < FLT_MIN) || (size >= 0x1.ffffffp127 && size < INFINITY);
+  return (size > 0 && size < FLT_MIN * margin) || (size * margin >= 0x1.ffffffp127 && size < INFINITY);
 }
 
 // The plan keeps each step's function at minus its position, from 1.
@@ -47,7 +47,7 @@ bool kernel_evaluate(lua_State *L, const KernelCall *call) {
     case HOST_MAX: known[i] = a < b ? b : a; break;
     case HOST_POWER: known[i] = pow(a, b); break;
     case HOST_MASK: known[i] = all_ones_over(fmax(a, b)); break;
-    case HOST_OVERFLOWS: known[i] = overflows_float(a); break;
+    case HOST_OVERFLOWS: known[i] = overflows_float(a, b); break;
     case HOST_CALL: known[i] = call_step(L, call, i, a, b); break;
     case HOST_GUARD:
       if (!(a <= b + step->value)) return false;

@@ -101,6 +101,31 @@ describe("constants and captured numbers", function()
     end, "does not fit", "precision")
   end)
 
+  it("do so too where they leave the range only together, with data between them", function()
+    local speed, mass, planck, boltzmann, unit = gpu.buffer({ 1e5, 2e5, 3e5 }), 1.0, 6.626e-34, 1.38e-23, 1.496e11
+    local function energy(i) return (mass * speed[i]) ^ 2 / (2 * mass) end
+    agree(3, energy)
+    mass = 9.109e-31
+    for _, kernel in ipairs({
+      energy,
+      function(i) return speed[i] * mass * planck / mass / planck end,
+      function(i) return 1 / (boltzmann * speed[i] / 1e5) ^ 2 * 1e-20 end,
+      function(i)
+        local x, y = speed[i] * unit, speed[1] * unit - unit
+        return 1e30 / math.sqrt(x * x + y * y) ^ 4
+      end,
+    }) do
+      agree(3, kernel, { rtol = 1e-5, atol = 0 })
+    end
+  end)
+
+  it("leave a kernel in floats where a tiny or huge one only guards it", function()
+    local r = gpu.buffer({ 1, 2, 3 })
+    local function force(i) return 1 / (r[i] ^ 2 + 1e-30) ^ 1.5 + math.min(r[i], 1e30) ^ 2 + 6.674e-11 * r[i] end
+    assert.is_nil(gpu.source(3, force):find("precise double"))
+    assert.matches("precise double", gpu.source(3, function(i) return (r[i] * 1e-30) ^ 2 end))
+  end)
+
   it("give double vectors where they give doubles", function()
     assert.equal(
       "double2",

@@ -30,10 +30,9 @@ local operations = {
   min = math.min,
   max = math.max,
   power = function(a, b) return a ^ b end,
-  -- 1 if a float would make infinity or zero of it.
-  overflows = function(a)
+  overflows = function(a, margin)
     local size = math.abs(a)
-    return (size > 0 and size < 0x1p-126 or size >= 0x1.ffffffp127 and size < HUGE) and 1.0 or 0.0
+    return (size > 0 and size < 0x1p-126 * margin or size * margin >= 0x1.ffffffp127 and size < HUGE) and 1.0 or 0.0
   end,
   -- The least 2^k - 1 that is at least both.
   mask = function(a, b)
@@ -221,16 +220,22 @@ function Host:isExact(known)
   return math.abs(known.value) <= EXACT and self:atMost(-EXACT, known) and self:atMost(known, EXACT)
 end
 
--- A test of a number that is guarded either way, since each answer has its own right code.
----@param test string|fun(value: number): boolean
----@return boolean
-function Host:decide(test, known)
-  local outcome = operations[test] and self:apply(test, known, known) or self:call(test --[[@as function]], known)
+-- The outcome of a test of `known`, guarded either way, since each answer has its own right code.
+local function settle(host, outcome, known)
   if known.op ~= "constant" then
-    self:atMost(outcome.value == 1 and 1 or outcome, outcome.value == 1 and outcome or 0)
+    host:atMost(outcome.value == 1 and 1 or outcome, outcome.value == 1 and outcome or 0)
   end
   return outcome.value == 1
 end
+
+---@param test fun(value: number): boolean
+---@return boolean
+function Host:decide(test, known) return settle(self, self:call(test, known), known) end
+
+-- Whether a float would make infinity or zero of it, were it `margin` times further from 1.
+---@param margin number
+---@return boolean
+function Host:overflows(known, margin) return settle(self, self:apply("overflows", known, self:constant(margin)), known) end
 
 ---@return boolean
 function Host.isWholeNumber(value) return value % 1 == 0 or math.abs(value) == HUGE end

@@ -2,6 +2,7 @@
 local Facts = require("gpuhost.compiler.passes.facts")
 local intervals = require("gpuhost.compiler.intervals")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local scales = require("gpuhost.compiler.passes.widths.scales")
 local types = require("gpuhost.compiler.ir.types")
 
 local held = {}
@@ -124,12 +125,7 @@ function held.choosePrecision(program)
       end
     end
   end)
-  local host = program.host
-  for _, static in ipairs(statics) do
-    local known = static.op == "known" and static.info or host:constant(static.info)
-    isInternal = isInternal or not program.hasDoubleResults and host:decide("overflows", known)
-  end
-  program.real = (program.hasDoubleResults or isInternal) and f64 or f32
+  program.real = (program.hasDoubleResults or isInternal or scales.overflow(program, statics)) and f64 or f32
 end
 
 -- The type of a holder's elements on the device.
