@@ -7,8 +7,9 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "frames/panel_paint.h"
 
-enum { NARROWEST = 60, LEAST_STEPS = 100 };
+enum { NARROWEST = 60 };
 
 Control *panel_find(Panel *panel, int64_t id) {
   for (int i = 0; i < panel->count; i++) {
@@ -81,18 +82,6 @@ static PanelLayout lay_out(Panel *panel, const Screen *screen) {
   panel->first_shown = MAX(MIN(panel->first_shown, panel->count - rows), 0);
   width = screen->is_panel_folded ? PANEL_ROW : MAX(MIN(PANEL_WIDTH, width - 2 * PANEL_MARGIN), NARROWEST);
   return (PanelLayout){state.scale, width, rows};
-}
-
-int slider_decimals(const ControlDesc *slider) {
-  if (slider->is_whole) return 0;
-  double range = slider->high - slider->low;
-  int decimals = range > 0 ? (int)ceil(log10(LEAST_STEPS) - log10(range) - 1e-9) : 0;
-  if (slider->step == 0) return decimals;
-  for (decimals = 0; decimals < 17; decimals++) {
-    double step = slider->step * pow(10, decimals), low = slider->low * pow(10, decimals);
-    if (fabs(step - round(step)) < 1e-6 * step && fabs(low - round(low)) < 1e-6 * step) break;
-  }
-  return decimals;
 }
 
 // The value at a part of the way along. It is the number that its digits on the panel would be in a script.

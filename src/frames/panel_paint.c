@@ -1,4 +1,5 @@
-// Paints a panel on the host, so it needs no program and waits for no device.
+#include "frames/panel_paint.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +7,6 @@
 
 #include "base/memory.h"
 #include "base/typeset.h"
-#include "frames/panel.h"
 
 enum {
   BACKGROUND = 0x14161C,

@@ -181,6 +181,33 @@ static _Noreturn void refuse_undeclared(Translator *t, const Token *name) {
   refuse(t, name, "GLSL error: '%s' is undeclared%s", name->text, suggestion_hint(&suggestion));
 }
 
+static Expression parse_array_argument(Translator *t, Token *name, int argument) {
+  Expression value = {.first = name, .depth = 1};
+  t->out->uses[argument].is_used = true;
+  if (accept(t, ".") && accept(t, "length") && accept(t, "(") && accept(t, ")")) {
+    for (Token *token = name; token != t->token; token = token->next) token->replacement = "";
+    name->replacement = format_text(t, "%s_size.x", argument_glsl(t, argument));
+    t->stage->accesses[argument].sized = true;
+    value.type = (Type){BASE_INT, 1};
+    value.limit = (Limit){LIMIT_LENGTH, argument};
+  } else if (t->previous == name && is(t->token, "[")) {
+    Subscript *subscript = allocate(t, sizeof *subscript);
+    *subscript =
+        (Subscript){argument, name, advance(t), .is_conditional = t->conditions || t->return_count, .stage = t->stage};
+    if (!is(t->token, "]")) subscript->index = parse_expression(t);
+    name->subscript_end = subscript->close = expect(t, "]");
+    *t->last_subscript = subscript;
+    t->last_subscript = &subscript->next;
+    value.type = argument_type(t, argument);
+    value.argument = name->text;
+    value.depth += subscript->index.depth;
+  } else {
+    refuse(t, name, "'%s' is an array: write %s[index] or %s.length()", name->text, name->text, name->text);
+  }
+  value.last = t->previous;
+  return value;
+}
+
 static Expression parse_word(Translator *t, Token *name) {
   Symbol *symbol = symbol_find(t->scope, name->text);
   if (symbol ? symbol->kind == SYMBOL_STRUCT : word_is_type(name->text)) {
@@ -243,6 +270,14 @@ static Expression parse_member(Translator *t, Expression base) {
   member.is_constant = base.is_constant;
   if (base.sample) member.sample = format_text(t, "%s.%s", base.sample, name->replacement);
   return member;
+}
+
+static Expression parse_local_subscript(Translator *t, Expression base) {
+  Token *open = advance(t);
+  Expression index = parse_expression(t);
+  expect(t, "]");
+  if (base.variable && base.variable->kind == SYMBOL_INDEX && base.type.size == 1) refuse_index_as_coordinate(t, open);
+  return check_local_subscript(t, base, open, index);
 }
 
 static Expression parse_postfix(Translator *t) {

@@ -1,10 +1,10 @@
-// Reads the keys of an argument map, and the declaration of a kernel's index.
+#include "gpufor/key.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "gpufor/argument.h"
 #include "gpufor/words.h"
 
 enum { UNIFORM_ARRAY_LIMIT = 64, MATRIX_ARRAY_LIMIT = 4096 };

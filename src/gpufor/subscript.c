@@ -1,33 +1,6 @@
 // Subscripts: each is read from the invocation's own cell, proven in range, or checked.
 #include "gpufor/translator.h"
 
-Expression parse_array_argument(Translator *t, Token *name, int argument) {
-  Expression value = {.first = name, .depth = 1};
-  t->out->uses[argument].is_used = true;
-  if (accept(t, ".") && accept(t, "length") && accept(t, "(") && accept(t, ")")) {
-    for (Token *token = name; token != t->token; token = token->next) token->replacement = "";
-    name->replacement = format_text(t, "%s_size.x", argument_glsl(t, argument));
-    t->stage->accesses[argument].sized = true;
-    value.type = (Type){BASE_INT, 1};
-    value.limit = (Limit){LIMIT_LENGTH, argument};
-  } else if (t->previous == name && is(t->token, "[")) {
-    Subscript *subscript = allocate(t, sizeof *subscript);
-    *subscript =
-        (Subscript){argument, name, advance(t), .is_conditional = t->conditions || t->return_count, .stage = t->stage};
-    if (!is(t->token, "]")) subscript->index = parse_expression(t);
-    name->subscript_end = subscript->close = expect(t, "]");
-    *t->last_subscript = subscript;
-    t->last_subscript = &subscript->next;
-    value.type = argument_type(t, argument);
-    value.argument = name->text;
-    value.depth += subscript->index.depth;
-  } else {
-    refuse(t, name, "'%s' is an array: write %s[index] or %s.length()", name->text, name->text, name->text);
-  }
-  value.last = t->previous;
-  return value;
-}
-
 static const char *invocation_noun(const Stage *stage) {
   return stage->kind == STAGE_COMPUTE ? "cell" : stage->kind == STAGE_VERTEX ? "vertex" : "pixel";
 }
@@ -55,17 +28,14 @@ static int add_locate_faults(Translator *t, const Token *at, const char *name, T
 }
 
 // A local array, a uniform array, a vector or a matrix.
-Expression parse_local_subscript(Translator *t, Expression base) {
-  Token *open = advance(t);
-  Expression index = parse_expression(t);
+Expression check_local_subscript(Translator *t, Expression base, Token *open, Expression index) {
   Expression item = {base.first,
-                     expect(t, "]"),
+                     t->previous,
                      base.type,
                      base.depth + index.depth,
                      base.is_constant && index.is_constant,
                      .root = base.root,
                      .argument = base.argument};
-  if (base.variable && base.variable->kind == SYMBOL_INDEX && base.type.size == 1) refuse_index_as_coordinate(t, open);
   if (base.sample) item.sample = format_text(t, "%s[0]", base.sample);
   int known_length = base.type.dimensions ? (base.limit.kind ? 0 : base.limit.value)
                      : base.type.columns  ? base.type.columns

@@ -1,3 +1,5 @@
+#include "gpufor/translate.h"
+
 #include "gpufor/translator.h"
 
 enum { MAX_TEXT_BYTES = 4 << 20 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "gpufor/translate.h"
+#include "gpufor/translation.h"
 #include "gpufor/words.h"
 
 enum { MAX_TOKENS = 200000, MAX_NESTING = 200, MAX_OPERATOR_CHAIN = 1000, MAX_NAMES = 4096, WORD_BYTES = 1000 };
@@ -199,8 +199,8 @@ _Noreturn void refuse_index_as_coordinate(Translator *t, const Token *at);
 void parse_stage(Translator *t);
 
 // subscript.c
-Expression parse_array_argument(Translator *t, Token *name, int argument);
-Expression parse_local_subscript(Translator *t, Expression base);
+// Gives the item, whose `]` was the last token parsed.
+Expression check_local_subscript(Translator *t, Expression base, Token *open, Expression index);
 void resolve_subscripts(Translator *t);
 
 // flow.c

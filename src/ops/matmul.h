@@ -1,20 +1,7 @@
 // Matrix products over any semiring.
 #pragma once
 
-#include "ops/matmul_arithmetic.h"
-#include "ops/matmul_tile.h"
-
-typedef struct {
-  Arithmetic arithmetic;
-  int64_t m, k, n;
-  Shape a_stack, b_stack, stack; // the axes before the matrices, if any; the first two broadcast to the third
-  Buffer *a, *b;                 // matrices of m by k, and of k by n, whatever the buffers' shapes
-  Buffer *out;                   // matrices of m by n, of the result's type; it may be `a` or `b`
-  int64_t parts;                 // slices of k that are summed apart and then combined; 0 to choose
-  // For the tuner and the tests; zero means choose.
-  const Tile *tile;
-  int64_t window; // the most elements of a matrix that one dispatch sees
-} Product;
+#include "ops/matmul_product.h"
 
 // Whether bounds on the inputs would save more time than it takes to find them.
 bool matmul_is_worth_measuring(const Product *product);

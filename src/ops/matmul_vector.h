@@ -2,7 +2,7 @@
 // a padded copy of an input, which then costs more than the product does.
 #pragma once
 
-#include "ops/matmul.h"
+#include "ops/matmul_product.h"
 
 bool product_is_by_vector(const Product *product);
 bool multiply_by_vector(const Product *product, Buffer *result);

@@ -198,6 +198,8 @@ static bool run_axes(Reducer *reducer, const UserCode *user, AxisReduction job, 
   return ok;
 }
 
+void reducer_release(Reducer *reducer) { pass_release_programs(reducer); }
+
 const ElementType *reducer_result_type(const Reducer *reducer, int result) {
   const ElementType *type = reducer->signature.results[result];
   return reducer->signature.kind == REDUCE_SUM && type->whole ? TYPE_LONG : type;

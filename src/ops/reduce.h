@@ -13,30 +13,8 @@
 // the axes before that one, along it, and after it. Only the second changes in an invocation's loop.
 #pragma once
 
-#include "ops/tuning.h"
+#include "ops/reduce_state.h"
 #include "ops/user_code.h"
-
-typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_ORDERED } ReduceKind;
-
-enum { REDUCE_MAX_RESULTS = 8, REDUCE_MAX_LANES = 4 * REDUCE_MAX_RESULTS };
-
-// A sum takes any types, an extreme one type of number, and an ordered fold one of any type.
-typedef struct {
-  ReduceKind kind;
-  int result_count;
-  const ElementType *results[REDUCE_MAX_RESULTS];
-} ReduceSignature;
-
-typedef struct {
-  ReduceSignature signature;
-  const ReduceTuning *tuning;
-  ProgramDesc desc;
-  struct PassProgram *programs; // made as they are needed
-  const Program *last_program;  // that ran the kernel
-  int64_t range_limit;          // of a whole reduction's program; 0 until that is made
-  int most_steps;               // for one invocation; it falls if the driver cuts the kernel's loops
-  bool may_be_wide, may_be_cut;
-} Reducer;
 
 // The description has only a label, a version, user code and directives, which must all outlive the reducer.
 // Each run takes a `user`, of which only `apply` counts.
@@ -57,11 +35,6 @@ typedef struct {
 const ElementType *reducer_result_type(const Reducer *reducer, int result);
 // Leaves the results on the device.
 bool reducer_along(Reducer *reducer, const UserCode *user, const AxisReduction *job);
-
-typedef struct {
-  Number lanes[REDUCE_MAX_LANES];
-  int64_t position; // of an extreme, from 0; -1 for none
-} Reduction;
 
 // Runs a sum, a min or a max over `count` cells.
 bool reducer_fold(Reducer *reducer, const UserCode *user, int64_t count, Reduction *result);

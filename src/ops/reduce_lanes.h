@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "ops/reduce.h"
+#include "ops/reduce_state.h"
 
 int lanes_count(const ReduceSignature *signature);
 

@@ -170,7 +170,7 @@ Program *pass_program(Reducer *reducer, const Pass *pass) {
   return program;
 }
 
-void reducer_release(Reducer *reducer) {
+void pass_release_programs(Reducer *reducer) {
   for (struct PassProgram *kept; (kept = reducer->programs); free(kept)) {
     reducer->programs = kept->next;
     program_release(kept->program);

@@ -1,8 +1,9 @@
 // Runs one pass of a reduction. For reduce.c.
 #pragma once
 
-#include "ops/reduce.h"
 #include "ops/reduce_plan.h"
+#include "ops/reduce_state.h"
+#include "ops/user_code.h"
 
 typedef struct {
   Lines lines;
@@ -22,4 +23,5 @@ typedef struct {
 bool pass_may_pack(const Pass *pass);
 // The pass's program, which the reducer keeps.
 Program *pass_program(Reducer *reducer, const Pass *pass);
+void pass_release_programs(Reducer *reducer);
 bool pass_run(Reducer *reducer, const UserCode *user, const Pass *pass);

@@ -3,7 +3,7 @@
 
 #include "device/device.h"
 #include "ops/fft_plan.h"
-#include "ops/matmul_tile.h"
+#include "ops/tile.h"
 
 typedef struct {
   int group_size;

@@ -24,7 +24,6 @@ typedef struct {
   char problem[512];
 } Request;
 
-pthread_mutex_t window_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static pthread_t thread;
 static bool is_running;
@@ -331,4 +330,15 @@ WindowState window_state(Window *window) {
   WindowState state = window->state;
   pthread_mutex_unlock(&window_lock);
   return state;
+}
+
+bool window_next_event(Window *window, WindowEvent *event) {
+  pthread_mutex_lock(&window_lock);
+  bool has_one = window->event_count > 0;
+  if (has_one) {
+    *event = window->events[0];
+    memmove(window->events, window->events + 1, (size_t)--window->event_count * sizeof *event);
+  }
+  pthread_mutex_unlock(&window_lock);
+  return has_one;
 }

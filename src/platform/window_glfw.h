@@ -5,7 +5,7 @@
 #include <GLFW/glfw3.h>
 #include <stdbool.h>
 
-#include "platform/window.h"
+#include "platform/window_state.h"
 
 // clang-format off
 #define GLFW_FUNCTIONS(X) \

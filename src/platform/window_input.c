@@ -5,6 +5,8 @@
 #include "platform/wake.h"
 #include "platform/window_display.h"
 
+pthread_mutex_t window_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void unlock_and_wake(void) {
   pthread_mutex_unlock(&window_lock);
   wake_signal();
@@ -132,15 +134,4 @@ void window_listen(GLFWwindow *handle) {
   glfw.SetCursorEnterCallback(handle, on_crossing);
   glfw.SetScrollCallback(handle, on_scroll);
   glfw.SetWindowCloseCallback(handle, on_close);
-}
-
-bool window_next_event(Window *window, WindowEvent *event) {
-  pthread_mutex_lock(&window_lock);
-  bool has_one = window->event_count > 0;
-  if (has_one) {
-    *event = window->events[0];
-    memmove(window->events, window->events + 1, (size_t)--window->event_count * sizeof *event);
-  }
-  pthread_mutex_unlock(&window_lock);
-  return has_one;
 }

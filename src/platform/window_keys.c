@@ -1,10 +1,11 @@
 #include "platform/window_keys.h"
 
+#define GLFW_INCLUDE_NONE
+#include <GLFW/glfw3.h>
 #include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "platform/window_glfw.h"
 
 // clang-format off
 static const char *const names[] = {
