@@ -7,7 +7,9 @@ local processes = { build = support.command():match("^'(.*)/") }
 
 -- Returns the output and the status of `command`, run `count` times over. It must end by itself.
 function processes.shell(count, command, environment)
-  local output, status = support.shell(("%s %s %s"):format(environment or "", launcher.command(count, 150), command))
+  -- Open MPI leaks, in part through the C library, where LeakSanitizer cannot tell whose call it was.
+  environment = "ASAN_OPTIONS=detect_leaks=0 " .. (environment or "")
+  local output, status = support.shell(("%s %s %s"):format(environment, launcher.command(count, 150), command))
   assert.are_not.equal(124, status, "the processes hung:\n" .. output)
   return output, status
 end
