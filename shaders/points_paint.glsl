@@ -1,4 +1,4 @@
-// One pixel of a sprite, or one of its samples.
+// One pixel of a point that is rasterised, or one of its samples.
 flat in vec4 box, box_tint;
 layout(location = 0) out vec4 pixel;
 

@@ -10,7 +10,8 @@ local windows = require("gpuhost.windows")
 local repl = {}
 
 local atTerminal = native.isTerminal(0)
-local ERASE_LINE = native.isTerminal(1) and "\r\27[K" or ""
+-- Taken now, as a script may assign others.
+local stdout, stderr = io.stdout, io.stderr
 
 ---A failed frame is tried again after each entry, which may have mended it; the same error is not repeated.
 ---@type string?
@@ -23,7 +24,7 @@ local function historyPath()
 end
 
 ---Runs the windows until there is input or something else to do.
----@return "redraw"|"cancel"|nil outcome
+---@return "cancel"? outcome
 ---@return boolean hasInput
 local function idle()
   local hasInput = false
@@ -33,15 +34,10 @@ local function idle()
   if native.takeInterrupt() then return "cancel", false end
   if not ok and (interrupted or problem ~= lastFrameProblem) then
     lastFrameProblem = problem
-    io.stdout:write(ERASE_LINE)
     guard.say(problem .. (windows.anyIsHeld() and "\nThe window tries again after the next entry." or ""))
-    return "redraw", hasInput
-  end
-  if settings.watcher and settings.watcher.isDue then
+  elseif settings.watcher and settings.watcher.isDue then
     lastFrameProblem = nil
-    io.stdout:write(ERASE_LINE)
     settings.watcher.rerun()
-    return "redraw", hasInput
   end
   return nil, hasInput
 end
@@ -113,7 +109,7 @@ end
 ---@return boolean ok
 function repl.run()
   if atTerminal then
-    if not guard.run(function() native.openEditor(historyPath()) end) then return false end
+    if not guard.run(function() native.openEditor(historyPath(), stdout, stderr) end) then return false end
     print("help() lists the names, Tab completes them, and Ctrl-D leaves.")
   end
   while true do

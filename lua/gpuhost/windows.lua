@@ -242,7 +242,7 @@ function windows.retire()
   end
 end
 
----Completes the recording, and after a script that has ended well, the screenshot.
+---Completes the recordings, and after a script that has ended well, the screenshot.
 ---@param ok boolean
 function windows.finishOutputs(ok)
   local film = recording
@@ -251,6 +251,9 @@ function windows.finishOutputs(ok)
     if run.bar then run.bar:finish() end
   end
   if film then film:finish() end
+  for _, window in ipairs((native.windows())) do
+    window:record()
+  end
   if not ok then return end
   if unsaved then windows.saveScreenshot(unsaved) end
   if settings.screenshot and not hasScreenshot then error("--screenshot: the script opened no window", 0) end

@@ -47,8 +47,8 @@ int font_line_height(int size) { return (int)lround(line_height * size); }
 const GlyphSheet *font_sheet(void) { return &sheet; }
 
 // No glyph's box has twice the area of the em's.
-bool font_has_room(int glyphs, int size) {
-  return glyph_count + glyphs <= PLACES / 2 && sheet.used + glyphs * 2 * (size + 2) * (size + 2) <= FONT_SHEET_BYTES;
+static bool has_room(int size) {
+  return glyph_count < PLACES / 2 && sheet.used + 2 * (size + 2) * (size + 2) <= FONT_SHEET_BYTES;
 }
 
 static Glyph draw_glyph(uint32_t character, int size) {
@@ -76,7 +76,7 @@ Glyph font_glyph(uint32_t character, int size) {
   uint32_t key = character << 10 | (uint32_t)size;
   int place = place_of(key);
   if (places[place].key) return places[place].glyph;
-  if (!font_has_room(1, size)) {
+  if (!has_room(size)) {
     memset(places, 0, sizeof places);
     glyph_count = sheet.used = 0;
     sheet.wipes++;

@@ -24,7 +24,5 @@ typedef struct {
 } GlyphSheet;
 
 const GlyphSheet *font_sheet(void);
-// Whether so many more glyphs of this size are sure to leave the earlier ones on the sheet.
-bool font_has_room(int glyphs, int size);
 // The replacement mark, for a character that the font lacks.
 Glyph font_glyph(uint32_t character, int size);

@@ -35,15 +35,15 @@ static int64_t column_after(int64_t column, uint32_t character) {
 }
 
 // Leaves `next` at the line's end.
-static int64_t line_width(const uint8_t **next, const uint8_t *end, int size) {
-  int64_t columns = 0;
-  while (*next < end && **next != '\n') columns = column_after(columns, decode(next, end));
-  return columns * font_advance(size);
+static TextExtent measure_line(const uint8_t **next, const uint8_t *end, int size) {
+  int64_t columns = 0, characters = 0;
+  for (; *next < end && **next != '\n'; characters++) columns = column_after(columns, decode(next, end));
+  return (TextExtent){columns * font_advance(size), font_line_height(size), characters};
 }
 
 static void start_line(Typesetter *setter) {
   const uint8_t *ahead = setter->next;
-  int64_t width = setter->align == ALIGN_LEFT ? 0 : line_width(&ahead, setter->end, setter->size);
+  int64_t width = setter->align == ALIGN_LEFT ? 0 : measure_line(&ahead, setter->end, setter->size).width;
   setter->line_left = setter->align == ALIGN_CENTER ? -width / 2 : -width;
   setter->column = 0;
 }
@@ -87,8 +87,9 @@ Glyph typeset_glyph(const Typesetter *setter) {
 TextExtent typeset_measure(const char *text, size_t length, int size) {
   TextExtent extent = {0};
   for (const uint8_t *next = (const uint8_t *)text, *end = next + length;; next++) {
-    int64_t width = line_width(&next, end, size);
-    extent = (TextExtent){MAX(extent.width, width), extent.height + font_line_height(size)};
+    TextExtent line = measure_line(&next, end, size);
+    extent = (TextExtent){MAX(extent.width, line.width), extent.height + line.height,
+                          extent.characters + line.characters + (next < end)};
     if (next == end) return extent;
   }
 }

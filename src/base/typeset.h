@@ -6,8 +6,6 @@
 
 #include "base/font.h"
 
-enum { TYPESET_MOST_GLYPHS = 3 };
-
 typedef enum { ALIGN_LEFT, ALIGN_CENTER, ALIGN_RIGHT } Align;
 
 typedef struct {
@@ -26,11 +24,12 @@ typedef struct {
 Typesetter typeset_start(const char *text, size_t length, int size, Align align);
 // Moves to the next character that may leave a mark. False at the end.
 bool typeset_next(Typesetter *setter);
-// Adds up to TYPESET_MOST_GLYPHS to the font's sheet.
+// May wipe the font's sheet.
 Glyph typeset_glyph(const Typesetter *setter);
 
 typedef struct {
   int64_t width, height;
+  int64_t characters; // as a Typesetter counts them
 } TextExtent;
 
 TextExtent typeset_measure(const char *text, size_t length, int size);

@@ -31,6 +31,12 @@ void bind_create_canvas(lua_State *L, CanvasBox *box, int options) {
   lua_gc(L, LUA_GCSTEP, (int)(width * height * box->canvas->samples * 8 / 1024));
 }
 
+void bind_release_canvas(CanvasBox *box) {
+  canvas_release(box->canvas);
+  buffer_release(box->sheet.coverage);
+  *box = (CanvasBox){box->class};
+}
+
 static int new_canvas(lua_State *L) {
   options_check(L, 1, (const char *[]){"width", "height", "samples", NULL});
   lua_settop(L, 1);
@@ -79,9 +85,7 @@ static int describe(lua_State *L) {
 }
 
 static int collect(lua_State *L) {
-  CanvasBox *box = class_check(L, 1, &canvas_class);
-  canvas_release(box->canvas);
-  box->canvas = NULL;
+  bind_release_canvas(class_check(L, 1, &canvas_class));
   return 0;
 }
 

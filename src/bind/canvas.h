@@ -1,13 +1,16 @@
 // Canvases as Lua values. A window is a canvas too: its object starts with a CanvasBox.
 #pragma once
 
-#include "device/canvas.h"
+#include "ops/lettering.h"
 #include "values/bind.h"
 
 typedef struct {
   const Class *class;
   Canvas *canvas; // NULL until it is made, and after the collector has been
+  SheetCopy sheet;
 } CanvasBox;
+
+void bind_release_canvas(CanvasBox *box);
 
 extern const Class canvas_class, window_class;
 

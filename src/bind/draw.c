@@ -25,8 +25,7 @@ KernelDraw kernel_draw_begin(lua_State *L, int options) {
                       .camera = {[0] = 1, [5] = 1, [10] = 1, [15] = 1},
                       .tint = {1, 1, 1, 1},
                       .point_size = 1,
-                      .paint = drawing_blend(L, options, (const char *const[]){"depth", "add", "alpha", NULL}),
-                      .tests_depth = option_boolean(L, options, "depth", true)};
+                      .paint = drawing_paint(L, options, PAINT_DEPTH)};
 }
 
 Buffer *kernel_draw_indices(lua_State *L, int options) {
@@ -60,16 +59,10 @@ static void select_kernel(lua_State *L, const KernelDraw *draw, KernelCall *call
 }
 
 static bool rasterize(Canvas *canvas, const KernelDraw *wanted, const Kernel *kernel) {
-  bool replaces = wanted->paint != PAINT_ADD && kernel->is_opaque && wanted->tint[3] >= 1;
-  BlendFactor kept = wanted->paint == PAINT_ADD ? FACTOR_ONE : FACTOR_ONE_MINUS_SRC_ALPHA;
-  Draw draw = {.mode = wanted->mode,
-               .count = count_vertices(&wanted->count),
-               .indices = wanted->indices,
-               .instances = (int)wanted->instances.number,
-               .depth_test = wanted->tests_depth,
-               .keeps_depth = wanted->paint != PAINT_DEPTH,
-               .blend = {!replaces, BLEND_ADD, FACTOR_ONE, kept},
-               .canvas = canvas};
+  Draw draw = paint_draw(canvas, wanted->paint, wanted->mode, count_vertices(&wanted->count));
+  draw.indices = wanted->indices;
+  draw.instances = (int)wanted->instances.number;
+  draw.blend.enabled = wanted->paint.blend == PAINT_ADD || !kernel->is_opaque || !(wanted->tint[3] >= 1);
   if (!wanted->count.cell && !wanted->instances.cell)
     return draw.instances == 0 || program_draw(kernel->program, &draw);
   draw.command = count_settle(&wanted->count, &wanted->instances);
@@ -101,8 +94,7 @@ static void read_mode(lua_State *L, KernelDraw *draw) {
   if (!option_push(L, draw->options, "size")) return;
   if (draw->mode != DRAW_POINTS)
     bind_error(L, "size is for the mode \"points\"; canvas:lines draws lines of any width");
-  if (lua_type(L, -1) != LUA_TNUMBER) bind_error(L, "size must be a number, got %s", bind_type_name(L, -1));
-  double size = lua_tonumber(L, -1);
+  double size = bind_check_number(L, lua_gettop(L), "size");
   if (!(size > 0 && size <= MAX_POINT_SIZE))
     bind_error(L, "size must be above 0 and at most %d pixels, got %g", MAX_POINT_SIZE, size);
   draw->point_size = size < 1 ? 1 : (float)size;

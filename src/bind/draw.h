@@ -2,10 +2,8 @@
 #pragma once
 
 #include "device/count.h"
-#include "device/draw.h"
+#include "ops/paint.h"
 #include "values/bind.h"
-
-typedef enum { PAINT_DEPTH, PAINT_ADD, PAINT_ALPHA } Paint;
 
 typedef struct {
   int vertex, fragment, options; // stack indices
@@ -14,7 +12,6 @@ typedef struct {
   Buffer *indices; // ints from 1; or NULL
   float camera[16], tint[4], point_size;
   Paint paint;
-  bool tests_depth;
 } KernelDraw;
 
 // One instance of nothing, in white, with the options `blend` and `depth` read.

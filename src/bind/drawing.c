@@ -39,8 +39,11 @@ Buffer *drawing_color(lua_State *L, int options, float color[4]) {
   return NULL;
 }
 
-int drawing_blend(lua_State *L, int options, const char *const *names) {
-  return option_push(L, options, "blend") ? bind_check_choice(L, lua_gettop(L), "blend", names) : 0;
+Paint drawing_paint(lua_State *L, int options, PaintBlend fallback) {
+  static const char *const names[] = {[PAINT_DEPTH] = "depth", [PAINT_ADD] = "add", [PAINT_ALPHA] = "alpha", NULL};
+  Paint paint = {fallback, option_boolean(L, options, "depth", true)};
+  if (option_push(L, options, "blend")) paint.blend = bind_check_choice(L, lua_gettop(L), "blend", names);
+  return paint;
 }
 
 Count drawing_count(lua_State *L, int index, const char *what, int64_t most, const char *items, Where *where) {

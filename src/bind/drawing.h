@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/count.h"
+#include "ops/paint.h"
 #include "values/bind.h"
 
 // A buffer, or a list copied into one.
@@ -13,8 +14,8 @@ bool drawing_is_list_of_lists(lua_State *L, int index);
 void drawing_camera(lua_State *L, int options, float camera[16]);
 // Returns the buffer, if there is a colour for each item. Otherwise fills in the one colour, white by default.
 Buffer *drawing_color(lua_State *L, int options, float color[4]);
-// The position of the option among `names`, the first by default.
-int drawing_blend(lua_State *L, int options, const char *const *names);
+// The options `blend` and `depth`.
+Paint drawing_paint(lua_State *L, int options, PaintBlend fallback);
 
 // A number or a one-cell int buffer, of at most `most`, which nil stands for. `what` names it, and `items` what there
 // are `most` of. The Count points into `where`.

@@ -125,8 +125,7 @@ static int finish(lua_State *L, KernelDraw *draw, const char *maker) {
 
 static double check_width(lua_State *L) {
   if (!option_push(L, OPTIONS, "width")) return 1;
-  if (lua_type(L, -1) != LUA_TNUMBER) bind_error(L, "width must be a number, got %s", bind_type_name(L, -1));
-  double width = lua_tonumber(L, -1);
+  double width = bind_check_number(L, lua_gettop(L), "width");
   if (!(width > 0 && width <= 1e6)) bind_error(L, "width must be above 0 and at most a million pixels, got %g", width);
   return width;
 }

@@ -16,7 +16,8 @@ int luaopen_gpuhost(lua_State *L) {
       bind_open_draw,   bind_open_random,       bind_open_assert_close, bind_open_checking,
       bind_open_matmul, bind_open_arrays,       bind_open_pictures,     bind_open_window,
       bind_open_files,  bind_open_progress,     bind_open_fft,          bind_open_transforms,
-      bind_open_maths,  bind_open_records,      bind_open_meshes,       bind_open_world,
+      bind_open_maths,  bind_open_records,      bind_open_meshes,       bind_open_lettering,
+      bind_open_world,
   };
   // A test runner may forget package.loaded between files; there is still one `gpu`.
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, openers) == LUA_TTABLE) return 1;

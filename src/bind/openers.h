@@ -33,4 +33,5 @@ void bind_open_transforms(lua_State *L);
 void bind_open_maths(lua_State *L);
 void bind_open_records(lua_State *L);
 void bind_open_meshes(lua_State *L);
+void bind_open_lettering(lua_State *L);
 void bind_open_world(lua_State *L);

@@ -28,8 +28,8 @@ static void check_size(lua_State *L, int index, Points *points) {
 static int draw_points(lua_State *L) {
   bind_check_canvas(L, 1);
   lua_settop(L, 3);
-  options_check(L, 3, (const char *[]){"color", "size", "shape", "sprite", "camera", "blend", "count", NULL});
-  Points points = {.blend = drawing_blend(L, 3, (const char *[]){"depth", "add", NULL})};
+  options_check(L, 3, (const char *[]){"color", "size", "shape", "sprite", "camera", "blend", "depth", "count", NULL});
+  Points points = {.paint = drawing_paint(L, 3, PAINT_DEPTH)};
   drawing_camera(L, 3, points.camera);
   points.colors = drawing_color(L, 3, points.color);
   if (option_push(L, 3, "size")) check_size(L, lua_gettop(L), &points);

@@ -149,11 +149,8 @@ static int close_window(lua_State *L) {
 }
 
 static int collect(lua_State *L) {
-  close_window(L);
-  CanvasBox *box = lua_touserdata(L, 1);
-  canvas_release(box->canvas);
-  box->canvas = NULL;
-  return 0;
+  bind_release_canvas(class_check(L, 1, &window_class));
+  return close_window(L);
 }
 
 static int get_field(lua_State *L) {

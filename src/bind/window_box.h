@@ -5,6 +5,7 @@
 #include "bind/canvas.h"
 #include "frames/panel.h"
 #include "frames/schedule.h"
+#include "io/video.h"
 
 typedef struct {
   CanvasBox box;
@@ -12,6 +13,7 @@ typedef struct {
   Schedule schedule;
   FrameRate rate;
   Panel *panel; // NULL until there is a control; WINDOW_PANEL owns it
+  Video *film;  // window:record's, or NULL
   bool closed, still, hidpi;
   bool tapped[KEY_COUNT]; // pressed since the frame before, even if already released
 } WindowBox;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "bind/canvas.h"
+#include "bind/window_frames.h"
 #include "io/video.h"
 
 typedef struct {
@@ -34,9 +35,8 @@ static int native_claim_file(lua_State *L) {
   return 1;
 }
 
-// native.checkWritable(path): says now what would otherwise come out after a long run.
-static int native_check_writable(lua_State *L) {
-  const char *path = luaL_checkstring(L, 1);
+// Says now what would otherwise come out after a long run.
+static void check_writable(lua_State *L, const char *path) {
   char folder[PATH_MAX];
   snprintf(folder, sizeof folder, "%s", path);
   struct stat status;
@@ -44,6 +44,28 @@ static int native_check_writable(lua_State *L) {
   int problem = exists ? (S_ISDIR(status.st_mode) ? EISDIR : 0) : (errno == ENOENT ? 0 : errno);
   if (!problem && access(exists ? path : dirname(folder), W_OK) != 0) problem = errno;
   if (problem) bind_error(L, "cannot write '%s': %s", path, strerror(problem));
+}
+
+static int native_check_writable(lua_State *L) {
+  check_writable(L, luaL_checkstring(L, 1));
+  return 0;
+}
+
+// window:record([path])
+static int record(lua_State *L) {
+  WindowBox *self = class_check(L, 1, &window_class);
+  const char *path = lua_isnoneornil(L, 2) ? NULL : bind_check_string(L, 2, "the film's name");
+  if (path) {
+    if (self->closed) bind_error(L, "the window is closed");
+    bind_ensure(L, video_check_name(path));
+    check_writable(L, path);
+  }
+  lua_pushinteger(L, self->film ? video_frame_count(self->film) : 0);
+  bind_ensure(L, window_end_film(L, 1));
+  if (!path) return 1;
+  if (!self->screen.window && self->schedule.state == SCHEDULE_STOPPED) window_enlist(L, 1);
+  self->film = video_open(path);
+  bind_ensure(L, self->film);
   return 0;
 }
 
@@ -89,6 +111,7 @@ void bind_open_window_files(lua_State *L) {
                                     {"isTerminal", native_is_terminal},
                                     {NULL, NULL}};
   luaL_setfuncs(L, native, 0);
+  class_extend(L, &window_class, NULL, (const luaL_Reg[]){{"record", record}, {NULL, NULL}});
   class_define(L, &video_class, (const luaL_Reg[]){{"__gc", finish}, {NULL, NULL}},
                (const luaL_Reg[]){{"add", add_frame}, {"finish", finish}, {NULL, NULL}});
 }

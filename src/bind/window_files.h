@@ -1,4 +1,4 @@
-// Screenshots, recordings and the progress bar's terminal, for the embedded Lua.
+// window:record; and for the embedded Lua, screenshots, recordings and the progress bar's terminal.
 #pragma once
 
 #include <lua.h>

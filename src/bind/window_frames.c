@@ -48,6 +48,18 @@ void window_enlist(lua_State *L, int index) {
   lua_pop(L, 1);
 }
 
+static void delist_if_idle(lua_State *L, const WindowBox *self) {
+  if (!self->screen.window && !is_running(self) && !self->film) delist(L, self);
+}
+
+bool window_end_film(lua_State *L, int index) {
+  WindowBox *self = lua_touserdata(L, index);
+  Video *film = self->film;
+  self->film = NULL;
+  delist_if_idle(L, self);
+  return video_close(film);
+}
+
 static void end_run(lua_State *L, int index) {
   WindowBox *self = lua_touserdata(L, index);
   self->schedule.state = SCHEDULE_STOPPED;
@@ -56,11 +68,8 @@ static void end_run(lua_State *L, int index) {
     lua_pushnil(L);
     lua_setiuservalue(L, index, value);
   }
-  if (self->screen.window) {
-    window_set_frame_rate(self->screen.window, 0);
-  } else {
-    delist(L, self);
-  }
+  if (self->screen.window) window_set_frame_rate(self->screen.window, 0);
+  delist_if_idle(L, self);
 }
 
 void window_shut(lua_State *L, int index) {
@@ -68,6 +77,7 @@ void window_shut(lua_State *L, int index) {
   screen_close(&self->screen);
   self->closed = true;
   end_run(L, index);
+  bind_ensure(L, window_end_film(L, index));
 }
 
 static void present(lua_State *L, int index) {
@@ -82,6 +92,11 @@ static void end_frame(lua_State *L, int index) {
   window_panel_end_frame(L, index);
   present(L, index);
   frame_rate_count(&self->rate, &self->screen);
+  if (!self->film || video_add(self->film, self->box.canvas)) return;
+  // Otherwise every later frame would fail too.
+  lua_pushstring(L, error_message());
+  window_end_film(L, index);
+  bind_error(L, "%s", lua_tostring(L, -1));
 }
 
 static bool push_handler(lua_State *L, int index, int handler) {
@@ -130,6 +145,7 @@ static void take_events(lua_State *L, int index) {
 static void run_frame(lua_State *L, int index) {
   WindowBox *self = lua_touserdata(L, index), *other;
   Schedule *schedule = &self->schedule;
+  schedule->is_filmed = self->film != NULL;
   bind_ensure(L, schedule_begin_frame(schedule, &self->screen, self->box.canvas, self->hidpi));
   int observer = lua_getiuservalue(L, index, WINDOW_OBSERVER); // now, in case the frame closes the window
   lua_getiuservalue(L, index, WINDOW_FRAME);
@@ -233,7 +249,7 @@ static int native_run_state(lua_State *L) {
   return 2;
 }
 
-// native.windows(): those that are on the display or running; then how many the user has closed so far.
+// native.windows(): those that are on the display, running or recording; then how many the user has closed so far.
 static int native_windows(lua_State *L) {
   lua_newtable(L);
   for (int i = 1; push_listed(L, i); i++) lua_rawseti(L, -2, i);

@@ -13,20 +13,21 @@ static const char *call_hook(lua_State *L, int hook, const char *argument) {
   return lua_pcall(L, 1, 1, 0) == LUA_OK ? lua_tostring(L, -1) : "";
 }
 
-static EditorWait wait_hook(void *L) {
-  const char *result = call_hook(L, WAIT, NULL);
-  return !result ? EDITOR_READY : *result == 'r' ? EDITOR_REDRAW : EDITOR_CANCEL;
-}
+static bool wait_hook(void *L) { return call_hook(L, WAIT, NULL) != NULL; }
 
 static const char *complete_hook(void *L, const char *before) { return call_hook(L, COMPLETE, before); }
 
+// native.openEditor(historyPath, io.stdout, io.stderr)
 static int native_open_editor(lua_State *L) {
+  luaL_Stream *output = luaL_checkudata(L, 2, LUA_FILEHANDLE), *errors = luaL_checkudata(L, 3, LUA_FILEHANDLE);
   bind_ensure(L, editor_open(luaL_optstring(L, 1, NULL)));
+  output->f = stdout;
+  errors->f = stderr;
   return 0;
 }
 
 // native.editLine(prompt, wait, complete): the line, false if it was cancelled, or nil at the end of input.
-// `wait` returns nil, "redraw" or "cancel".
+// `wait` returns nil or "cancel".
 static int native_edit_line(lua_State *L) {
   bool cancelled = false;
   const char *line = editor_read(luaL_checkstring(L, PROMPT), &(EditorHooks){wait_hook, complete_hook, L}, &cancelled);

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,7 +38,10 @@ struct Video {
   int frames, width, height;
   pid_t encoder; // 0 when none runs
   int feed;
+  LIST_ENTRY(Video) link;
 };
+
+static LIST_HEAD(, Video) open_videos;
 
 // RGBA rows from the bottom up, for the caller to free.
 static uint8_t *read_opaque(Canvas *canvas) {
@@ -84,10 +89,15 @@ Video *video_open(const char *path) {
   if (!video) return NULL;
   video->path = memory_duplicate_string(path);
   video->film = film_format(path);
-  if (video->path) return video;
-  free(video);
-  return NULL;
+  if (!video->path) {
+    free(video);
+    return NULL;
+  }
+  LIST_INSERT_HEAD(&open_videos, video, link);
+  return video;
 }
+
+int video_frame_count(const Video *video) { return video->frames; }
 
 static bool add_picture(const Video *video, Canvas *canvas) {
   const char *number = find_number(video->path);
@@ -190,7 +200,17 @@ bool video_add(Video *video, Canvas *canvas) {
 bool video_close(Video *video) {
   if (!video) return true;
   bool ok = !video->encoder || stop_encoder(video) || fail_to_record(video);
+  LIST_REMOVE(video, link);
   free(video->path);
   free(video);
   return ok;
+}
+
+// Whoever waits for this process must find its films whole, also after os.exit.
+__attribute__((destructor)) static void complete_open_videos(void) {
+  Video *video;
+  LIST_FOREACH(video, &open_videos, link) {
+    if (video->encoder && !stop_encoder(video))
+      fprintf(stderr, "gpuhost: cannot record to '%s': %s\n", video->path, error_message());
+  }
 }

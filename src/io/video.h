@@ -15,5 +15,7 @@ bool video_check_name(const char *path);
 // Nothing is written before the first frame.
 Video *video_open(const char *path);
 bool video_add(Video *video, Canvas *canvas);
-// Completes the file, and frees the video whatever the result. Takes NULL too.
+int video_frame_count(const Video *video);
+// Completes the file, and frees the video whatever the result. Takes NULL too. A film that is open at exit is completed
+// then.
 bool video_close(Video *video);

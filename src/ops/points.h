@@ -1,13 +1,12 @@
 // Draws a cloud of points: squares, circles, spheres or sprites.
 #pragma once
 
-#include "device/canvas.h"
 #include "device/count.h"
+#include "ops/paint.h"
 
 // A point's pixels are one loop, which must stay under llvmpipe's cap of 65,535 turns.
 enum { POINT_MAX_SIZE = 255 };
 
-typedef enum { POINTS_DEPTH, POINTS_ADD } PointsBlend;
 typedef enum { POINT_SQUARE, POINT_CIRCLE, POINT_SPHERE } PointShape;
 
 // `positions` and `colors` are buffers of floatN, or of float with a row for each point.
@@ -21,7 +20,7 @@ typedef struct {
   Buffer *sizes;    // numbers, one for each point; NULL for `size`
   PointShape shape;
   Buffer *sprite; // an image, or NULL
-  PointsBlend blend;
+  Paint paint;
 } Points;
 
 // How many points a buffer of positions holds.

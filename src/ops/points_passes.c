@@ -1,11 +1,10 @@
 // Points are splatted by atomics onto a grid of cells, which one covering draw resolves onto the canvas.
 // If all points have one size, along each axis either a point marks `size` cells, or it marks one and each pixel
 // gathers `size`. Many points then cost one atomic each, whatever their size.
-// Sprites that hide each other must blend in their order, so they alone are rasterised, as two triangles each.
+// Points that must blend in their order are rasterised instead, as two triangles each.
 #include <math.h>
 #include <sys/param.h>
 
-#include "device/draw.h"
 #include "ops/points_cloud.h"
 #include "ops/recipe.h"
 #include "ops/tuning.h"
@@ -28,7 +27,7 @@ typedef struct {
   int cell_words;
   int samples;   // that are drawn one by one; 1 if all of a pixel's are alike
   Area band;     // the rows of the canvas that the cells stand for
-  Buffer *cells; // or for sprites that are rasterised, their boxes
+  Buffer *cells; // or for points that are rasterised, their boxes
   Buffer *depths;
 } Plan;
 
@@ -117,7 +116,7 @@ static Program *program_for(const Plan *plan, Pass pass) {
       .slots = slots,
       .slot_count = draws ? POSITIONS : COUNT_OF(slots),
       .defines = {{"PASS", pass},
-                  {"ADDS", points->blend == POINTS_ADD},
+                  {"ADDS", points->paint.blend == PAINT_ADD},
                   {"HAS_COLORS", points->colors != NULL},
                   {"KNOWN_SIZE", points->size <= UNROLLED_SIZE ? points->size : 0},
                   {"SPLAT_AXES", plan->splat_axes},
@@ -178,10 +177,11 @@ static bool compute(const Plan *plan, Pass pass, Window window, int sample) {
 
 // Draws the samples from `first` up to `end`.
 static bool draw(const Plan *plan, Pass pass, Window window, int first, int end) {
-  bool adds = plan->cloud->points->blend == POINTS_ADD, paints = pass == PASS_PAINT;
-  Draw how = {paints ? DRAW_TRIANGLES : DRAW_TRIANGLE_STRIP, paints ? 6 * window.count : 4, .depth_test = !adds,
-              .blend = {true, BLEND_ADD, FACTOR_ONE, adds ? FACTOR_ONE : FACTOR_ONE_MINUS_SRC_ALPHA},
-              .canvas = plan->cloud->canvas};
+  Paint paint = plan->cloud->points->paint;
+  paint.tests_depth &= paint.blend != PAINT_ADD; // a sum's points were tested as they marked it
+  bool paints = pass == PASS_PAINT;
+  Draw how = paint_draw(plan->cloud->canvas, paint, paints ? DRAW_TRIANGLES : DRAW_TRIANGLE_STRIP,
+                        paints ? 6 * window.count : 4);
   for (int sample = first; sample < end; sample++) {
     Program *program = prepare(plan, pass, window, sample);
     if (!program || !program_draw(program, &how)) return false;
@@ -234,7 +234,7 @@ static bool splat_in_bands(Plan *plan) {
   const Canvas *canvas = plan->cloud->canvas;
   // A sum forgets its points' depths, so each of their pixels is tested as it is marked. And it stops at full light,
   // so it cannot be dimmed afterwards.
-  bool adds = points->blend == POINTS_ADD, is_occluded = adds && canvas->has_depth;
+  bool adds = points->paint.blend == PAINT_ADD, is_occluded = adds && points->paint.tests_depth && canvas->has_depth;
   bool is_sphere = points->shape == POINT_SPHERE, is_dimmed = adds && (is_sphere || points->sprite);
   plan->splat_axes = is_occluded || is_dimmed || points->sizes ? 2 : cheapest_splat_axes(plan->cloud);
   bool has_tints = points->colors || points->sprite || (is_sphere && plan->splat_axes == 2);
@@ -264,5 +264,6 @@ bool cloud_draw(const Cloud *cloud) {
   const Points *points = cloud->points;
   Plan plan = {cloud, 2, .samples = points->shape == POINT_SQUARE ? 1 : cloud->canvas->samples,
                .band = canvas_area(cloud->canvas)};
-  return points->sprite && points->blend == POINTS_DEPTH ? rasterize(&plan) : splat_in_bands(&plan);
+  bool nearest_wins = points->paint.blend == PAINT_DEPTH && points->paint.tests_depth && !points->sprite;
+  return nearest_wins || points->paint.blend == PAINT_ADD ? splat_in_bands(&plan) : rasterize(&plan);
 }

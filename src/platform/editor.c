@@ -14,6 +14,7 @@
 #include "base/folders.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "platform/editor_output.h"
 #include "platform/wake.h"
 
 enum { HISTORY_ENTRIES = 1000 };
@@ -50,13 +51,31 @@ static void follow_terminal(void) {
   was_resized = was_resumed = false;
 }
 
+// How many rows the prompt and the text before the cursor have filled.
+static int cursor_row(void) {
+  struct winsize terminal = {0};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal);
+  int width = terminal.ws_col > 0 ? terminal.ws_col : 80, cells = 0;
+  for (const char *byte = current_prompt; *byte; byte++)
+    cells += *byte == '\n' ? width - cells % width : (*byte & 0xC0) != 0x80;
+  const LineInfoW *typed = el_wline(editor);
+  for (const wchar_t *character = typed->buffer; character < typed->cursor; character++) {
+    int shown = wcwidth(*character);
+    cells += *character == '\n'   ? width - cells % width
+             : *character == '\t' ? 8 - cells % width % 8
+             : shown < 0          ? 2
+                                  : shown;
+  }
+  return cells / width;
+}
+
 static bool wait_for_key(void) {
   while (!is_cancelled && poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) <= 0) {
+    editor_output_watch(cursor_row());
     uselocale(LC_GLOBAL_LOCALE);
-    EditorWait result = current_hooks->wait(current_hooks->context);
+    is_cancelled = current_hooks->wait(current_hooks->context);
     uselocale(text_locale);
-    is_cancelled = result == EDITOR_CANCEL;
-    if (result == EDITOR_REDRAW) el_set(editor, EL_REFRESH);
+    if (editor_output_settle()) el_set(editor, EL_REFRESH);
     follow_terminal();
   }
   return !is_cancelled;
@@ -126,7 +145,7 @@ bool editor_open(const char *history_path) {
     atexit(close_at_exit);
   }
   uselocale(LC_GLOBAL_LOCALE);
-  return (editor && past) || fail("cannot start the line editor");
+  return editor && past ? editor_output_open() : fail("cannot start the line editor");
 }
 
 const char *editor_read(const char *prompt, const EditorHooks *hooks, bool *cancelled) {

@@ -170,9 +170,13 @@ void bind_check_function(lua_State *L, int index, const char *title) {
   if (!lua_isfunction(L, index)) bind_error(L, "%s needs a Lua function, got %s", title, bind_type_name(L, index));
 }
 
-double bind_check_finite(lua_State *L, int index, const char *what) {
+double bind_check_number(lua_State *L, int index, const char *what) {
   if (lua_type(L, index) != LUA_TNUMBER) bind_error(L, "%s must be a number, got %s", what, bind_type_name(L, index));
-  if (!isfinite(lua_tonumber(L, index))) bind_error(L, "%s must be finite", what);
+  return lua_tonumber(L, index);
+}
+
+double bind_check_finite(lua_State *L, int index, const char *what) {
+  if (!isfinite(bind_check_number(L, index, what))) bind_error(L, "%s must be finite", what);
   return lua_tonumber(L, index);
 }
 

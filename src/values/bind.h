@@ -66,6 +66,7 @@ void bind_push_shape(lua_State *L, Shape shape);
 const ElementType *bind_check_type(lua_State *L, int index, const ElementType *fallback);
 // A string with no NUL in it; a number is not taken for one.
 const char *bind_check_string(lua_State *L, int index, const char *what);
+double bind_check_number(lua_State *L, int index, const char *what);
 double bind_check_finite(lua_State *L, int index, const char *what);
 // `title` names the call that needs it.
 void bind_check_function(lua_State *L, int index, const char *title);

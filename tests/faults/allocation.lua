@@ -103,6 +103,24 @@ local jobs = {
       return pixel.x + pixel.w
     end,
   },
+  {
+    5,
+    function()
+      local window <close> = gpu.window({ width = 50, height = 10 })
+      local camera, one = gpu.mat4.ortho(0, 50, 10, 0), gpu.full(1, 1, "int")
+      window:slider({ gain = 1 }, "gain", 0, 2)
+      window:record("frame%d.png")
+      window:text("█", 0, 0, { count = one })
+      window:points({ { 15, 5 } }, { camera = camera, sprite = { { 1 } }, size = 3 })
+      window:lines({ { 25, 0 }, { 25, 9 } }, { camera = camera })
+      window:mesh({ { 30, 0 }, { 40, 0 }, { 35, 9 } }, { camera = camera, indices = { 1, 2, 3 }, color = { 9, 9, 9 } })
+      window:draw(one, function() return gpu.vec2(0.82, 0) end, function() return 1 end, { mode = "points", size = 4 })
+      window:present()
+      window:record()
+      local row = gpu.load("frame1.png")[6]
+      return row[6].r + row[16].r + row[26].r + row[36].r + row[46].r
+    end,
+  },
 }
 
 local sites = 0
@@ -122,6 +140,7 @@ for number, job in ipairs(jobs) do
   until not struck
 end
 
+os.remove("frame1.png")
 collectgarbage()
 collectgarbage()
 assert(gpu.stats().liveBuffers == 0, "buffers were leaked")

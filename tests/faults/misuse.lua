@@ -7,6 +7,9 @@ local make, functions = public.makers, public.functions()
 
 local function flat() return gpu.buffer({ 3, 1, 2, 4 }) end
 local function square() return gpu.buffer({ { 1, 2 }, { 3, 4 } }) end
+local function places() return gpu.zeros(3, "float3") end
+local function one() return gpu.full(1, 1, "int") end
+local function corner(i) return gpu.vec2(i), i end
 local function twice(i) return 2 * i end
 local function add(a, b) return a + b end
 local function fails() error("on purpose") end
@@ -30,7 +33,7 @@ local calls = {
   },
   ["gpu.assertClose"] = function() return square(), { { 1, 2 }, { 3, 4 } }, { rtol = 0.1, atol = 0 } end,
   ["gpu.buffer"] = function() return { { 1, 2 }, { 3, 4 } }, "float2" end,
-  ["gpu.canvas"] = function() return { width = 2, height = 3 } end,
+  ["gpu.canvas"] = function() return { width = 2, height = 3, samples = 4 } end,
   ["gpu.clamp"] = function() return gpu.vec2(1), 0, 1 end,
   ["gpu.cross"] = function() return gpu.vec3(1), gpu.vec3(2) end,
   ["gpu.dot"] = function() return gpu.vec3(1), gpu.vec3(2) end,
@@ -68,7 +71,7 @@ local calls = {
   ["gpu.trace"] = function() return 4, writer() end,
   ["gpu.transpose"] = square,
   ["gpu.verify"] = function() return 4, twice, { type = "int" } end,
-  ["gpu.window"] = function() return { width = 2, height = 3, title = "a" } end,
+  ["gpu.window"] = function() return { width = 2, height = 3, title = "a", samples = 4, fullscreen = false } end,
   ["gpu.zeros"] = function() return { 2, 2 }, "int" end,
   ["buffer:fill"] = function() return 1 end,
   ["buffer:reshape"] = function() return { 3, 2 } end,
@@ -76,13 +79,29 @@ local calls = {
   ["buffer:slice"] = function() return 1, 2 end,
   ["buffer:write"] = function() return { { 1, 2, 3 }, { 4, 5, 6 } } end,
   ["canvas:clear"] = function() return 0, 0, 0, 1 end,
-  ["canvas:points"] = function()
-    return gpu.zeros(2, "float3"), { color = gpu.zeros(2, "float4"), size = 2, camera = make.matrix(), blend = "add" }
+  ["canvas:draw"] = function()
+    local options = { mode = "points", size = 2, indices = { 1, 2 }, instances = 2, count = one(), color = { 1, 1, 1 } }
+    return 2, corner, twice, options
   end,
+  ["canvas:lines"] = function()
+    return places(), { strip = true, indices = { 1, 2 }, width = 2, color = places(), count = one(), depth = false }
+  end,
+  ["canvas:mesh"] = {
+    function() return places(), { indices = { 1, 2, 3 }, normals = places(), light = { 0, 1, 0 }, count = 3 } end,
+    function() return gpu.zeros({ 2, 2 }, "float3"), { instances = places(), color = places(), camera = make.matrix() } end,
+  },
+  ["canvas:points"] = {
+    function() return places(), { color = gpu.zeros(3, "float4"), size = 2, camera = make.matrix(), blend = "add" } end,
+    function() return places(), { shape = "sphere", sprite = square(), count = one(), depth = false } end,
+  },
   ["canvas:save"] = function() return "saved.png" end,
   ["canvas:show"] = {
     function() return square(), { colormap = "viridis", range = { 0, 1 } } end,
-    function() return flat(), { range = { 0, 1 } } end,
+    function() return flat(), { range = { 0, 1 }, rect = { 1, 1, 2, 2 } } end,
+  },
+  ["canvas:text"] = {
+    function() return "ab", 0, 0, { size = 9, align = "right", color = { 1, 1, 1 }, count = one(), blend = "add" } end,
+    function() return "ab", 0, 0, { camera = make.matrix(), z = 0, depth = false, count = 2 } end,
   },
   ["chain:addArg"] = function() return "int* b", { 1 } end,
   ["chain:addGraphic"] = public.graphic,
@@ -98,9 +117,13 @@ local calls = {
   ["kernel:dispatch"] = function() return { 2, 1 }, { cells = flat(), gain = { 1, 2 } } end,
   ["trace:reads"] = function() return "a", 1 end,
   ["trace:toString"] = function() return "a" end,
+  ["window:button"] = function() return "go", flat end,
+  ["window:checkbox"] = function() return { on = true }, "on", { label = "a", onChange = flat } end,
   ["window:isDown"] = function() return "a" end,
   ["window:orbit"] = function() return { distance = 2, target = { 0, 0, 0 } } end,
+  ["window:record"] = function() return "frame%d.png" end,
   ["window:run"] = function() return flat end,
+  ["window:slider"] = function() return { gain = 1 }, "gain", 0, 2, { label = "a", step = 0.5, onChange = flat } end,
 }
 
 local junk = {
@@ -221,6 +244,7 @@ local function attempt(name, values)
     local receiver = values[1]
     functions[name](table.unpack(values, 1, values.n))
     if name:find("^chain:") then receiver:process() end
+    if name == "window:record" then receiver:close() end -- its film would keep it alive
     gpu.sync()
   end)
   pcall(gpu.sync)

@@ -85,6 +85,9 @@ for _, blend in ipairs({ "depth", "add" }) do
   end
 end
 local sheet, triangles, count = gpu.zeros({ 4, 4 }, "float3"), gpu.full(6, 1, "int"), gpu.zeros(1, "int")
+canvas:points(places, { blend = "alpha", shape = "circle", size = 9 })
+canvas:text("text", 0, 0)
+canvas:text("text", 0, 0, { blend = "depth", count = count })
 canvas:lines(places, { color = places })
 canvas:lines(sheet, { strip = true, indices = triangles, count = count })
 canvas:mesh(sheet, { color = sheet })

@@ -145,6 +145,26 @@ describe("the prompt", function()
     s:awaitIdle()
   end)
 
+  it("puts what a frame or a handler prints above the line that is being typed", function()
+    local s <close> = session.new()
+    local code = [[gpu.window():run(function()
+      if os.remove("print") then print("from", "print") end
+      if os.remove("write") then io.stderr:write("no newline") end
+    end)]]
+    s:start("--headless", "-i", "-e", code)
+    s:expect("> ")
+    s:type("x = 'short")
+    s:expect("short")
+    s:write("print", "")
+    s:expect("^\27%[Jfrom\tprint\n> x = 'short$")
+    s:type(("o"):rep(120) .. "ng")
+    s:expect("ng")
+    s:write("write", "")
+    s:expect("^\27%[1A\27%[Jno newline\n> x = 'shorto.*ng$")
+    s:type("'\n")
+    assert.are.equal("127", s:ask("#x"))
+  end)
+
   it("takes entries from a pipe, and then finishes the frames that were asked for", function()
     local s <close> = session.new()
     s.input = "1 + 1\r\nerror('on')\nw = gpu.window() w:run(function(_, t) w:clear(t * 6, 0, 0) end)\nif x"

@@ -29,6 +29,21 @@ describe("--watch", function()
     assert.are.equal(0, s:finish())
   end)
 
+  it("keeps a simulation's state in package.loaded, and beside the prompt in a global", function()
+    for option, home in pairs({ ["-W"] = "package.loaded['my state']", ["-i"] = "state" }) do
+      local s <close> = session.new()
+      local script = ("HOME = HOME or gpu.zeros(1, 'int') local b = HOME b[1] = b[1] + %d print('holds', b[1])"):gsub(
+        "HOME",
+        home
+      )
+      s:write("main.lua", script:format(5))
+      s:start("--watch", option, "main.lua")
+      s:expect("holds\t5")
+      s:write("main.lua", script:format(30))
+      s:expect("holds\t35")
+    end
+  end)
+
   it("does not compile again what has not changed", function()
     local s <close> = session.new()
     local script = "gpu.sum(2, function(i) return i end) gpufor({ ['float* a'] = { 1 } }, 'n', 'return a[n];')\n"

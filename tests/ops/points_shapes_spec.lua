@@ -145,6 +145,20 @@ describe("sprites", function()
     gpu.assertClose(canvas:read(), { { { 0.4, 0, 0, 1 }, blue }, { red, red } }, { atol = 0.004 })
   end)
 
+  it("are painted in order, as any points are, with blend alpha or no depth", function()
+    local function middle(options)
+      local canvas = gpu.canvas({ width = 5, height = 5 })
+      canvas:points({ { 0, 0, 0 } }, { color = { 0, 0, 1 } })
+      options.size, options.color = 3, { { 1, 0, 0, 0.5 }, { 0, 1, 0, 0.5 } }
+      canvas:points({ { 0, 0, options.depth == false and 0.5 or -0.5 }, { 0, 0, -0.2 } }, options)
+      canvas:points({ { 0, 0, -0.1 } }, { color = { 0, 0, 0, 0.5 } }) -- nothing hides this
+      return canvas:read()[3][3].rgb
+    end
+    gpu.assertClose(middle({ blend = "alpha", shape = "circle" }), { 0.125, 0.25, 0.125 }, { atol = 0.01 })
+    gpu.assertClose(middle({ depth = false }), { 0.125, 0.25, 0.125 }, { atol = 0.01 })
+    gpu.assertClose(middle({ blend = "add", depth = false }), { 0.25, 0.25, 0.5 }, { atol = 0.01 })
+  end)
+
   it("draw a further frame with no compile, allocation or transfer", function()
     local canvas, places, sprite = newCanvas(), gpu.zeros(50, "float2"), gpu.buffer(quarters)
     local function frame() canvas:points(places, { sprite = sprite, size = 6 }) end
