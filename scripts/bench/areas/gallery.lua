@@ -44,6 +44,9 @@ for _, name in ipairs({
   "fluid",
   "snow",
   "pathtracer",
+  "attractor",
+  "cloth",
+  "fireworks",
 }) do
   bench.job({
     name = name .. ".lua, a frame offscreen",
