@@ -1,67 +1,45 @@
--- Indexed geometry moved by a kernel: a field of cubes on a wave. Drag to orbit, scroll to zoom.
-local side = 24
-local window = gpu.window({ width = 960, height = 540, title = "cubes" })
+-- One cube, drawn a thousand times: a kernel gives each its matrix and its colour. Drag to orbit, scroll to zoom.
+local SIDE = 32
+local math, vec3 = gpu.math, gpu.vec3
 
--- Each face has four corners of its own, for its normal.
-local corner, normal, cube, indices = {}, {}, {}, {}
-for id = 0, side * side - 1 do
-  for face = 0, 5 do
-    local axis, sign = face // 2 + 1, face % 2 * 2 - 1
-    for _, offset in ipairs({ 0, 1, 2, 2, 1, 3 }) do
-      indices[#indices + 1] = #corner + offset
-    end
-    for k = 0, 3 do
-      local position, direction = {}, { 0, 0, 0 }
-      position[axis], position[axis % 3 + 1], position[(axis + 1) % 3 + 1] = sign, k % 2 * 2 - 1, k // 2 * 2 - 1
-      direction[axis] = sign
-      corner[#corner + 1], normal[#normal + 1], cube[#cube + 1] = position, direction, id
-    end
+local corners = gpu.map(8, function(i) return 0.4 * (vec3(i - 1 & 1, i - 1 >> 1 & 1, i - 1 >> 2) - 0.5) end)
+local faces = {}
+for _, face in ipairs({ { 1, 3, 4, 2 }, { 5, 6, 8, 7 }, { 1, 2, 6, 5 }, { 3, 7, 8, 4 }, { 1, 5, 7, 3 }, { 2, 4, 8, 6 } }) do
+  table.move({ face[1], face[2], face[3], face[1], face[3], face[4] }, 1, 6, #faces + 1, faces)
+end
+
+local wave = { height = 1.3, ripples = 1.1, twist = 0.5 }
+
+local function cube(time)
+  return function(i)
+    -- The nearest come first, so that what they hide is never shaded.
+    local ground = ((SIDE - 1) / 2 - gpu.vec2((i - 1) % SIDE, (i - 1) // SIDE)) / 2
+    local reach = gpu.length(ground)
+    local phase = wave.ripples * reach - 2 * time
+    local height = wave.height * math.sin(phase) * math.exp(-0.12 * reach)
+    local color = gpu.mix(vec3(0.08, 0.35, 1), vec3(1, 0.22, 0.55), math.smoothstep(-0.6, 0.25, height))
+    color = gpu.mix(color, vec3(1.1, 0.85, 0.3), math.smoothstep(0.45, 0.95, height))
+    local turn, size = gpu.mat4.rotate(wave.twist * math.cos(phase), 0, 1, 0), math.smoothstep(8.2, 4, reach)
+    return gpu.mat4.translate(ground.x, height, ground.y) * turn * gpu.mat4.scale(size, size, size), color
   end
 end
 
-local ripple = {
-  type = "KERNEL",
-  index = "vec2 at",
-  outputs = { "centre" },
-  source = [[
-    vec2 ground = (at - 0.5) * 12.0;
-    float phase = length(ground) * 1.1 - time * 2.0;
-    return vec4(ground.x, 0.9 * sin(phase) * exp(-0.12 * length(ground)), ground.y, 0.5 * cos(phase));
-  ]],
-}
+gpu.verify(40, cube(1.0))
 
-local draw = {
-  type = "GRAPHIC",
-  vertexHead = [[
-    out vec3 colour;
-    vec3 turn(vec3 v, float a) { return vec3(cos(a) * v.x - sin(a) * v.z, v.y, sin(a) * v.x + cos(a) * v.z); }
-  ]],
-  vertex = [=[
-    vec4 c = centre[cube[]];
-    gl_Position = camera * vec4(c.xyz + turn(corner[], c.w) * 0.19, 1.0);
-    float sun = max(dot(turn(normal[], c.w), normalize(vec3(0.5, 0.9, 0.35))), 0.0);
-    colour = mix(vec3(0.1, 0.35, 0.75), vec3(1.0, 0.68, 0.3), smoothstep(-0.6, 0.7, c.y)) * (0.3 + 0.85 * sun);
-  ]=],
-  fragmentHead = "in vec3 colour;",
-  fragment = "return vec4(colour, 1.0);",
-}
-
-local field = gpufor(window, {
-  ["float4* centre"] = gpu.zeros({ side, side }, "float4"),
-  ["float3*attr corner"] = corner,
-  ["float3*attr normal"] = normal,
-  ["int*attr cube"] = cube,
-  indices = indices,
-  ["mat4 camera"] = false,
-  ["float time"] = 0,
-}, ripple, draw)
+local window = gpu.window({ width = 960, height = 540, title = "cubes", samples = 4 })
+window:slider(wave, "height", 0, 3.0)
+window:slider(wave, "ripples", 0, 3.0)
+window:slider(wave, "twist", 0, 2)
 
 window:run(function(_, time)
-  field:setArg("time", time)
-  field:setArg(
-    "camera",
-    window:orbit({ distance = 14 }) * gpu.mat4.rotate(0.5, 1, 0, 0) * gpu.mat4.rotate(0.1 * time, 0, 1, 0)
-  )
+  local matrices, colors = gpu.map(SIDE * SIDE, cube(time))
   window:clear(0.03, 0.04, 0.07, 1)
-  field:process()
+  window:mesh(corners, {
+    indices = faces,
+    normals = "flat",
+    instances = matrices,
+    color = colors,
+    light = { 0.5, 0.9, 0.35 },
+    camera = window:orbit({ distance = 13.5, target = { 0, -1, 0 }, yaw = 0.6, pitch = 0.6 }),
+  })
 end)

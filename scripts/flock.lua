@@ -4,7 +4,7 @@ local count = math.tointeger(tonumber(arg[1] or 12000))
 assert(count and count >= 1, "usage: flock.lua [count]")
 
 local vec2, vec3, vec4 = gpu.vec2, gpu.vec3, gpu.vec4
-local TAIL = 7
+local habits = { align = 2.2, gather = 7.0, avoid = 5.0, pace = 6.0 }
 
 -- A boid is its place (xy) and its speed (zw). Lengths are in grid cells, and a boid sees one cell far.
 local function hatch(world)
@@ -20,7 +20,8 @@ local function influence(boid, other)
   local offset = other.xy - boid.xy
   local squared = gpu.dot(offset, offset)
   local weight = math.max(1 - squared, 0)
-  return vec3(2.2 * (other.zw - boid.zw) + offset * (7 - 5 / (squared + 0.02)), 1) * weight
+  local pull = habits.gather - habits.avoid / (squared + 0.02)
+  return vec3(habits.align * (other.zw - boid.zw) + pull * offset, 1) * weight
 end
 
 local function fly(world, boid, felt)
@@ -28,7 +29,7 @@ local function fly(world, boid, felt)
   local away, edge = place - world.hawk, 2 * place / size - 1
   local flight = away * world.fear / (1 + gpu.dot(away, away) ^ 2 / 400)
   local speed = boid.zw + (felt.xy / math.sqrt(felt.z) + flight - 30 * edge ^ 9) * world.dt
-  speed = gpu.mix(speed, 6 * speed / (gpu.length(speed) + 1e-6), 3 * world.dt)
+  speed = gpu.mix(speed, habits.pace * speed / (gpu.length(speed) + 1e-6), 3 * world.dt)
   return vec4(place + speed * world.dt, speed)
 end
 
@@ -76,17 +77,21 @@ local world = { columns = 16 * unit, rows = 9 * unit }
 local boids = gpu.map(count, hatch(world))
 local window = gpu.window({ width = 960, height = 540, title = "flock" })
 local camera = gpu.mat4.ortho(0, world.columns, world.rows, 0)
+window:slider(habits, "align", 0, 8.0)
+window:slider(habits, "gather", 0, 20.0)
+window:slider(habits, "avoid", 1, 10.0)
+window:slider(habits, "pace", 1, 15.0)
 window:run(function(dt)
   local x, y, hunting = window:mouse()
   world.hawk, world.fear, world.dt = vec2(x * world.columns, y * world.rows), hunting and 25 or 0, math.min(dt, 1 / 30)
   boids = step(world, boids)
   -- Each boid is a short streak, coloured by its heading.
-  local dots, colors = gpu.map(count * TAIL, function(k)
-    local boid, back = boids[(k - 1) // TAIL + 1], (k - 1) % TAIL
+  local ends, colors = gpu.map(2 * count, function(k)
+    local boid, back = boids[(k + 1) // 2], k % 2
     local heading = gpu.normalize(boid.zw)
     local hue = vec3(0.55, 0.5, 0.7) + heading.x * vec3(0.45, -0.05, -0.3) + heading.y * vec3(0.1, -0.3, 0.2)
-    return boid.xy - heading * back * unit / 60, vec4(hue, 0.8 * (1 - back / TAIL))
+    return boid.xy - heading * back * unit / 5, vec4(hue, 0.9 * (1 - back))
   end)
   window:clear(0.015, 0.02, 0.05, 1)
-  window:points(dots, { camera = camera, color = colors, blend = "add" })
+  window:lines(ends, { camera = camera, width = 1.5, color = colors, blend = "add" })
 end)

@@ -1,6 +1,7 @@
 -- Ink in water, by Stam's stable fluids. Drag to stir, and space starts again.
 local ROWS, COLUMNS, FINE, SWEEPS = 108, 192, 5, 12
 local math, sample, vec2, vec3 = gpu.math, gpu.sample, gpu.vec2, gpu.vec3
+local water = { jets = 1.6, eddies = 0.06, fading = 0.004 }
 
 -- A cell of a field. Beyond its edge the field stays as it is there.
 local function at(field, y, x) return field[gpu.clamp(y, 1, #field)][gpu.clamp(x, 1, #field[1])] end
@@ -34,7 +35,7 @@ local function carryFlow(y, x)
   local from, toward = upstream(vec2(x, y)), slope(spin, y, x) * math.sign(spin[y][x])
   -- Sampling blurs the eddies, so each is pushed round a little.
   local speed = 0.998 * sample(flow, from.y, from.x)
-    + 0.06 * spin[y][x] * vec2(toward.y, -toward.x) / (gpu.length(toward) + 1e-5)
+    + water.eddies * spin[y][x] * vec2(toward.y, -toward.x) / (gpu.length(toward) + 1e-5)
   for k = 1, #jets do
     speed = gpu.mix(speed, jets[k].push, nearness(jets[k], vec2(x, y)))
   end
@@ -44,7 +45,7 @@ end
 local function carryInk(y, x)
   local place = (vec2(x, y) - 0.5) / FINE + 0.5
   local from = (upstream(place) - 0.5) * FINE + 0.5
-  local colour = 0.996 * sample(ink, from.y, from.x)
+  local colour = (1 - water.fading) * sample(ink, from.y, from.x)
   for k = 1, #jets do
     colour = gpu.mix(colour, jets[k].colour, nearness(jets[k], place))
   end
@@ -78,6 +79,9 @@ gpu.verify({ 6, 4 }, relax(gpu.random({ 6, 8 }), gpu.random({ 6, 8 }), 1))
 local colours = { vec3(2.6, 0.5, 0.04), vec3(0.03, 0.9, 2.4), vec3(2, 0.06, 0.9) }
 local window, picture = gpu.window({ width = 960, height = 540, title = "fluid" }), ink:copy()
 local frame, last = 0, vec2(0)
+window:slider(water, "jets", 0, 4.0)
+window:slider(water, "eddies", 0, 0.2)
+window:slider(water, "fading", 0, 0.05)
 function window.onKey(key)
   if key == "space" then
     flow:fill(0)
@@ -90,7 +94,7 @@ window:run(function()
     local turn = 2.094 * k + 0.5 + frame / 400
     local aim = turn + 0.5 * math.sin(frame / 37 + 2 * k)
     local place = vec2(COLUMNS, ROWS) * (0.5 + 0.4 * vec2(math.cos(turn), math.sin(turn)))
-    jets[k] = { place = place, push = -1.6 * vec2(math.cos(aim), math.sin(aim)), colour = colour }
+    jets[k] = { place = place, push = -water.jets * vec2(math.cos(aim), math.sin(aim)), colour = colour }
   end
   local x, y, isDown = window:mouse()
   local mouse = vec2(x * COLUMNS, y * ROWS)

@@ -7,6 +7,7 @@ assert(count and heavy and 1 <= heavy and heavy <= count, "usage: nbody.lua [bod
 
 local vec3, vec4, random, bell = gpu.vec3, gpu.vec4, math.random, gpu.math.normal
 local CORE, SOFTENING = 0.01, 0.02 -- squared lengths
+local galaxy = { pace = 0.3, halo = 0.25, bodies = 1.0, glow = 1.5 }
 
 -- Stars start on ovals, each turned a little further than the one inside it. Where the ovals crowd, arms appear.
 -- Body 1 is the companion's core.
@@ -32,11 +33,11 @@ end
 local function advance(places, speeds, sources, dt)
   return function(i)
     local place = places[i].xyz
-    local pull = place * (-0.25 / (gpu.dot(place, place) + CORE))
+    local pull = place * (-galaxy.halo / (gpu.dot(place, place) + CORE))
     for j = 1, sources do
       local offset = places[j].xyz - place
       local squared = gpu.dot(offset, offset) + SOFTENING
-      pull = pull + offset * (places[j].w / (squared * math.sqrt(squared)))
+      pull = pull + offset * (galaxy.bodies * places[j].w / (squared * math.sqrt(squared)))
     end
     local speed = speeds[i] + pull * dt
     return vec4(place + speed * dt, places[i].w), speed
@@ -61,7 +62,7 @@ local function glow(places, lights, camera)
       return sum
     end, { out = sums })
   end
-  local night, half = vec3(0.001, 0.002, 0.008), count / 330
+  local night, half = vec3(0.001, 0.002, 0.008), count / 330 / galaxy.glow
   return gpu.map(sums.shape, function(y, x) return (night + sums[y][x] / (sums[y][x] + half)) ^ 0.75 end)
 end
 
@@ -69,11 +70,15 @@ local fewPlaces, fewSpeeds = gpu.map(64, birth)
 gpu.verify(64, advance(fewPlaces, fewSpeeds, 64, 0.1))
 
 local places, speeds, lights = gpu.map(count, birth)
-local sparkle = lights * 0.45
+local sparkle = lights * 0.6
 local window = gpu.window({ width = 960, height = 540, title = "nbody" })
+window:slider(galaxy, "pace", 0, 1)
+window:slider(galaxy, "halo", 0, 0.6, { label = "pull of the halo" })
+window:slider(galaxy, "bodies", 0, 10.0, { label = "pull of the bodies" })
+window:slider(galaxy, "glow", 0.1, 4)
 window:run(function(dt, time)
-  gpu.map(count, advance(places, speeds, heavy, 0.3 * math.min(dt, 1 / 20)), { out = { places, speeds } })
-  local camera = window:orbit({ distance = 3, target = { 0, -0.1, 0 }, yaw = -0.05 * time, pitch = 0.7 })
+  gpu.map(count, advance(places, speeds, heavy, galaxy.pace * math.min(dt, 1 / 20)), { out = { places, speeds } })
+  local camera = window:orbit({ distance = 2.2, target = { 0, -0.1, 0 }, yaw = -0.05 * time, pitch = 0.7 })
   window:show(glow(places, lights, camera), { stretch = true, smooth = true })
   window:points(places, { camera = camera, color = sparkle, blend = "add" })
 end)

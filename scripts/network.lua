@@ -1,6 +1,6 @@
 -- A small neural network learns to tell two spirals apart. The background shows what it thinks; space starts again.
 local POINTS, HIDDEN, STEPS, ROWS, COLUMNS = 256, 32, 20, 135, 240
-local RATE, MOMENTUM = 0.15, 0.95
+local training = { rate = 0.15, momentum = 0.95 }
 local vec3 = gpu.vec3
 
 -- A point is a row of x and y, and its label is 0 or 1.
@@ -44,7 +44,7 @@ local function forward(layers, inputs)
 end
 
 local function descend(layer, name, slope)
-  layer.speeds[name] = layer.speeds[name] * MOMENTUM - slope * (RATE / POINTS)
+  layer.speeds[name] = layer.speeds[name] * training.momentum - slope * (training.rate / POINTS)
   layer[name] = layer[name] + layer.speeds[name]
 end
 
@@ -73,7 +73,9 @@ local dots, colors = gpu.map(
 
 math.randomseed(1)
 local layers, steps = newLayers(), 0
-local window = gpu.window({ width = 960, height = 540, title = "network" })
+local window = gpu.window({ width = 960, height = 540, title = "network", samples = 4 })
+window:slider(training, "rate", 0, 1)
+window:slider(training, "momentum", 0, 0.99)
 function window.onKey(key)
   if key == "space" then
     layers, steps = newLayers(), 0
@@ -87,10 +89,11 @@ window:run(function()
   local chances = forward(layers, grid:reshape({ ROWS * COLUMNS, 2 }))[#layers + 1]:reshape({ ROWS, COLUMNS })
   local picture = gpu.map(chances.shape, function(y, x)
     local chance = chances[y][x]
-    return gpu.mix(COOL, WARM, chance) * 0.4 + 0.55 * (4 * chance * (1 - chance)) ^ 4
+    local doubt = 4 * chance * (1 - chance)
+    return gpu.mix(vec3(0.02, 0.1, 0.26), vec3(0.3, 0.05, 0.12), chance) + vec3(0.8, 0.7, 0.8) * doubt ^ 2
   end)
   window:show(picture, { stretch = true, smooth = true })
-  window:points(dots, { color = colors, size = 9 })
+  window:points(dots, { color = colors, size = 13, shape = "sphere" })
 end)
 
 local guesses = forward(layers, points)[#layers + 1]

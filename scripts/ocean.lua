@@ -1,9 +1,10 @@
 -- An ocean at sunset: 65,536 waves, added up by one Fourier transform for each frame. The left button moves the sun.
-local SIDE, METRES, WIND, GRAVITY = 256, 80, 7.5, 9.81
+local SIDE, METRES, GRAVITY = 256, 80, 9.81
 local WIDTH = math.tointeger(tonumber(arg[1] or gpu.info().software and 640 or 1920)) or 0
 assert(WIDTH >= 16, "usage: ocean.lua [width], in pixels from 16 up")
 local HEIGHT = WIDTH * 9 // 16
 local math, vec2, vec3, vec4 = gpu.math, gpu.vec2, gpu.vec3, gpu.vec4
+local weather = { wind = 7.5, crests = 1.0, clouds = 0.9 }
 
 -- In radians for each metre. The second half of a transform's line holds the negative frequencies.
 local function wavenumber(y, x)
@@ -11,13 +12,14 @@ local function wavenumber(y, x)
 end
 
 -- Phillips's spectrum: the wind raises the waves that run with it, up to a length that grows with its speed.
-local amplitudes = gpu.map({ SIDE, SIDE }, function(y, x)
+local function amplitude(y, x)
   local k = wavenumber(y, x)
   local size = math.max(gpu.length(k), 1e-3)
   local along = 0.25 + 0.75 * math.max(gpu.dot(k / size, vec2(0.45, -0.89)), 0)
-  local energy = math.exp(-(GRAVITY / (size * WIND ^ 2)) ^ 2 - (0.1 * size) ^ 2) / size ^ 4
+  local energy = math.exp(-(GRAVITY / (size * weather.wind ^ 2)) ^ 2 - (0.1 * size) ^ 2) / size ^ 4
   return vec2(math.normal(), math.normal()) * along * math.sqrt(energy) * 0.2 / METRES * SIDE ^ 2
-end, { seed = 7 })
+end
+local amplitudes = gpu.map({ SIDE, SIDE }, amplitude, { seed = 7 })
 
 -- Each of three layers becomes two real fields: height and crowding; the slope; and how far the water has drifted.
 local function spectrum(time)
@@ -40,10 +42,10 @@ end
 local function sharpen(y, x)
   local from = vec2(x, y)
   for _ = 1, 3 do
-    from = vec2(x, y) - gpu.sample(fields, 3, from.y, from.x, "wrap") * (SIDE / METRES)
+    from = vec2(x, y) - gpu.sample(fields, 3, from.y, from.x, "wrap") * (weather.crests * SIDE / METRES)
   end
   local level, slope = gpu.sample(fields, 1, from.y, from.x, "wrap"), gpu.sample(fields, 2, from.y, from.x, "wrap")
-  return vec4(slope / math.max(1 - 0.6 * level.y, 0.4), level)
+  return vec4(slope / math.max(1 - 0.6 * weather.crests * level.y, 0.4), level)
 end
 
 -- The slope in x and y, the height, and the crowding, at a place in metres.
@@ -58,7 +60,8 @@ local function sky(ray, sun)
   local color = gpu.mix(vec3(0.01, 0.06, 0.22), vec3(0.5, 0.2, 0.2), math.exp(-9 * up))
   color = color + vec3(2.6, 0.62, 0.04) * glow * math.exp(-13 * up) + vec3(3, 1.3, 0.25) * math.exp(-600 * away)
   local overhead = ray.xy * vec2(70, 190) / (up + 0.12)
-  local cover = math.smoothstep(0, 0.9, gpu.sample(clouds, overhead.y, overhead.x, "wrap").x) * math.min(9 * up, 0.9)
+  local cloud = gpu.sample(clouds, overhead.y, overhead.x, "wrap").x
+  local cover = math.smoothstep(-0.9, 0, cloud - 1.8 + weather.clouds) * math.min(9 * up, 0.9)
   color = gpu.mix(color, vec3(0.22, 0.1, 0.18) + vec3(2.2, 0.55, 0.12) * glow * (1 - cover), cover)
   return color + vec3(120, 60, 16) * (1 - math.smoothstep(1.5e-4, 2.5e-4, away))
 end
@@ -97,6 +100,10 @@ gpu.assertClose(fields[1][2][3], sum, { atol = 1e-4 })
 
 local window = gpu.window({ width = 960, height = 540, title = "ocean" })
 local picture, sun = gpu.zeros({ HEIGHT, WIDTH }, "float3"), gpu.normalize(vec3(0.2, 1, 0.06))
+local function blow() gpu.map(amplitudes.shape, amplitude, { seed = 7, out = amplitudes }) end
+window:slider(weather, "wind", 2, 10.0, { onChange = blow })
+window:slider(weather, "crests", 0, 1.5)
+window:slider(weather, "clouds", 0, 2)
 window:run(function(_, time)
   local x, y, left = window:mouse()
   if left then sun = gpu.normalize(vec3((x - 0.5) * WIDTH, 0.8 * WIDTH, math.max(0.36 - y, 0) * HEIGHT)) end

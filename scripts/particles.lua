@@ -1,6 +1,7 @@
 -- A whirl of glowing particles round an attractor that follows the mouse. Drag to orbit, scroll to zoom.
 -- Usage: gpuhost particles.lua [count]
-local count = tonumber(arg[1]) or 120000
+local count = math.tointeger(tonumber(arg[1] or 120000))
+assert(count and count >= 1, "usage: particles.lua [count]")
 local window = gpu.window({ width = 960, height = 540, title = "particles" })
 
 -- A particle's w is its age, from 0 to 1. Random first ages spread the births evenly.
@@ -37,14 +38,14 @@ local move = {
     vec3 inward = attractor - p;
     float reach = length(inward) + 0.12;
     vec3 flow = cross(vec3(0.0, 1.0, 0.0), inward) * swirl / pow(reach, 1.35) + inward * pull / reach;
-    flow += 0.10 * min(reach, 1.0) * (eddies(p * 2.3, 0.3 * time) + 0.5 * eddies(p * 6.1, -0.4 * time));
+    flow += stir * min(reach, 1.0) * (eddies(p * 2.3, 0.3 * time) + 0.5 * eddies(p * 6.1, -0.4 * time));
     v = mix(v, flow, 1.0 - exp(-dt * 9.0 / reach));
     return [vec4(p + v * dt, age), v];
   ]],
 }
 
 -- Light adds up in a float picture, so thousands of faint particles neither clip nor round away.
-local fade = { type = "KERNEL", outputs = { "glow" }, source = "return glow[n] * 0.72;" }
+local fade = { type = "KERNEL", outputs = { "glow" }, source = "return glow[n] * trails;" }
 local shine = {
   type = "GRAPHIC",
   outputs = { "glow" },
@@ -81,10 +82,21 @@ local whirl = gpufor(window, {
   ["float3 attractor"] = { 0, 0, 0 },
   ["float swirl"] = 1.5,
   ["float pull"] = 0.5,
+  ["float stir"] = 0.1,
+  ["float trails"] = 0.72,
   ["float brightness"] = 110000 / count,
   ["float dt"] = 1 / 30,
   ["float time"] = 0,
 }, move, fade, shine, develop)
+
+local function slider(name, low, high)
+  local function set(value) whirl:setArg(name, value) end
+  window:slider({ [name] = whirl:readArg(name)[1] }, name, low, high, { onChange = set })
+end
+slider("swirl", -3.0, 3.0)
+slider("pull", 0, 2)
+slider("stir", 0, 0.6)
+slider("trails", 0, 0.95)
 
 -- A global, to play with under `gpuhost -i particles.lua`: swarm:setArg("pull", 3)
 _G.swarm = whirl

@@ -1,6 +1,7 @@
 -- A path tracer: a list of records, materials by name, and recursion. The picture clears as its samples add up.
 local ROWS, COLUMNS, BOUNCES = 360, 640, 6
 local vec3, dot, normalize = gpu.vec3, gpu.dot, gpu.normalize
+local optics = { glass = 1.5, aperture = 0.12, focus = 9.0 }
 
 local scene = {
   { centre = vec3(0, -100, 0), radius = 100, material = "chalk", colour = vec3(0.55, 0.55, 0.5) },
@@ -47,7 +48,7 @@ end
 
 function scatter.glass(direction, normal)
   local isInside = dot(direction, normal) > 0
-  local facing, ratio = isInside and -normal or normal, isInside and 1.5 or 1 / 1.5
+  local facing, ratio = isInside and -normal or normal, isInside and optics.glass or 1 / optics.glass
   local cosine = -dot(direction, facing)
   local square = 1 - ratio ^ 2 * (1 - cosine ^ 2)
   if square < 0 or math.random() < 0.04 + 0.96 * (1 - cosine) ^ 5 then return mirror(direction, facing) end
@@ -63,10 +64,14 @@ local function trace(from, direction, bounces)
   return ball.colour * trace(at, scatter[ball.material](direction, normalize(at - ball.centre)), bounces - 1)
 end
 
+-- The rays of a pixel start all over the lens, and meet where it is focused.
 local function camera(rows, columns, bounces)
   return function(y, x)
     local across, down = (x - math.random() - columns / 2) / rows, (y - math.random() - rows / 2) / rows
-    return trace(vec3(0, 2.6, 9), normalize(vec3(across, -down - 0.36, -1.8)), bounces)
+    local angle = 2 * math.pi * math.random()
+    local lens = vec3(math.cos(angle), math.sin(angle), 0) * optics.aperture * math.sqrt(math.random())
+    local target = vec3(across, -down - 0.36, -1.8) * (optics.focus / 1.8)
+    return trace(vec3(0, 2.6, 9) + lens, normalize(target - lens), bounces)
   end
 end
 
@@ -75,6 +80,13 @@ gpu.verify({ 6, 9 }, camera(6, 9, 1), { seed = 1, atol = 0.005 })
 local sample, light, samples = camera(ROWS, COLUMNS, BOUNCES), gpu.zeros({ ROWS, COLUMNS }, "float3"), 0
 local picture = gpu.zeros(light.shape, "float3")
 local window = gpu.window({ width = 960, height = 540, title = "pathtracer" })
+local function restart()
+  light:fill(0)
+  samples = 0
+end
+window:slider(optics, "glass", 1, 2.5, { label = "refractive index", onChange = restart })
+window:slider(optics, "aperture", 0, 0.6, { onChange = restart })
+window:slider(optics, "focus", 5, 13.0, { onChange = restart })
 window:run(function()
   samples = samples + 1
   gpu.each(light.shape, function(y, x)

@@ -1,6 +1,7 @@
 -- Gray-Scott reaction and diffusion. The left button paints, the right button wipes, and space starts again.
-local ROWS, COLUMNS, STEPS = 270, 480, 8
+local ROWS, COLUMNS = 270, 480
 local vec2, vec3 = gpu.vec2, gpu.vec3
+local rates = { feed = 0.036, kill = 0.0605, steps = 8 }
 
 -- A cell holds the food (x) and what feeds on it (y). The rates change across the field, and with them the pattern.
 local function react(field)
@@ -9,7 +10,7 @@ local function react(field)
     local here = field[y][x]
     local around = field[math.max(y - 1, 1)][x] + field[math.min(y + 1, rows)][x]
     around = around + field[y][math.max(x - 1, 1)] + field[y][math.min(x + 1, columns)]
-    local feed, kill = 0.046 - 0.02 * y / rows, 0.0605 + 0.005 * x / columns - 0.005 * y / rows
+    local feed, kill = rates.feed + 0.02 * (0.5 - y / rows), rates.kill + 0.005 * (x / columns - y / rows)
     local eaten = here.x * here.y * here.y
     return here
       + vec2(0.2, 0.1) * (around - 4 * here)
@@ -49,6 +50,9 @@ local field, picture = gpu.zeros({ ROWS, COLUMNS }, "float2"), gpu.zeros({ ROWS,
 sow(field)
 
 local window = gpu.window({ width = 960, height = 540, title = "reaction" })
+window:slider(rates, "feed", 0.015, 0.07)
+window:slider(rates, "kill", 0.05, 0.068)
+window:slider(rates, "steps", 0, 40, { label = "steps in a frame" })
 function window.onKey(key)
   if key == "space" then sow(field) end
 end
@@ -56,7 +60,7 @@ window:run(function()
   local x, y, left, right = window:mouse()
   if left then paint(field, x * COLUMNS, y * ROWS, 5, vec2(0.5, 0.3)) end
   if right then paint(field, x * COLUMNS, y * ROWS, 24, vec2(1, 0)) end
-  for _ = 1, STEPS do
+  for _ = 1, rates.steps do
     gpu.map(field.shape, react(field), { out = field })
   end
   window:show(gpu.map(field.shape, shade(field), { out = picture }), { stretch = true, smooth = true })

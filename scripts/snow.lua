@@ -1,6 +1,7 @@
 -- Snowballs that burst, by the material point method. The left button blows the snow away, and space starts again.
 local ROWS, COLUMNS, FINE, STEPS, COUNT = 90, 160, 3, 16, 30000
 local GRAVITY, STIFFNESS = 8e-6, 0.02 -- in cells and steps
+local rules = { gravity = 1.0, stiffness = 1.0, stretch = 0.012 }
 local math, mat2, vec2, vec3, vec4 = gpu.math, gpu.mat2, gpu.vec2, gpu.vec3, gpu.vec4
 
 local function rotation(angle) return mat2(math.cos(angle), math.sin(angle), -math.sin(angle), math.cos(angle)) end
@@ -46,11 +47,12 @@ end
 local function scatter(i)
   local p = snow[i]
   local u, stretch, v = svd((mat2() + p.swirl) * p.strain)
-  local kept = gpu.clamp(stretch, 0.96, 1.012)
+  local kept = gpu.clamp(stretch, 0.96, 1 + rules.stretch)
   local strain, volume = u * mat2(kept.x, 0, 0, kept.y) * v, kept.x * kept.y
   p.strain, p.packing = strain, gpu.clamp(p.packing * stretch.x * stretch.y / volume, 0.6, 20)
   local stress = 2 * (strain - u * v) * strain:transpose() + (volume - 1) * volume * mat2()
-  local push, speed = p.swirl - 4 * STIFFNESS * math.min(math.exp(10 * (1 - p.packing)), 4) * stress, p.speed
+  local hardness = STIFFNESS * rules.stiffness * math.min(math.exp(10 * (1 - p.packing)), 4)
+  local push, speed = p.swirl - 4 * hardness * stress, p.speed
   around(p.place, function(y, x, weight, offset) grid[y][x] = grid[y][x] + weight * vec3(speed + push * offset, 1) end)
 end
 
@@ -58,7 +60,7 @@ local blower = vec2(-99)
 local function accelerate(y, x)
   local away = vec2(x, y) - blower
   local speed = grid[y][x].xy / math.max(grid[y][x].z, 1e-9)
-    + vec2(0, GRAVITY)
+    + vec2(0, GRAVITY * rules.gravity)
     + 4e-4 * away * math.exp(-gpu.dot(away, away) / 60)
   -- Snow slides along the walls, and sticks to the ground.
   speed = gpu.clamp(speed, -0.4 * math.step(3, vec2(x, y)), vec2(x > COLUMNS - 2 and 0 or 0.4, 0.4))
@@ -101,6 +103,9 @@ gpu.assertClose(
 )
 
 local window = gpu.window({ width = 960, height = 540, title = "snow" })
+window:slider(rules, "gravity", 0, 10.0)
+window:slider(rules, "stiffness", 0.05, 1.2)
+window:slider(rules, "stretch", 0, 0.02, { label = "stretch before it breaks" })
 function window.onKey(key)
   if key == "space" then gpu.map(COUNT, flake, { out = snow }) end
 end

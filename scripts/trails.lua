@@ -16,7 +16,8 @@ local drift = {
   ]],
   source = [[
     vec2 outward = (at - 0.5) * size;
-    return between(at * size - 0.009 * outward + 0.006 * vec2(outward.y, -outward.x)) * vec4(0.965, 0.972, 0.982, 1.0);
+    vec2 from = at * size - zoom * outward + swirl * vec2(outward.y, -outward.x);
+    return between(from) * vec4(0.965, 0.972, 0.982, 1.0);
   ]],
 }
 
@@ -28,7 +29,7 @@ local sparks = {
   blendDstMode = "ONE",
   vertexHead = "out vec3 colour;",
   vertex = [[
-    float turn = 6.2832 * spark[], slow = turn + 0.33 * time, quick = 4.0 * turn - 1.1 * time;
+    float turn = 6.2832 * spark[], slow = turn + 0.33 * time, quick = float(lobes + 1) * turn - 1.1 * time;
     vec2 place = 0.42 * vec2(cos(slow), sin(slow)) + 0.26 * vec2(cos(quick), sin(quick));
     gl_Position = vec4(place * vec2(size.y / size.x, 1.0), 0.0, 1.0);
     gl_PointSize = 9.0;
@@ -51,9 +52,20 @@ local scene = gpufor(window, {
   ["float*attr spark"] = phases,
   ["float2 size"] = false,
   ["float time"] = 0,
+  ["float zoom"] = false,
+  ["float swirl"] = false,
+  ["int lobes"] = false,
 }, drift, sparks, show)
 
+local look = { zoom = 0.009, swirl = 0.006, lobes = 3 }
+window:slider(look, "zoom", -0.03, 0.03)
+window:slider(look, "swirl", -0.03, 0.03)
+window:slider(look, "lobes", 1, 8)
+
 window:run(function(_, time)
+  for name, value in pairs(look) do
+    scene:setArg(name, value)
+  end
   scene:setArg("size", { window.width, window.height })
   scene:setArg("time", time)
   scene:process()

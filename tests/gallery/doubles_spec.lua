@@ -20,7 +20,7 @@ describe("no loop gains a double", function()
     end
   )
 
-  local smaller = { options = { "100000" }, splitk = { "--", "--sizes", "200", "--splits", "1" } }
+  local smaller = { heat = { "64", "3" }, options = { "100000" }, splitk = { "--", "--sizes", "200", "--splits", "1" } }
   for name in support.shell("ls scripts"):gmatch("([^\n]+)%.lua\n") do
     if support.read(("scripts/%s.lua"):format(name)):find("function%s*[%w_.:]*%(") then
       it(

@@ -28,6 +28,9 @@ describe("the gallery", function()
     { "flock", "2000" },
     { "fluid" },
     { "snow" },
+    { "cloth" },
+    { "cubes" },
+    { "fireworks" },
   }) do
     it(example[1] .. ".lua draws a coloured picture that moves", function()
       local s <close> = session.new()
@@ -37,12 +40,18 @@ describe("the gallery", function()
     end)
   end
 
+  it("attractor.lua spreads a ball of dust into warm and cool veils", function()
+    local s <close> = session.new()
+    run(s, "--frames", "40", "--screenshot", "attractor.png", "--example", "attractor")
+    assertWarmAndCool(load(s, "attractor.png"))
+  end)
+
   it("takes the smallest counts, and refuses what is no count", function()
     local s <close> = session.new()
-    for _, name in ipairs({ "nbody", "flock" }) do
+    for _, name in ipairs({ "nbody", "flock", "particles" }) do
       run(s, "--frames", "2", "--example", name, "1")
     end
-    for _, name in ipairs({ "nbody", "flock", "options" }) do
+    for _, name in ipairs({ "nbody", "flock", "options", "particles" }) do
       for _, count in ipairs({ "0", "2.5", "many" }) do
         local output, status = s:run("--frames", "1", "--example", name, count)
         assert.same({ 1, "usage" }, { status, output:match("usage") }, output)
@@ -91,8 +100,8 @@ describe("the gallery", function()
     local s <close> = session.new(x)
     s:start("--example", "fluid")
     local id = x:window("fluid")
-    x:xdotool("mousemove --window %s 20 20 mousedown 1", id)
-    session.await("the ink", function() return x:capture(id).pixel(20, 20) >> 8 & 255 > 200 end)
+    x:xdotool("mousemove --window %s 20 500 mousedown 1", id)
+    session.await("the ink", function() return x:capture(id).pixel(20, 500) >> 8 & 255 > 200 end)
     x:xdotool("mouseup 1 key Escape")
     assert.equal(0, s:finish())
   end)
@@ -103,13 +112,13 @@ describe("the gallery", function()
     s:write("reaction.lua", support.read("scripts/reaction.lua"))
     s:start("reaction.lua")
     local id = x:window("reaction")
-    local function red() return x:capture(id).pixel(200, 150) >> 16 end
+    local function red() return x:capture(id).pixel(400, 150) >> 16 end
     for _, stroke in ipairs({
       { button = 1, grows = true },
       { button = 3, grows = false },
       { button = 1, grows = true },
     }) do
-      x:xdotool("mousemove --window %s 200 150 mousedown %d", id, stroke.button)
+      x:xdotool("mousemove --window %s 400 150 mousedown %d", id, stroke.button)
       session.await("the stroke", function() return (red() > 100) == stroke.grows end)
       x:xdotool("mouseup %d", stroke.button)
     end

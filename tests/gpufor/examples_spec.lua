@@ -6,7 +6,7 @@ describe("the gpufor examples", function()
     assert.same({ 0, "1000 sums" }, { status, output:match("^%d+ sums") }, output)
   end)
 
-  for _, name in ipairs({ "particles", "cubes", "trails" }) do
+  for _, name in ipairs({ "particles", "trails" }) do
     it(name .. ".lua draws a coloured picture that moves, the same in every run", function()
       local folder <close> = support.folder()
       local function frame(number)
