@@ -12,8 +12,9 @@ foreach(spec IN LISTS specs)
   if(setup)
     set(setup CONFIGURATIONS ${setup})
   endif()
-  add_test(NAME ${name} COMMAND gpuhost tests/run.lua ${spec} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ${setup})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
+  add_test(NAME ${name} COMMAND gpuhost tests/run.lua --skip-status=77 ${spec}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ${setup})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endforeach()
 
 add_executable(gpuhost-failing faults/failing.c)

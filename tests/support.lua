@@ -5,6 +5,11 @@ local gpu = require("gpuhost")
 -- `python` is a shell word, for one that has NumPy and Pillow.
 local support = { program = "build/gpuhost", python = '"${GPUHOST_PYTHON:-/usr/bin/python3}"' }
 
+support.isSanitized = os.getenv("GPUHOST_TEST_SANITIZED") ~= nil
+
+-- Says that a spec leaves out one of its checks and goes on. tests/helper.lua puts it into the report.
+function support.skip(reason) print("SKIPPED: " .. reason) end
+
 -- `body` must raise an error that holds each of the words. Returns the message.
 function support.refuses(body, ...)
   local ok, problem = pcall(body)
@@ -78,9 +83,9 @@ function support.read(path)
 end
 
 -- glslangValidator, which is stricter than Mesa, must accept each .comp, .vert and .frag file in the folder.
--- A GPU's driver is its own judge, and its kernels use extensions that glslang lacks.
 function support.validateGlsl(path)
-  if not gpu.info().software or os.getenv("GPUHOST_TEST_NO_GLSLANG") then return end
+  if not gpu.info().software then return support.skip("glslangValidator lacks the extensions of a GPU's kernels") end
+  if os.getenv("GPUHOST_TEST_NO_GLSLANG") then return support.skip("glslangValidator is missing") end
   local output, status = support.shell("glslangValidator " .. support.quote(path) .. "/*")
   assert.equal(0, status, (output:gsub("/[^\n]*\n%f[/]", "")))
 end

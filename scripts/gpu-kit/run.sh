@@ -110,11 +110,12 @@ run_spec() {
   local log=$scratch/${3//\//_}.log status=0 verdict
   within "$1" build/gpuhost tests/run.lua ${2:+"--exclude-tags=$2"} "$3" >"$log" 2>&1 || status=$?
   case $status in
-  0) verdict=passed ;;
+  0) if grep -aq '^0 successes' "$log"; then verdict=skipped; else verdict=passed; fi ;;
   124) verdict="OUT OF TIME" ;;
   *) verdict="FAILED ($status)" ;;
   esac
   printf '%-12s %s  %s\n' "$verdict" "$3" "$(grep -aE '^[0-9]+ success' "$log" | tail -n 1)"
+  sed -n 's/^SKIPPED: /  &/p' "$log"
   ((status == 0)) || printf '\n==== %s: %s\n%s\n' "$3" "$verdict" "$(<"$log")" >"$log.failure"
   return $((status != 0))
 }

@@ -2,8 +2,7 @@
 local support = require("support")
 local quote = support.quote
 
--- The kit holds a release build.
-if os.getenv("GPUHOST_TEST_SANITIZED") then return pending("the GPU kit") end
+if support.isSanitized then return pending("the GPU kit holds a release build") end
 
 local specs = {
   good = [[

@@ -4,14 +4,15 @@ local support = require("support")
 -- a GPU's driver may reserve more than that for itself, as may llvmpipe's threads on a large machine.
 local function capped(text, gibibytes)
   local folder <close> = support.folder()
-  local isFree = os.getenv("GPUHOST_TEST_SANITIZED") or not gpu.info().software
+  local isFree = support.isSanitized or not gpu.info().software
+  if isFree then support.skip("memory and time cannot be capped under ASan or on a GPU") end
   local caps = isFree and "" or ("ulimit -v %d && ulimit -t 30 && LP_NUM_THREADS=2 "):format((gibibytes or 4) << 20)
   return support.shell(caps .. support.command() .. " " .. support.write(folder.path .. "/script.lua", text))
 end
 
 describe("a buffer past the storage-block limit", function()
   local count = gpu.info().limits.storageBlockBytes // 4 + 1001
-  if count > 1 << 26 then return pending("is too large to try on this device") end
+  if count > 1 << 26 then return pending("a buffer past the storage-block limit is too large to try on this device") end
 
   it("is moved, reduced, and used at each index's own cell", function()
     local a <close> = gpu.map(count, function(i) return i % 1000 end, { type = "int" })
@@ -84,8 +85,8 @@ describe("input past a limit is refused cheaply:", function()
 end)
 
 describe("memory that runs out", function()
-  if os.getenv("GPUHOST_TEST_SANITIZED") or not gpu.info().software then
-    return pending("needs a cap on the device's")
+  if support.isSanitized or not gpu.info().software then
+    return pending("memory that runs out needs a cap on the device's")
   end
 
   it("is an error, and work goes on", function()
@@ -105,7 +106,7 @@ describe("memory that runs out", function()
 end)
 
 describe("dropped objects are collected with no help:", function()
-  if os.getenv("GPUHOST_TEST_SANITIZED") then return pending("ASan holds on to what the driver frees") end
+  if support.isSanitized then return pending("ASan holds on to what the driver frees") end
   local makers = {
     buffers = "gpu.zeros(1e7 + i)",
     results = "local _ = a + i",

@@ -103,8 +103,9 @@ describe("a .npz archive", function()
       save("bzip2", npy((1,), b"x"), zipfile.ZIP_BZIP2)
       save("encrypted", npy((1,), b"x"), flag_bits=1)]]
     )
-    local caps = os.getenv("GPUHOST_TEST_SANITIZED") or not gpu.info().software
-    caps = caps and "" or "ulimit -v 4194304 && ulimit -t 1 && LP_NUM_THREADS=2"
+    local isFree = support.isSanitized or not gpu.info().software
+    if isFree then support.skip("memory and time cannot be capped under ASan or on a GPU") end
+    local caps = isFree and "" or "ulimit -v 4194304 && ulimit -t 1 && LP_NUM_THREADS=2"
     for name, reason in pairs({
       header = "member 'a.npy': the file is cut short",
       deflated = "'a.npy' claims 8796093022208 bytes",

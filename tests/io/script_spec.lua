@@ -37,7 +37,9 @@ describe("a script gives the same results", function()
     local path = support.quote(support.write(folder.path .. "/" .. (name or "script.lua"), text))
     local module = support.quote((support.program:gsub("[^/]*$", "?.so")))
     local runners = { support.command() .. " " .. path, support.command() .. " - <" .. path }
-    if not os.getenv("GPUHOST_TEST_SANITIZED") then
+    if support.isSanitized then
+      support.skip("lua5.4 cannot load a sanitized module")
+    else
       local globals = "-e 'gpu = require(\"gpuhost\") gpufor = gpu.gpufor'"
       runners[3] = ("LUA_CPATH_5_4=%s lua5.4 %s %s"):format(module, globals, path)
     end

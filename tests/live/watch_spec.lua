@@ -1,5 +1,6 @@
 local display = require("live.display")
 local session = require("live.session")
+local support = require("support")
 
 local function scene(color)
   return ("local win = gpu.window({ width = 64, height = 64 }) win:run(function() win:clear(%s) end)"):format(color)
@@ -103,9 +104,8 @@ describe("--watch", function()
       memory[run] = tonumber(s:status():match("VmRSS:%s*(%d+)"))
     end
     assert.are.equal(buffers[20], buffers[220])
-    -- One leaked canvas a reload would be 100 MB. A sanitizer holds on to freed memory.
-    if not os.getenv("GPUHOST_TEST_SANITIZED") then
-      assert.is_true(memory[220] - memory[20] < 4096, memory[220] - memory[20])
-    end
+    -- One leaked canvas a reload would be 100 MB.
+    if support.isSanitized then return support.skip("ASan holds on to freed memory") end
+    assert.is_true(memory[220] - memory[20] < 4096, memory[220] - memory[20])
   end)
 end)

@@ -1,6 +1,7 @@
 -- Real windows, on a virtual display.
 local display = require("live.display")
 local session = require("live.session")
+local support = require("support")
 
 describe("a window #needs_Xvfb", function()
   local x
@@ -189,7 +190,7 @@ describe("a window #needs_Xvfb", function()
   end)
 
   it("works in a stock lua5.4", function()
-    if os.getenv("GPUHOST_TEST_SANITIZED") then return pending("lua5.4 cannot load a sanitized module") end
+    if support.isSanitized then return pending("lua5.4 cannot load a sanitized module") end
     local s <close> = session.new(x)
     s:write(
       "stock.lua",

@@ -31,8 +31,8 @@ local mesa = tonumber(gpu.info().version:match("Mesa (%d+)")) or 0
 
 describe("subgroups #needs_llvmpipe", function()
   for _, bits in ipairs({ 256, 512 }) do
-    local test = mesa >= 25 and it or pending
-    test(("%d wide serve reductions, scans and sorts"):format(bits // 32), function()
+    it(("%d wide serve reductions, scans and sorts"):format(bits // 32), function()
+      if mesa < 25 then return pending("it takes Mesa 25: scripts/dev test-on new-mesa") end
       local settings = "GPUHOST_CLASS=hardware MESA_EXTENSION_OVERRIDE=+GL_KHR_shader_subgroup LP_NATIVE_VECTOR_WIDTH="
       local users, texts = {}, {}
       for i, program in ipairs(shaders.of(settings .. bits, SCRIPT)) do

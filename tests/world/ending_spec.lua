@@ -63,7 +63,7 @@ describe("all processes end #needs_mpirun #needs_checkout", function()
   end)
 
   it("under a stock Lua too", function()
-    if os.getenv("GPUHOST_TEST_SANITIZED") then return pending("a stock Lua cannot load the sanitized module") end
+    if support.isSanitized then return pending("a stock Lua cannot load the sanitized module") end
     local options = { program = "lua5.4", environment = "LUA_CPATH_5_4=" .. support.quote(processes.build .. "/?.so") }
     fail("error('no good')", WAIT, { "s.lua:3: no good", "rank 2 of 3" }, options)
     fail(FAULT, WAIT, { "rank 2: %S*s.lua:3: index 5 is out of range" }, options)
