@@ -54,20 +54,33 @@ bool combining_prefers(Combining op, Number later, Number earlier) {
                           : low.real < high.real || (isnan(earlier.real) && !isnan(later.real));
 }
 
-static Number combine(Number a, Number b, Combining op) {
+static inline Number combine(Number a, Number b, Combining op) {
   if (op != COMBINE_SUM) return combining_prefers(op, b, a) ? b : a;
   return (Number){a.is_integer, (int64_t)((uint64_t)a.integer + (uint64_t)b.integer), a.real + b.real};
 }
 
-// `parts` holds `count` scalars from each process in turn. False if a total does not fit.
-static bool fold(const ElementType *type, Combining op, const void *parts, size_t count, void *totals) {
+__attribute__((always_inline)) static inline bool fold_as(ElementType type, Scalar scalar, Combining op,
+                                                          const void *parts, size_t count, void *totals) {
+  type.scalar = scalar;
+  type.whole = scalar != SCALAR_FLOAT && scalar != SCALAR_DOUBLE;
+  size_t end = (size_t)world.size * count;
   for (size_t i = 0; i < count; i++) {
-    Number total = element_get(type, parts, i);
-    for (size_t rank = 1; rank < (size_t)world.size; rank++)
-      total = combine(total, element_get(type, parts, rank * count + i), op);
-    if (!element_put(type, totals, i, total)) return false;
+    Number total = element_get(&type, parts, i);
+    for (size_t at = i + count; at < end; at += count) total = combine(total, element_get(&type, parts, at), op);
+    if (!element_put(&type, totals, i, total)) return false;
   }
   return true;
+}
+
+// `parts` holds `count` scalars from each process in turn. False if a total does not fit.
+// The common types get loops of their own, which are several times as fast.
+static bool fold(const ElementType *type, Combining op, const void *parts, size_t count, void *totals) {
+  switch (type->scalar) {
+  case SCALAR_FLOAT: return fold_as(*type, SCALAR_FLOAT, op, parts, count, totals);
+  case SCALAR_DOUBLE: return fold_as(*type, SCALAR_DOUBLE, op, parts, count, totals);
+  case SCALAR_INT: return fold_as(*type, SCALAR_INT, op, parts, count, totals);
+  default: return fold_as(*type, type->scalar, op, parts, count, totals);
+  }
 }
 
 // Each process folds a share of the scalars, and so sends about twice the buffer, however many there are.
