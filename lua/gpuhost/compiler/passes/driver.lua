@@ -16,6 +16,7 @@ local function hidden(b, node)
 end
 
 local unknowable = nodes.set("known input place parameter own perform")
+local shifts = nodes.set("constant known")
 local choices = nodes.set("lua_min lua_max lua_power min max")
 
 -- Whether no driver can work out a number while compiling.
@@ -26,7 +27,7 @@ local function isOpaque(node)
       count = count + (isOpaque(node[position]) and 1 or 0)
     end
     local needsAll = op == "select" or op == "call" and choices[node.info]
-    local isShifted = node.type.isInteger and (op == "convert" or op == "add" and node[2].op == "constant")
+    local isShifted = node.type.isInteger and (op == "convert" or op == "add" and shifts[node[2].op])
     node.isOpaque = unknowable[op]
       or op == "call" and node.info == "gh_opaque"
       or (op == "param" or op == "result") and node.type.isFloat
