@@ -33,7 +33,7 @@ def get_default_memory_pool():
 
 
 def empty(shape, dtype):
-    return np.full(shape, -12345, dtype)
+    return np.full(shape, -12345).astype(dtype)
 
 
 def empty_like(array):
