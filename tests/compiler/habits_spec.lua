@@ -96,6 +96,38 @@ describe("a helper's working space", function()
   end)
 end)
 
+it("gpu.verify follows a constructor that keeps its new table in a global", function()
+  local make = load(
+    [[
+    Vector = {}
+    function Vector.__sub(a, b) return Vector:new(a.x - b.x) end
+    function Vector:new(x) object = { x = x } self.__index = self return setmetatable(object, self) end
+    function Vector:double() return self.x * 2 end
+    local origin = Vector:new(1)
+    return function(i) return (Vector:new(i) - origin):double() end]],
+    "=vector",
+    "t",
+    { setmetatable = setmetatable }
+  )
+  assert.same({ 0, 2, 4 }, gpu.verify(3, make()):read())
+end)
+
+it("what a kernel cannot do may stand behind a captured switch that is off", function()
+  local isVerbose = false
+  local function kernel(i)
+    if isVerbose then io.write(i) end
+    return i
+  end
+  assert.equal(6, gpu.sum(3, kernel))
+  isVerbose = true
+  support.refuses(function() gpu.sum(3, kernel) end, "use print")
+end)
+
+it("the iterator of ipairs may be kept and called by hand", function()
+  local step = ipairs({})
+  assert.equal(7, gpu.sum(2, function(i) return select(2, step({ 2, 3, 4 }, i)) end))
+end)
+
 describe("a key", function()
   it("may be a table, as in a deep copy", function()
     local function copy(value, seen)
@@ -235,7 +267,7 @@ it("a recursive call takes a table that was built field by field", function()
     local own = { n = left }
     return bump(own, left - 1) + own.n
   end
-  refuses(function(i) return bump({ n = 0 }, i) end, "written after it is passed")
+  agree(5, function(i) return bump({ n = 0 }, i) end)
 end)
 
 it("table.concat joins a list of fixed length", function()

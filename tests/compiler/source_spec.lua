@@ -51,7 +51,7 @@ describe("a kernel is refused, with its line, a caret and what to write, for", f
     { "local function f(n) return assert(n > 0) and 1 + f(n - 2) end return pcall(f, i)", "return nil instead" },
     { "return ({ x = i } + 1).x", "no metatable with __add" },
     { "local t = {} t[gpu.vec2(i)] = i return i", "use a whole number" },
-    { "local t for k = 1, i do t = { next = t, k } end return t[1]", "link them by position" },
+    { "local t for k = 1, i do t = { next = t, k, math.abs, b } end return t[1]", "link them by position" },
     { "return setmetatable(params, {}).dt", "every index would share" },
     { "count = count + 1 return i", "captured variable 'count'" },
     { "total = i return i", "global variable 'total'" },

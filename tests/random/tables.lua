@@ -90,6 +90,29 @@ local rows = program(
   "for _, row in ipairs(grid) do for at, v in ipairs(row) do digest = digest * 2 + at * v end end"
 )
 
+local linked = program(
+  "local a, all = Pair(i, 1), {} for k = 1, i % 3 + 1 do a = setmetatable({ x = k, y = i, link = a }, Pair) end local b = a.link",
+  {
+    "$ = $",
+    "$ = $.link or $",
+    "$.link = $",
+    "$.link = digest % 2 == 0 and $ or nil",
+    "$ = { x = {small}, y = digest % 9, link = $, tag = i % 2 == 0 and 'even' or things[i % #things + 1] }",
+    "$ = Pair($.y, $.x)",
+    "$.x = ($.y + {small}) % 1009",
+    "if getmetatable($) then setmetatable($, nil) end",
+    "do local t = $ if t.bump then t:bump({small}) end end",
+    "do local t = $.tag digest = digest * 3 + (type(t) == 'table' and t.weight or t and #t or 7) end",
+    "digest = digest * 3 + ($ == $.link and 1 or 0) + $.x",
+    "all[#all + 1] = $",
+    "$ = table.remove(all) or $",
+    "$ = all[digest % 4] or $",
+  },
+  { "a", "b" },
+  "for k = 1, 4 do digest, a = digest * 3 + a.x + 5 * a.y + #all, a.link or b end",
+  2
+)
+
 local function recursive(w)
   w:say("local count, seen = 0, { most = 0 } local function walk(k, p)")
   w:say("if k <= 0 then return " .. w:pick({ "p.x, p", "i, Pair(k, 1)", "count, p + p" }) .. " end local r, q = k, p")
@@ -127,5 +150,6 @@ end
 return {
   records = { forms = { records, records, nested }, most = 1, prologue = PROLOGUE, inputs = things },
   growing = { forms = { growing, growing, rows }, most = 1 },
+  linked = { forms = { linked }, most = 1, prologue = PROLOGUE, inputs = things },
   recursion = { forms = { recursive }, most = 1, prologue = PROLOGUE },
 }

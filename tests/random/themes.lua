@@ -189,6 +189,7 @@ return {
   records = tables.records,
   growing = tables.growing,
   recursion = tables.recursion,
+  linked = tables.linked,
   chains = { forms = chains, most = 1 },
   labels = { forms = labels, most = 1 },
   wholes = { forms = wholes, most = 3 },

@@ -201,15 +201,22 @@ function Overlay:next(key)
   if key ~= nil then return self:entry(key) end
 end
 
----The user's metamethods run on the view, as copies, so that they see the run's changes and make none of their own.
 ---@param original any a table
 ---@param row CheckedRow
 ---@return table
 function Mirror:tableView(original, row)
   local overlay = { original = original, row = row, mirror = self, changes = {}, isMade = self.made[original] }
-  local metatable, theirs = {}, type(original) == "table" and debug.getmetatable(original) or {}
-  local view = setmetatable({}, metatable)
+  local view = {}
   self.views[original], self.views[view], self.overlays[view] = view, view, setmetatable(overlay, Overlay)
+  return self:followMetatable(view)
+end
+
+---The user's metamethods run on the view, as copies, so that they see the run's changes and make none of their own.
+---@param view table
+---@return table
+function Mirror:followMetatable(view)
+  local overlay, metatable = self.overlays[view], {}
+  local row, theirs = overlay.row, type(overlay.original) == "table" and debug.getmetatable(overlay.original) or {}
   local function handler(event)
     local value = rawget(theirs, event)
     return overlay.isMade and value or self:of(value, event, cellName(row))
@@ -239,7 +246,7 @@ function Mirror:tableView(original, row)
       metatable[event] = function(...) return handler(event)(...) end
     end
   end
-  return view
+  return setmetatable(view, metatable)
 end
 
 ---Lua's functions that look past a metatable would see the views' own.
@@ -265,7 +272,10 @@ function Mirror:replaceRawFunctions()
         standIns[class][event] = value
       end
     end
-    return setmetatable(target, standIns[class] or class)
+    local overlay = self.overlays[target]
+    if not (overlay and overlay.isMade) then return setmetatable(target, standIns[class] or class) end
+    setmetatable(overlay.original, standIns[class] or class)
+    return self:followMetatable(target)
   end
 end
 

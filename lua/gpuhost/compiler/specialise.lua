@@ -10,7 +10,6 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
 local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
 local nodes = require("gpuhost.compiler.ir.nodes")
-local pools = require("gpuhost.compiler.specialise.pools")
 local records = require("gpuhost.compiler.specialise.records")
 local scratch = require("gpuhost.compiler.specialise.scratch")
 local sharing = require("gpuhost.compiler.specialise.sharing")
@@ -19,7 +18,7 @@ local targets = require("gpuhost.compiler.specialise.targets")
 
 -- These close the circle between statements, expressions and calls.
 State.evaluate, State.block, State.call = expressions.evaluate, statements.block, calls.call
-State.graph, State.pool = columns.ofGraph, pools.adopt
+State.graph = columns.ofGraph
 State.index, State.assign, State.length = indexing.index, indexing.assign, indexing.length
 State.captureRecords = records.captured
 
@@ -76,6 +75,8 @@ return function(request)
     lessons.spent = lessons.spent + RUN_COST
     sharing.learn(state)
     scratch.finish(state)
+    -- What is refused may be behind a switch that is off, as in `if DEBUG then io.write(x) end`.
+    if state.refusal and state.hasFlags and not state.isStale then state:learn(lessons, "pinsFlags", true) end
     if not (state.isStale or state.refusal) then lists.measure(state) end
   until not state.isStale
   if state.refusal then error({ refusal = state.refusal }, 0) end

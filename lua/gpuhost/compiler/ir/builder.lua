@@ -98,10 +98,12 @@ function Builder:append(node)
   return node
 end
 
----@private
+-- Keeps something for the nodes that can only be reached through this point.
 function Builder:remember(key, node)
   self.shared[key], self.undo[#self.undo + 1] = node, key
 end
+
+function Builder:recall(key) return self.shared[key] end
 
 -- A condition as a constant, if the way here has settled it.
 ---@return Node

@@ -7,6 +7,7 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local pools = require("gpuhost.compiler.specialise.pools")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
@@ -87,8 +88,7 @@ local function onTable(use)
 end
 
 local function needMade(state, object, node)
-  if object.pool then pools.giveUp(state, object.pool) end
-  if not object.made then
+  if not values.isOwn(object) then
     local format = "'%s' needs a table that the kernel made, and this is %s%s"
     local advice = object.kind == "table" and " that every index would share: copy its fields into a new one" or ""
     state:refuse(node, format, syntax.text(node), values.noun(object), advice)
@@ -102,7 +102,11 @@ functions.setmetatable = onTable(function(state, object, metatable, _, node)
   elseif metatables.handler(state, object, "__metatable", node).kind ~= "nil" then
     state:refuse(node, "cannot change a protected metatable")
   end
-  heap.set(state, object.made, heap.META, metatable)
+  if object.pool then
+    pools.setMetatable(state, object, metatable, node)
+  else
+    heap.set(state, object.made, heap.META, metatable)
+  end
   return object
 end)
 
@@ -180,7 +184,7 @@ function tableFunctions.unpack(state, arguments, node)
     control.dispatchAll(state, values.present(state, given(state, arguments, 1, node), node), node, function(list)
       local function bound(value, default)
         value = value and value.kind ~= "nil" and value or default()
-        if list.pool and not values.fixed(value) then pools.giveUp(state, list.pool) end
+        if list.pool and not values.fixed(value) then pooling.giveUp(state, list.pool) end
         if list.made and list.made.list and not values.fixed(value) then
           heap.teach(state, list.made, "staysScalar")
           state:endPath()

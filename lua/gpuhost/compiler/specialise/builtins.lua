@@ -111,6 +111,7 @@ return function(gpu)
   for name, fn in pairs(getmetatable(gpu.math)) do
     define(fn, { apply = vectors.twins[name] })
   end
+  define(ipairs({}), iteration.nextItem)
   define(print, { ofSyntax = messages.print })
   define(assert, { ofSyntax = messages.assert })
   define(error, { ofSyntax = messages.error })

@@ -15,6 +15,8 @@ local captures = {}
 ---@field other? Input a second one that a derived input is worked out from
 ---@field value any
 ---@field label string
+---@field name string among its parent's children
+---@field path string the same in every run
 ---@field children table<string, Input>
 ---@field captured? Value
 ---@field array? Array of a buffer or a list
@@ -31,9 +33,31 @@ function captures.input(state, parent, step, key, label, value)
   if not siblings[name] then
     local input =
       { position = #inputs, parent = parent, step = step, key = key, label = label, value = value, children = {} }
+    input.name, input.path = name, ("%s/%q"):format(parent and parent.path or "", name)
     siblings[name], inputs[#inputs + 1] = input, input
   end
   return siblings[name]
+end
+
+-- This run's input for one that an earlier run met.
+---@param old? Input
+---@return Input
+function captures.again(state, old)
+  local inputs = state.program.inputs
+  if not old or inputs[old.position + 1] == old then
+    return old --[[@as Input]]
+  end
+  local parent, other = captures.again(state, old.parent), captures.again(state, old.other)
+  local siblings = (parent or inputs).children
+  if not siblings[old.name] then
+    local input = { position = #inputs, parent = parent, other = other, children = {} }
+    for _, field in ipairs({ "step", "key", "label", "value", "name", "path", "depth" }) do
+      input[field] = old[field]
+    end
+    siblings[old.name], inputs[#inputs + 1] = input, input
+    input.root = captures.again(state, old.root)
+  end
+  return siblings[old.name]
 end
 
 -- An input that the host works out at each call, as derive(the parent's value, argument). Only its kind is compiled
@@ -43,8 +67,8 @@ end
 ---@param argument? any a constant, or another Input, which stands for its value
 ---@return Input
 function captures.derived(state, parent, derive, argument, label)
-  local other, name =
-    type(argument) == "table" and argument or nil, ("%p %s %s"):format(derive, type(argument), argument)
+  local other = type(argument) == "table" and argument or nil
+  local name = ("%p %s %s"):format(derive, type(argument), other and other.path or argument)
   local input = parent.children["derivedstring" .. name]
   if input then return input end
   input = captures.input(
@@ -122,7 +146,13 @@ function makers.float(state, input)
   return values.of(state.b:known(types.float, known))
 end
 
-function makers.bool(state, input) return uniform(state, input, types.bool) end
+local function trueOrNil(flag) return flag or nil end
+
+function makers.bool(state, input)
+  state.hasFlags = true
+  if not state.lessons.pinsFlags then return uniform(state, input, types.bool) end
+  return values.constant(state, captures.derived(state, input, trueOrNil).value == true)
+end
 
 for size = 2, 4 do
   makers["vec" .. size] = function(state, input) return uniform(state, input, types.pack(types.float, size)) end

@@ -226,7 +226,7 @@ local function splitByTable(state, merge, node, finish, position)
   local inner, value = merge:undecided(place, state.variables, {})
   if not value then return splitByTable(state, merge, node, finish, position + 1) end
   control.dispatchAll(state, value, node, function(case)
-    merge:countSplit()
+    merge:countSplit(value)
     merge.put(inner, state.variables, case)
     splitByTable(state, merge, node, finish, position)
     return {}

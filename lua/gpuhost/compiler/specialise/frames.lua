@@ -6,6 +6,7 @@
 -- The values that are needed after a call wait in local arrays, with one cell for each level.
 local Builder = require("gpuhost.compiler.ir.builder")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local rewrite = require("gpuhost.compiler.ir.rewrite")
 local types = require("gpuhost.compiler.ir.types")
 
@@ -201,6 +202,7 @@ local function refuseArrays(state, region, calls, name)
         isRepeated = isRepeated or outer.op == "loop" and outer.id > array.id and outer.id < node.id
       end
       if array.id < call.node.id and (node.id > call.node.id or isRepeated) then
+        if array.made and pooling.adopt(state, { array.made.value }, array.at.syntax, true) then state:endPath() end
         local format =
           "'%s' keeps the list '%s' while it calls itself: make the list before the first call, with a part for each level"
         state:refuse(array.at.syntax, format, name, array.label)

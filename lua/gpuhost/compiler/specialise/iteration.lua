@@ -7,6 +7,7 @@ local expressions = require("gpuhost.compiler.specialise.expressions")
 local loops = require("gpuhost.compiler.specialise.loops")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
+local pools = require("gpuhost.compiler.specialise.pools")
 local records = require("gpuhost.compiler.specialise.records")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
@@ -24,6 +25,7 @@ local function withoutNil(state, value)
 end
 
 local nextItem = {}
+iteration.nextItem = nextItem
 
 function nextItem.apply(state, arguments, node)
   local position = operators.apply(state, "add", arguments[2], values.constant(state, 1), node)
@@ -106,12 +108,10 @@ end
 local function lastOf(state, object, node)
   return control.dispatch(state, object, node, function(one)
     if one.kind ~= "table" then return state:length(one, node) end
-    if one.pool then
-      one.pool.readsLength = true
-      return values.constant(state, one.pool.high or one.pool.guess or 1)
-    end
     if mayInherit(state, one, node) or one.made and state.lesson(state.lessons, node).extends then
       return values.constant(state, ENDLESS)
+    elseif one.pool then
+      return values.constant(state, pools.highest(state, one))
     end
     return one.made and tables.length(state, one, node)
       or one.column and values.of(columns.highest(state, one, node))

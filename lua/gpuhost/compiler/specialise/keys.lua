@@ -1,6 +1,7 @@
--- Tables and functions as keys. Each has one ObjectKey, which stands among the numbers and strings of a made table's keys.
+-- Tables and functions as keys. Each has one ObjectKey, which stands among the other keys of a made table.
 local captures = require("gpuhost.compiler.specialise.captures")
 local heap = require("gpuhost.compiler.specialise.heap")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local syntax = require("gpuhost.compiler.syntax")
 local values = require("gpuhost.compiler.specialise.values")
 
@@ -22,8 +23,7 @@ end
 ---@return ObjectKey
 function keys.of(state, value)
   if value.pool then
-    state:learn(value.pool, "isGivenUp", true)
-    state:endPath()
+    pooling.giveUp(state, value.pool)
   elseif value.made then
     heap.teach(state, value.made, "isShared")
     heap.needIdentity(state, value.made)

@@ -9,7 +9,7 @@ local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
 local holders = require("gpuhost.compiler.specialise.holders")
 local nodes = require("gpuhost.compiler.ir.nodes")
-local pools = require("gpuhost.compiler.specialise.pools")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local prune = require("gpuhost.compiler.ir.prune")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
@@ -31,7 +31,7 @@ function lists.sortOf(items)
   for _, item in pairs(items) do
     for _, case in ipairs(values.all(item)) do
       local kind = case.value.kind
-      local sort = case.value.pool
+      local sort = pooling.current(case.value.pool)
         or kind == "vector" and #case.value
         or (kind == "number" or kind == "boolean") and kind
       if kind ~= "nil" and (not sort or found ~= true and sort ~= found) then return false end
@@ -57,7 +57,9 @@ local function stored(item) return item.pool and values.of(item[1]) or item end
 local function put(state, made, index, value, node)
   local list, sort = made.list, lists.sortOf({ value })
   local known = list.lesson.sort
-  if type(known) == "table" and value.made and pools.adopt(state, { value.made }, known, node) then state:endPath() end
+  known = type(known) == "table" and pooling.current(known) or known
+  local joins = type(known) == "table" and values.isOwn(value) and sort ~= known
+  if joins and pooling.adopt(state, { { pool = known }, value }, node) then return end
   if not sort or known and sort ~= known then
     heap.teach(state, made, "staysScalar")
     state:endPath()
@@ -74,7 +76,7 @@ function lists.create(state, made, lesson, items, node)
   local grows = lesson.grows and not lesson.isFixed
   local low, high = grows and lesson.low or 1, grows and (lesson.high or MAX_ROOM) or math.max(#items, 1)
   local list = arrays.create(state, "local", nil, { high - low + 1 }, node).array --[[@as Array]]
-  made.list, list.low, list.given, list.grows = list, low, #items, grows
+  made.list, list.made, list.low, list.given, list.grows = list, made, low, #items, grows
   list.fixed, list.isMeasured = lesson.shrinks and 0 or #items, grows and not lesson.high
   if grows and lesson.hasHoles then
     list.flags = arrays.create(state, "local", state.request.types.bool, { list.count }, node).array
@@ -133,7 +135,7 @@ function lists.get(state, made, key, node)
   if not list.element then return { kind = "nil", mayBeThere = true, fault = fault } end
   local index, isWhole = indexOf(state, list, key, node)
   local item, sort = arrays.read(state, cellOf(state, list, index, list.low), node), list.lesson.sort
-  item = type(sort) == "table" and { kind = "table", pool = sort, item.node } or item
+  item = type(sort) == "table" and { kind = "table", pool = pooling.current(sort), item.node } or item
   return values.optional(state, state.b:both(isWhole, holds(state, made, index, node)), item, fault)
 end
 
@@ -241,8 +243,8 @@ function lists.measure(state)
     if isMeasured(node) then spans[node.info] = { low = 1, high = node.info.given } end
   end)
   local hasPools = false
-  for _, pool in ipairs(state.lessons.pools or {}) do
-    hasPools = hasPools or not (pool.rows or pool.isGivenUp)
+  for _, pool in ipairs(pooling.all(state)) do
+    hasPools = hasPools or not pool.rows
   end
   if not (next(spans) or hasPools) then return end
   prune(program)
@@ -254,7 +256,7 @@ function lists.measure(state)
       span.low, span.high = math.min(span.low, range.lo.value), math.max(span.high, range.hi.value)
     end
   end)
-  pools.measure(state)
+  pooling.measure(state)
   for list, span in pairs(state.isStale and {} or spans) do
     local lesson, isProved = list.lesson, span.high - span.low < MAX_ROOM
     local staysPut = isProved and span.low >= 1 and span.high <= list.given or not isProved and not list.isAppended

@@ -18,6 +18,7 @@ local values = require("gpuhost.compiler.specialise.values")
 ---@class Form what one place may hold
 ---@field layout Layout
 ---@field slots Slot[]
+---@field outer? Slot of which it is a field
 ---@field isMixed? boolean it holds different tables
 
 ---@class Merge
@@ -29,7 +30,7 @@ local values = require("gpuhost.compiler.specialise.values")
 local Merge = {}
 Merge.__index = Merge
 
-local MAX_SPLITS = 600
+local FEW_SPLITS, MAX_SPLITS = 16, 600
 local NONE = slots.NONE
 
 ---@return Merge
@@ -42,7 +43,8 @@ function Merge.new(state, start, repeats)
 end
 
 ---@return Form
-function Merge:newForm() return { layout = layouts.new(self.isOuter), slots = {} } end
+---@param outer? Slot
+function Merge:newForm(outer) return { layout = layouts.new(self.isOuter), slots = {}, outer = outer } end
 
 ---@return Form? form if the place is new
 function Merge:addPlace(variable, key)
@@ -157,9 +159,16 @@ function Merge:sweep(path)
   end
 end
 
--- Notes one more path to the end of a turn.
-function Merge:countSplit()
+-- Notes one more path to the end of a turn, for one of the tables that `value` may be.
+function Merge:countSplit(value)
   self.splits = self.splits + 1
+  if self.splits == FEW_SPLITS or self.splits > MAX_SPLITS then
+    local list = {}
+    for _, case in ipairs(value.cases) do
+      list[#list + 1] = values.isOwn(case.value) and case.value or nil
+    end
+    slots.pool(self, list, self.splits > MAX_SPLITS)
+  end
   if self.splits > MAX_SPLITS then
     local format =
       "this loop writes to tables that have several names, in too many ways to follow: make new tables instead"

@@ -5,6 +5,7 @@ local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
 local keys = require("gpuhost.compiler.specialise.keys")
+local pools = require("gpuhost.compiler.specialise.pools")
 local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
@@ -27,6 +28,7 @@ function metatables.of(state, object, node)
     )
   end
   return object.column and columns.metatable(state, object, node)
+    or object.pool and pools.field(state, object, heap.META, values.none(state, node), node)
     or object.made and heap.get(state, object.made, heap.META)
     or values.none(state, node)
 end
@@ -61,7 +63,7 @@ end
 function metatables.handler(state, object, event, node)
   if object.kind ~= "table" then return values.none(state, node) end
   if object.input then return captures.metafield(state, object.input, event, node) end
-  return control.dispatch(
+  local handler = control.dispatch(
     state,
     metatables.of(state, object, node),
     node,
@@ -70,6 +72,8 @@ function metatables.handler(state, object, event, node)
         or metatables.rawGet(state, metatable, values.constant(state, event), node)
     end
   )
+  return values.narrowed(state, handler, function(case) return case.kind ~= "nil" and case or nil end) and handler
+    or values.none(state, node)
 end
 
 -- What an operator's metamethod gives; nil if neither operand has one.

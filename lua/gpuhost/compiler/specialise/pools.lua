@@ -1,191 +1,258 @@
--- Lists of numbers that a loop makes and keeps, such as the rows of a table for dynamic programming. Each is a row of
--- one local array, its pool, so a reference to it is an integer, which a variable or another list can hold.
--- One run finds how many rows are made and how long they get. If the ranges bound these too loosely, or a row is used
--- as more than a list, the pool is given up.
+-- Tables that live in local arrays: the rows of a table for dynamic programming, a long list's records, the nodes of a
+-- tree. Each is a row of its pool's cells, so a reference to it is an integer, which any variable or table can hold.
+-- A row is never used twice. pooling.lua decides which tables these are.
 local arrays = require("gpuhost.compiler.specialise.arrays")
+local cells = require("gpuhost.compiler.specialise.cells")
 local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
-local nodes = require("gpuhost.compiler.ir.nodes")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
 local pools = {}
 
----@class Pool a lesson, which the constructors of its lists share
----@field node Syntax
----@field label string
----@field element? string
----@field rows? integer
----@field low? integer
----@field high? integer
----@field isGivenUp? boolean
----@field [string] any
+local MEASURING_SIDE = 64
 
-local MAX_CELLS, MEASURING_SIDE, MAX_GUESSES = 4096, 64, 3
-
--- Has the next run make these tables in a pool. Returns false if that has been tried, or cannot be.
----@param state State
----@param list Made[]
----@param pool? Pool one that they must share with others
----@return boolean
-function pools.adopt(state, list, pool, node)
-  for _, made in ipairs(list) do
-    for _, key in ipairs(made.keys) do
-      if math.type(key) ~= "integer" and key ~= heap.LENGTH then return false end
-    end
-    if heap.knows(made, "pool") then return state.isStale or false end
-  end
-  if not pool then
-    pool, state.lessons.pools = { node = node, label = list[1].name }, state.lessons.pools or {}
-    table.insert(state.lessons.pools, pool)
-  end
-  for _, made in ipairs(list) do
-    for site in pairs(made.sites) do
-      state:learn(site, "pool", pool)
-    end
-  end
-  return true
-end
-
----@param pool Pool
-function pools.giveUp(state, pool)
-  state:learn(pool, "isGivenUp", true)
-  state:endPath()
-end
+local function rowsOf(pool) return pool.rows or MEASURING_SIDE end
 
 -- Makes the pools' arrays, where a routine starts.
 ---@param state State
 function pools.start(state)
-  state.pools = {}
-  for _, pool in ipairs(state.lessons.pools or {}) do
-    if not pool.isGivenUp then
-      local shape, elements =
-        { pool.rows or MEASURING_SIDE, pool.rows and pool.high - pool.low + 1 or MEASURING_SIDE }, state.request.types
-      local function create(element, sizes, lesson)
-        local array = arrays.create(state, "local", element, sizes, pool.node).array
-        array.lesson, array.label, array.element = lesson, pool.label, element or elements[pool.element]
-        return array
-      end
-      local store = { items = create(nil, shape, pool), flags = create(elements.bool, shape, {}) }
-      store.lengths, store.flags.measures = create(elements.int, { shape[1] }, {}), not pool.rows and pool or nil
-      store.count, state.pools[pool] = { name = "rows", id = state.program.count }, store
-      state.variables[store.count] = values.constant(state, 0)
+  state.pools, state.cellArrays = {}, {}
+  for _, pool in ipairs(pooling.all(state)) do
+    state:spend()
+    local store = { count = { name = "rows", id = state.program.count }, isNew = {} }
+    state.pools[pool], state.variables[store.count] = store, values.constant(state, 0)
+    for _, key in ipairs(pool.keys) do
+      cells.start(state, pool.fields[key], { rowsOf(pool) }, pool.node)
+    end
+    if pool.items then
+      local width = pool.rows and pool.high - pool.low + 1 or MEASURING_SIDE
+      cells.start(state, pool.items, { rowsOf(pool), width }, pool.node)
+      store.lengths = arrays.create(state, "local", state.request.types.int, { rowsOf(pool) }, pool.node).array
+      store.lengths.lesson, store.lengths.label = {}, pool.label
     end
   end
 end
 
-local function cellOf(state, array, list, index)
-  local column = index and state.b:apply("add", index, state.b:integer(1 - (list.pool.low or 1)))
-  return { kind = "array", array = array, list[1], column }
+-- A table's pool and what this run has of it. A run that has changed the pool has nothing more to learn there.
+local function poolOf(state, object)
+  local pool = pooling.current(object.pool)
+  local store = state.pools[pool]
+  if not store or pool.isGivenUp or pool.items and not store.lengths then state:endPath() end
+  return pool, store
 end
 
-local function hasRoom(state, cell)
+-- Whether a key is one of a pool's items, and no field.
+local function isItem(state, pool, key)
+  if key.kind == "number" and not pool.items and values.fixed(key) == nil then
+    pool.keys, pool.fields, pool.rows = {}, {}, nil
+    state:learn(pool, "items", { label = pool.label, mayBeNil = true })
+    state:endPath()
+  end
+  return key.kind == "number" and pool.items ~= nil
+end
+
+local function nameOf(key)
+  local fixed = values.fixed(key)
+  return type(fixed) == "number" and math.tointeger(fixed) or fixed
+end
+
+-- The subscripts of an item, and whether there is room for it.
+local function itemAt(state, pool, object, index)
   local b = state.b
-  return cell.array.measures and b:constant(types.bool, true)
-    or b:pure("within", types.bool, nil, cell[2], cell.array.sizes[2])
+  local column = b:apply("add", index, b:integer(1 - (pool.rows and pool.low or 1)))
+  return { object[1], column },
+    not pool.rows and b:constant(types.bool, true) or b:pure(
+      "within",
+      types.bool,
+      nil,
+      column,
+      b:integer(pool.items.sizes[2])
+    )
 end
 
--- The greatest key that it has had.
+local function read(state, pool, cell, at, isThere, absent, node)
+  cell.pool = pooling.current(cell.pool)
+  if cell.pool and cell.pool.isGivenUp and not pooling.adopt(state, { cell }, node, pool.isNeeded) then
+    pooling.giveUp(state, pool, not pool.isNeeded)
+  end
+  return cells.read(state, cell, at, isThere, absent, node)
+end
+
+-- The made tables that one cell holds are all of one pool.
+local function write(state, pool, cell, at, value, node)
+  cell.pool = pooling.current(cell.pool)
+  if value.made or value.pool and pooling.current(value.pool) ~= (cell.pool or pooling.current(value.pool)) then
+    cell.pool = pooling.adopt(state, { value, cell }, node, pool.isNeeded)
+      or pooling.giveUp(state, pool, not pool.isNeeded)
+    return
+  elseif value.kind ~= "nil" and not cells.sortOf(value) then
+    pooling.giveUp(state, pool)
+  end
+  cell.pool = cell.pool or value.pool
+  if value.pool and pool.isNeeded then state:learn(pooling.current(value.pool), "isNeeded", true) end
+  cells.write(state, cell, at, value, node)
+end
+
+-- What the way here knows of a new table's metatable goes by this name.
+local function metatableKey(pool, object) return ("metatable %p %d"):format(pool, object[1].id) end
+
+---@param name any a key, or heap.META
 ---@return Value
-function pools.length(state, list, node)
-  local b, length = state.b, arrays.read(state, cellOf(state, state.pools[list.pool].lengths, list), node).node
-  list.pool.readsLength = true
-  -- This tells the ranges what the array cannot.
-  return values.of(
-    b:apply("max", b:apply("min", length, b:integer(list.pool.high or list.pool.guess or 0)), b:integer(0))
+function pools.field(state, object, name, absent, node)
+  local pool = poolOf(state, object)
+  local cell = pool.fields[name]
+  local known = name == heap.META and not pool.isRetagged and state.b:recall(metatableKey(pool, object))
+  return known
+    or cell and read(state, pool, cell, { object[1] }, state.b:constant(types.bool, true), absent, node)
+    or absent
+end
+
+---@param name any a key, or heap.META
+function pools.setField(state, object, name, value, node)
+  local pool = poolOf(state, object)
+  if not pool.fields[name] then
+    local label = ("%s_%s"):format(pool.label, name == heap.META and "class" or name)
+    state:learn(pool.fields, name, { label = label, sizes = { rowsOf(pool) } })
+    table.insert(pool.keys, name)
+  end
+  control.dispatchAll(
+    state,
+    value,
+    node,
+    function(case) return { write(state, pool, pool.fields[name], { object[1] }, case, node) } end
   )
 end
 
----@return Value
-function pools.get(state, list, key, node)
-  local store = state.pools[list.pool]
-  if key.kind ~= "number" then return values.none(state, node) end
-  local fault = state:fault(node, "'%s' has no item %s", syntax.text(node.tag == "Index" and node[1] or node), key.node)
-  store.items.isRead = true
-  if not store.items.element then return { kind = "nil", mayBeThere = true, fault = fault } end
-  local b, index, isWhole = state.b, values.key(state, key)
-  local flag = cellOf(state, store.flags, list, index)
-  local isThere = b:both(b:both(isWhole, hasRoom(state, flag)), arrays.read(state, flag, node).node)
-  return values.optional(state, isThere, arrays.read(state, cellOf(state, store.items, list, index), node), fault)
+-- A constructor goes on to call the methods of the class that it has just set, and should not choose among others.
+function pools.setMetatable(state, object, metatable, node)
+  local pool, store = poolOf(state, object)
+  local key = metatableKey(pool, object)
+  if not store.isNew[object[1]] or state.b:recall(key) then state:learn(pool, "isRetagged", true) end
+  pools.setField(state, object, heap.META, metatable, node)
+  if metatable.input then state.b:remember(key, metatable) end
 end
 
-local function holds(pool, item)
-  local element = pool.element or ""
-  return item.kind == "number" and not element:find("^bool") and not element:find("%d")
-    or item.kind == "boolean" and (element == "" or element == "bool")
-end
+local function lengthAt(store, object) return { kind = "array", array = store.lengths, object[1] } end
 
-function pools.set(state, list, key, value, node)
-  local b, pool, store = state.b, list.pool, state.pools[list.pool]
-  if key.kind ~= "number" then pools.giveUp(state, pool) end
-  local index, isWhole = values.key(state, key)
-  local flag = cellOf(state, store.flags, list, index)
-  local format = "'%s' sets item %s, and there is room for %s to %s: make the rows with gpu.array(type, rows, columns)"
-  state:check(b:both(isWhole, hasRoom(state, flag)), node, format, syntax.text(node), key.node, pool.low, pool.high)
-  control.dispatchAll(state, value, node, function(item)
-    item = item.fault and values.present(state, item, node) or item
-    if not holds(pool, item) then pools.giveUp(state, pool) end
-    return { arrays.store(state, cellOf(state, store.items, list, index), item, node) }
-  end)
-  arrays.store(state, flag, values.constant(state, true), node)
-  local length = cellOf(state, store.lengths, list)
-  arrays.store(state, length, values.of(b:apply("max", arrays.read(state, length, node).node, index)), node)
-end
-
--- A new list of these items.
----@param pool Pool
----@param items Value[]
----@return Value
-function pools.new(state, pool, items, node)
-  local b, store = state.b, state.pools[pool]
-  local list = { kind = "table", pool = pool, b:apply("add", state.variables[store.count].node, b:integer(1)) }
-  state:change(0)
-  state.variables[store.count] = values.of(list[1])
-  if pool.rows then
-    local format = "the kernel makes and keeps more than %s lists here: make them with gpu.array(type, rows, columns)"
-    state:check(b:compare("le", list[1], b:integer(pool.rows)), node, format, pool.rows)
+-- No table of the pool has a numbered item after this one.
+---@return integer
+function pools.highest(state, object)
+  local pool, highest = poolOf(state, object), 0
+  while pool.fields[highest + 1] do
+    highest = highest + 1
   end
-  store.lengths.counts = store.flags.measures
-  arrays.store(state, cellOf(state, store.lengths, list), values.constant(state, 0), node)
-  for position, item in ipairs(items) do
-    pools.set(state, list, values.constant(state, position), item, node)
+  pool.readsLength = pool.items and true
+  return pool.items and (pool.rows and pool.high or pool.guess or 1) or highest
+end
+
+-- The greatest key that it has.
+---@return Value
+function pools.length(state, object, node)
+  local b, pool, store = state.b, poolOf(state, object)
+  local length, highest = b:integer(0), pools.highest(state, object)
+  if pool.items then
+    -- This tells the ranges what the array cannot.
+    local stored = arrays.read(state, lengthAt(store, object), node).node
+    return values.of(b:apply("max", b:apply("min", stored, b:integer(highest)), length))
+  end
+  for position = 1, highest do
+    local cell = pool.fields[position]
+    local isThere = cell.mayBeNil and cells.isSet(state, cell, { object[1] }, node) or b:constant(types.bool, true)
+    length = b:select(isThere, b:integer(position), length)
+  end
+  return values.of(length)
+end
+
+-- rawget(object, key)
+---@return Value
+function pools.get(state, object, key, node)
+  local pool, absent = poolOf(state, object), { kind = "nil", origin = node, mayBeThere = true }
+  if not isItem(state, pool, key) then
+    if key.kind == "text" then pooling.giveUp(state, pool) end
+    if key.kind == "boolean" and nameOf(key) == nil then pooling.giveUp(state, pool) end
+    return nameOf(key) == nil and values.none(state, node) or pools.field(state, object, nameOf(key), absent, node)
+  end
+  absent.fault =
+    state:fault(node, "'%s' has no item %s", syntax.text(node.tag == "Index" and node[1] or node), key.node)
+  local index, isWhole = values.key(state, key)
+  local at, hasRoom = itemAt(state, pool, object, index)
+  return read(state, pool, pool.items, at, state.b:both(isWhole, hasRoom), absent, node)
+end
+
+local function remove(state, object, at, isThere, node)
+  local b, pool, store = state.b, poolOf(state, object)
+  b:when(isThere, function() cells.write(state, pool.items, at, values.none(state, node), node) end)
+  local join = control.open(state)
+  control.loop(state, node, {}, function()
+    local last = pools.length(state, object, node).node
+    control.branch(state, b:compare("le", last, b:integer(0)), function() control.leave(state, join) end)
+    if not b.block then return end
+    local isBorder = cells.isSet(state, pool.items, (itemAt(state, pool, object, last)), node)
+    control.branch(state, isBorder, function() control.leave(state, join) end)
+    arrays.store(state, lengthAt(store, object), values.of(b:apply("sub", last, b:integer(1))), node)
+  end)
+  control.close(state, join)
+end
+
+-- rawset(object, key, value)
+function pools.set(state, object, key, value, node)
+  local b, pool, store = state.b, poolOf(state, object)
+  if not isItem(state, pool, key) then
+    if nameOf(key) == nil then pooling.giveUp(state, pool) end
+    return pools.setField(state, object, nameOf(key), value, node)
+  end
+  local index, isWhole = values.key(state, key)
+  local at, hasRoom = itemAt(state, pool, object, index)
+  local fits, length = b:both(isWhole, hasRoom), lengthAt(store, object)
+  control.dispatchAll(state, value, node, function(item)
+    if item.kind == "nil" then return { remove(state, object, at, fits, node) } end
+    local format =
+      "'%s' sets item %s, and there is room for %s to %s: make the rows with gpu.array(type, rows, columns)"
+    state:check(fits, node, format, syntax.text(node), key.node, pool.low, pool.high)
+    pooling.sample(state, pool, "items", index)
+    write(state, pool, pool.items, at, item, node)
+    return { arrays.store(state, length, values.of(b:apply("max", arrays.read(state, length, node).node, index)), node) }
+  end)
+end
+
+-- The keys that a table may have.
+---@return any[]
+function pools.keysOf(state, object)
+  local pool, list = poolOf(state, object), {}
+  if pool.items then pooling.giveUp(state, pool) end
+  for _, key in ipairs(pool.keys) do
+    if key ~= heap.META then list[#list + 1] = key end
   end
   return list
 end
 
--- Learns each pool's size from the ranges of the program's stores.
----@param state State
-function pools.measure(state)
-  local spans = {}
-  nodes.each(state.program, function(node)
-    local array = node.op == "store" and node.operands and node.info
-    local pool = array and (array.counts or array.measures)
-    if pool then
-      local span, range = spans[pool] or { rows = 1, low = 1, high = 1 }, node.operands[array.counts and 2 or 3]
-      spans[pool] = span
-      if not array.counts then
-        span.low, span.high = math.min(span.low, range.lo.value), math.max(span.high, range.hi.value)
-      elseif nodes.constant(node[1][1]) == 0 then
-        span.rows = math.max(span.rows, range.hi.value)
-      end
-    end
-  end)
-  for _, pool in ipairs(state.lessons.pools or {}) do
-    local span = spans[pool] or { rows = 1, low = 1, high = 1 }
-    if pool.rows or pool.isGivenUp then
-      spans[pool] = nil
-    elseif span.rows * (span.high - span.low + 1) > MAX_CELLS then
-      state:learn(pool, "isGivenUp", true)
-    elseif pool.readsLength and span.high > (pool.guess or 0) then
-      -- Subscripts may follow from the lengths, which follow from the subscripts.
-      pool.guesses = (pool.guesses or 0) + 1
-      state:learn(pool, pool.guesses > MAX_GUESSES and "isGivenUp" or "guess", math.tointeger(span.high))
-    else
-      pool.low, pool.high = math.tointeger(span.low), math.tointeger(span.high)
-      state:learn(pool, "rows", math.tointeger(span.rows))
-    end
+-- A new table of these items.
+---@param pool Pool
+---@param items Value[]
+---@param isGiven table<any, boolean> the fields that the constructor goes on to set
+---@return Value
+function pools.new(state, pool, items, isGiven, node)
+  local b, _, store = state.b, poolOf(state, { pool = pool })
+  local row = b:apply("add", state.variables[store.count].node, b:integer(1))
+  local object = { kind = "table", pool = pool, row }
+  state:change(0)
+  state.variables[store.count], store.isNew[row] = values.of(row), true
+  pooling.sample(state, pool, "rows", row)
+  if pool.rows then
+    local format = "this makes more than the %s linked or shared tables that there is room for: make them in a 'for' loop "
+      .. "of known length, or keep their numbers in lists from gpu.array"
+    state:check(b:compare("le", row, b:integer(pool.rows)), node, format, pool.rows)
   end
+  for _, key in ipairs(pool.keys) do
+    if not (isGiven[key] or items[key]) then pools.setField(state, object, key, values.none(state, node), node) end
+  end
+  for position, item in ipairs(items) do
+    pools.set(state, object, values.constant(state, position), item, node)
+  end
+  return object
 end
 
 return pools

@@ -5,9 +5,11 @@
 -- older table keeps its identity. That is exact, but leaves choices among tables, each use of which is a branch.
 -- So such tables are at first copied into slots too. If a copy or its original is then written, or the two are
 -- compared, their constructors learn `isShared`, and the next run is exact for them. A recursive call can only copy, so
--- there the same happens once more, with the lesson `staysPut`, and then the kernel is refused.
+-- there the same happens once more, with the lesson `staysPut`, and then they go to a pool.
+-- So do tables that link to their own kind.
 local heap = require("gpuhost.compiler.specialise.heap")
 local layouts = require("gpuhost.compiler.specialise.layouts")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local values = require("gpuhost.compiler.specialise.values")
 
 local slots = { NONE = { kind = "nil" } }
@@ -16,15 +18,23 @@ local slots = { NONE = { kind = "nil" } }
 ---@field made Made a pattern: each use of the merge makes a new table like it
 ---@field shape any
 ---@field isOwn boolean it is for a table with several names
+---@field form Form that holds it
 ---@field forms table<any, Form>
 
 local MAX_NESTING, MAX_COPIED_NESTING, MAX_SLOTS, MAX_CHOICES = 16, 6, 500, 10
-local FEW_LINKS = 8
+local FEW_LINKS, CHAIN_DEPTH = 8, 3
 local NONE = slots.NONE
 
 function slots.refuse(merge, name, what, advice)
   local repeats = merge.repeats or { node = merge.state.b.at.syntax, text = "past this statement" }
   merge.state:refuse(repeats.node, "'%s' keeps %s %s: %s", name, what, repeats.text, advice)
+end
+
+-- Ends the path if these tables can go to a pool.
+---@param list Value[]
+function slots.pool(merge, list, isNeeded)
+  local state = merge.state
+  if pooling.adopt(state, list, (merge.repeats or {}).node or state.b.at.syntax, isNeeded) then state:endPath() end
 end
 
 -- Tables go to one slot if they are of one class.
@@ -39,7 +49,7 @@ function slots.slot(merge, form, made, path, isOwn)
   for _, slot in ipairs(form.slots) do
     if slot.shape == shape and slot.isOwn == isOwn and not path.taken[slot] then return slot end
   end
-  local slot = { made = heap.new(merge.state, made.name, {}), shape = shape, isOwn = isOwn, forms = {} }
+  local slot = { made = heap.new(merge.state, made.name, {}), shape = shape, isOwn = isOwn, form = form, forms = {} }
   slot.made.list, form.slots[#form.slots + 1], merge.slotOf[slot.made] = made.list, slot, slot
   merge.slotCount = merge.slotCount + 1
   return slot
@@ -57,7 +67,9 @@ function slots.route(merge, form, case, path, depth)
   if isOld and not (mayCopy and form.isMixed) then
     return nil
   elseif made.list and merge.repeats and made.list.id >= merge.start.id then
-    if not merge.state:pool({ made }, nil, merge.repeats.node) then heap.teach(merge.state, made, "staysScalar") end
+    if not pooling.adopt(merge.state, { made.value }, merge.repeats.node) then
+      heap.teach(merge.state, made, "staysScalar")
+    end
     merge.state:endPath()
   elseif isAlone and not isOld then
     return slots.slot(merge, form, made, path, false), "moved"
@@ -66,6 +78,7 @@ function slots.route(merge, form, case, path, depth)
   elseif path.keepsTables and not (made.list or isTooDeep or heap.knows(made, "staysPut")) then
     return slots.slot(merge, form, made, path, false), "passed"
   elseif path.keepsTables then
+    slots.pool(merge, { made.value }, true)
     slots.refuse(
       merge,
       made.name,
@@ -143,10 +156,35 @@ local function fieldCases(path, sources, key)
   return cases
 end
 
+local function hasSiteOf(slot, made)
+  for site in pairs(made.sites) do
+    if slot.made.sites[site] then return true end
+  end
+  return false
+end
+
+-- Pools the tables that lie within others from their own constructor; or, if there is no other way, all of them.
+local function poolChain(merge, form, held, isEndless)
+  local list = {}
+  for _, path in ipairs(merge.paths) do
+    for _, case in ipairs(held[path] or {}) do
+      local made, outer = case.value.made, form.outer
+      while made and outer and not hasSiteOf(outer, made) do
+        outer = outer.form.outer
+      end
+      list[#list + 1] = made and (outer or isEndless) and case.value or nil
+    end
+  end
+  if isEndless and not list[1] and form.outer then list[1] = form.outer.made.value end
+  slots.pool(merge, list, true)
+end
+
 -- Widens a form, and notes with each path the cases that it holds there.
 ---@param held table<Path, table[]>
 function slots.describe(merge, form, held, name, depth)
-  if depth > MAX_NESTING or merge.slotCount > MAX_SLOTS or merge.repeats and #form.slots > MAX_CHOICES then
+  local isEndless = depth > MAX_NESTING or merge.slotCount > MAX_SLOTS or merge.repeats and #form.slots > MAX_CHOICES
+  if isEndless or merge.repeats and depth >= CHAIN_DEPTH then poolChain(merge, form, held, isEndless) end
+  if isEndless then
     slots.refuse(
       merge,
       name,
@@ -189,7 +227,7 @@ function slots.describeSlot(merge, slot, sources, name, depth)
         if path.variables[source.value.made][key] and not slot.forms[key] then
           slots.refuseFreshKey(merge, slot.made, key)
           heap.noteKey(slot.made, key)
-          slot.forms[key] = merge:newForm()
+          slot.forms[key] = merge:newForm(slot)
           -- An earlier turn's table had no such field.
           if slot.isSeen then layouts.widen(slot.forms[key].layout, NONE) end
         end

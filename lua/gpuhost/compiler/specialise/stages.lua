@@ -6,6 +6,7 @@ local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
 local holders = require("gpuhost.compiler.specialise.holders")
 local indexing = require("gpuhost.compiler.specialise.indexing")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local records = require("gpuhost.compiler.specialise.records")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
@@ -87,6 +88,7 @@ end
 -- A table's fields by key, and the keys.
 local function fieldsOf(state, value, node)
   local first, fields = values.all(value)[1].value, {}
+  if first.pool then pooling.giveUp(state, first.pool) end
   local keys = records.isRecord(first) and first.array.names
     or first.kind == "table" and tables.keysOf(state, first, node)
   for _, key in ipairs(keys or {}) do

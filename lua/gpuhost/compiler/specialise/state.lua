@@ -31,6 +31,7 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field oldestChange? integer since the assignment began
 ---@field target? table of the assignment: its `node`, `frame`, `object`, `key`, and the first id of its own, `start`
 ---@field isStale? boolean
+---@field hasFlags? boolean a captured boolean has been read
 ---@field refusal? string the first on any path
 ---@field depth integer of the expression being evaluated
 ---@field indices? Node[] the running index, where there is one
@@ -38,7 +39,8 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field isCase? boolean this path is for one of the things that a value may be
 ---@field catcher? { join: Join, frame: Frame, handler: Value? } the innermost pcall round this point
 ---@field turns Turn|false the innermost loop round this point
----@field pools table<Pool, table> the arrays of each, and its count of rows
+---@field pools table<Pool, table> the count of rows of each, and their lengths
+---@field cellArrays table<Cell|CellSort, Array>
 ---@field scratches table<Scratch, Variable>
 ---@field reaches table<string, Reach[]> by the name of a scratch variable or field
 ---@field isScratchRead table<any, boolean> by group
@@ -48,7 +50,6 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field evaluate fun(self: State, node: Syntax): Value
 ---@field block fun(self: State, block: Syntax)
 ---@field call fun(self: State, callee: Value, arguments: Value[], node: Syntax, isTail?: boolean): Value[]
----@field pool fun(self: State, list: Made[], pool: Pool?, node: Syntax): boolean
 ---@field graph fun(self: State, input: Input): Value
 ---@field assign fun(self: State, object: Value, key: Value, value: Value, node: Syntax)
 ---@field index fun(self: State, object: Value, key: Value, node: Syntax): Value
@@ -140,7 +141,8 @@ function State:spend()
   if self.program.count + self.lessons.spent > MAX_NODES then
     problems.refuse(
       self.program.at,
-      "the kernel is too long: with every call written out it passes %d operations",
+      "the kernel is too long: with every call written out it passes %d operations. "
+        .. "Call its larger helpers from fewer places, or split it into several kernels",
       MAX_NODES
     )
   end

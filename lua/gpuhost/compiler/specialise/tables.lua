@@ -9,6 +9,7 @@ local control = require("gpuhost.compiler.specialise.control")
 local heap = require("gpuhost.compiler.specialise.heap")
 local keys = require("gpuhost.compiler.specialise.keys")
 local lists = require("gpuhost.compiler.specialise.lists")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local pools = require("gpuhost.compiler.specialise.pools")
 local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
@@ -20,6 +21,7 @@ local tables = {}
 
 local FEW_ITEMS = 4 -- to read one of these, choosing is quicker than an array
 local FEW_ROWS = 8 -- a constructor of more rows of numbers becomes one array
+local FEW_RECORDS = 6 -- a list that grows beyond these keeps them in a pool
 local MAX_GROWTH = 16 -- items of a list that no array can hold, and that grows as the kernel runs
 local MAX_CHOICES = 1024
 
@@ -29,16 +31,15 @@ local function siteOf(state, node) return State.lesson((state.frame or state).le
 ---@param state State
 ---@param items Value[]
 ---@param node Syntax
+---@param isGiven? table<any, boolean> the fields that it is about to get
 ---@return Value
-function tables.ofItems(state, items, node)
+function tables.ofItems(state, items, node, isGiven)
   local lesson, fields = siteOf(state, node), {}
-  if lesson.pool and not lesson.pool.isGivenUp then
-    if not state.pools[lesson.pool] then state:endPath() end
-    return pools.new(state, lesson.pool, items, node)
-  end
+  local pool = pooling.current(lesson.pool)
+  if pool and not pool.isGivenUp then return pools.new(state, pool, items, isGiven or {}, node) end
   local made = heap.new(state, node.wantedName or "table", { [lesson] = true })
   state.variables[made] = fields
-  if type(lesson.sort) == "table" and lesson.sort.isGivenUp then lesson.staysScalar = true end
+  if type(lesson.sort) == "table" and pooling.current(lesson.sort).isGivenUp then lesson.staysScalar = true end
   if lesson.isList and not lesson.staysScalar then
     lists.create(state, made, lesson, table.move(items, 1, #items, 1, {}), node)
     return made.value
@@ -116,7 +117,11 @@ function tables.construct(state, node, listOf)
       table.move(own, 1, #own, #items + 1, items)
     end
   end
-  local object = tables.ofItems(state, items, node)
+  local isGiven = {}
+  for _, field in ipairs(named) do
+    if field.key.text then isGiven[field.key.text] = true end
+  end
+  local object = tables.ofItems(state, items, node, isGiven)
   for _, field in ipairs(named) do
     control.dispatchAll(state, values.present(state, field.key, field.node), node, function(key)
       local position = key.kind == "number" and math.tointeger(values.fixed(key))
@@ -151,21 +156,25 @@ local function numbered(state, made)
   return items, low, high
 end
 
--- Has the next run make the items in a pool, if they are all lists of numbers.
-local function poolItems(state, items, value, node)
-  local list, pool = {}, nil
-  for _, item in pairs(items) do
-    for _, case in ipairs(values.all(item)) do
-      local made = case.value.made
-      if
-        made and not lists.sortOf(state.variables[made]) or not (values.isOwn(case.value) or case.value.kind == "nil")
-      then
-        return false
-      end
-      list[#list + 1], pool = made, pool or case.value.pool
+local function isListOfData(state, made)
+  for _, key in ipairs(made.keys) do
+    if math.type(key) ~= "integer" and key ~= heap.LENGTH then return false end
+  end
+  return lists.sortOf(state.variables[made])
+end
+
+-- Has the next run make a growing list's items in one pool, if they are lists of numbers, or else are many.
+local function poolItems(state, items, count, node)
+  local list = {}
+  for position = 0, count do
+    for _, case in ipairs(values.all(items[position == 0 and "new" or position] or { kind = "nil" })) do
+      local item = case.value
+      local isWorth = item.pool or item.made and (count >= FEW_RECORDS or count <= 1 and isListOfData(state, item.made))
+      if not (isWorth or item.kind == "nil") then return false end
+      list[#list + 1] = isWorth and item or nil
     end
   end
-  return value.made ~= nil and pools.adopt(state, list, pool, node)
+  return not lists.sortOf(items) and pooling.adopt(state, list, node)
 end
 
 -- Has the next run do without choosing among the items, if it can.
@@ -176,8 +185,8 @@ local function avoidChoosing(state, made, index, value, node)
   local isGrid = not value and heap.knows(made, "mayBeGrid") and not heap.knows(made, "staysScalar")
   if not next(items) then return items, low, high end
   unrolling.try(state, index, not (fitsArray or isGrid))
-  local isNew = value and not heap.knows(made, "staysScalar") and high <= 1
-  if isNew and poolItems(state, items, value, node) then state:endPath() end
+  local mayPool = value and not heap.knows(made, "staysScalar") and low == 1
+  if mayPool and poolItems(state, items, high, node) then state:endPath() end
   items.new = nil
   if fitsArray and (value or high - low >= FEW_ITEMS) then
     heap.teach(state, made, "isList")
@@ -256,8 +265,8 @@ function tables.set(state, object, key, value, node)
     return values.none(state, node)
   end
   control.among(state, indexOf(state, key, low), low, high, setAt, function()
-    local format = "'%s' sets item %s of '%s', which can only grow at its end and to %s items, as it is made anew in a loop "
-      .. "or holds more than numbers: keep a list of numbers for each field, made before the loop"
+    local format = "'%s' sets item %s of '%s', which can only grow at its end and to %s items, as nothing bounds how many "
+      .. "tables are made for it: use 'for' loops of known length, or lists of numbers from gpu.array"
     state:check(state.b:constant(types.bool, false), node, format, syntax.text(node), key.node, made.name, MAX_GROWTH)
     return state:endPath()
   end)
@@ -307,7 +316,7 @@ end
 function tables.keysOf(state, object, node)
   local list = {}
   if object.pool then
-    pools.giveUp(state, object.pool)
+    list = pools.keysOf(state, object)
   elseif object.column then
     list = columns.keys(state, object)
   elseif object.input then
@@ -340,7 +349,7 @@ function tables.isSame(state, p, q)
     heap.needIdentity(state, p.made)
     heap.needIdentity(state, q.made)
   end
-  if p.pool and p.pool == q.pool then return state.b:compare("eq", p[1], q[1]) end
+  if p.pool and pooling.current(p.pool) == pooling.current(q.pool) then return state.b:compare("eq", p[1], q[1]) end
   if p.pool or q.pool then return state.b:constant(types.bool, false) end
   if p.made or q.made then return state.b:constant(types.bool, p.made == q.made) end
   if p.column or q.column then return columns.isSame(state, p.column and p or q, p.column and q or p) end

@@ -16,7 +16,7 @@ local values = {}
 ---@field cases? Case[] of a choice: exactly one holds
 ---@field input? Input of a captured table or function
 ---@field made? Made of a table that the kernel made
----@field pool? Pool of a list that the kernel made, and that is a row of one
+---@field pool? Pool of a table that the kernel made, and that is a row of one
 ---@field column? Column of a table that is one of many captured ones
 ---@field pieces? (string|false)[] of a text: false stands for each of its numbers
 ---@field array? Array
