@@ -74,9 +74,9 @@ static Side side_item(lua_State *L, Side side, int64_t length, int64_t item) {
   return side;
 }
 
-typedef enum { KIND_OTHER, KIND_NUMBER, KIND_BOOLEAN } Kind;
+typedef enum { KIND_OTHER, KIND_NUMBER, KIND_BOOLEAN } ScalarKind;
 
-static inline Kind side_scalar(lua_State *L, const Side *side, Number *number) {
+static inline ScalarKind side_scalar(lua_State *L, const Side *side, Number *number) {
   if (side->data) {
     if (side->depth < buffer_depth(side->buffer)) return KIND_OTHER;
     *number = element_get(side->buffer->type, side->data, side->first);
@@ -94,7 +94,7 @@ static inline Kind side_scalar(lua_State *L, const Side *side, Number *number) {
 
 static const char *side_text(lua_State *L, Side *side) {
   Number number;
-  Kind kind = side_scalar(L, side, &number);
+  ScalarKind kind = side_scalar(L, side, &number);
   if (kind != KIND_OTHER) return kind == KIND_NUMBER ? "a number" : "a boolean";
   int64_t length = side_length(L, side);
   if (side->data && side->depth == 0)
@@ -147,7 +147,7 @@ static void refuse_record(Walk *walk, const Side *side) {
 static bool compare(Walk *walk, Side *actual, Side *expected) {
   lua_State *L = walk->L;
   Number a, e;
-  Kind kind = side_scalar(L, actual, &a);
+  ScalarKind kind = side_scalar(L, actual, &a);
   if (kind != KIND_OTHER) {
     if (side_scalar(L, expected, &e) != kind) return fail_on_shape(walk, actual, expected);
     int64_t position = walk->comparison.compared;

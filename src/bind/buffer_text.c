@@ -8,18 +8,18 @@ typedef struct {
   Buffer *buffer; // NULL if it was released
   int depth;
   int64_t first;
-} Cells;
+} Printed;
 
-static Cells check_cells(lua_State *L) {
+static Printed check_cells(lua_State *L) {
   const BufferRow *row = class_test(L, 1, &buffer_row_class);
   const BufferBox *box = row ? row->box : class_check(L, 1, &buffer_class);
-  return (Cells){box->buffer && buffer_check(box->buffer) ? box->buffer : NULL, row ? row->depth : 0,
-                 row ? row->first : 0};
+  return (Printed){box->buffer && buffer_check(box->buffer) ? box->buffer : NULL, row ? row->depth : 0,
+                   row ? row->first : 0};
 }
 
 // native.describeCells(bufferOrRow): the element type's name and the shape; nothing for a released buffer.
 static int native_describe_cells(lua_State *L) {
-  Cells cells = check_cells(L);
+  Printed cells = check_cells(L);
   if (!cells.buffer) return 0;
   Shape shape = shape_part(cells.buffer->shape, cells.depth, cells.buffer->shape.rank);
   lua_pushstring(L, cells.buffer->type->name);
@@ -29,7 +29,7 @@ static int native_describe_cells(lua_State *L) {
 
 // native.cell(bufferOrRow, position): one element, counted from 1 through all dimensions.
 static int native_cell(lua_State *L) {
-  Cells cells = check_cells(L);
+  Printed cells = check_cells(L);
   lua_Integer position = luaL_checkinteger(L, 2);
   if (!cells.buffer || position < 1 || position > cells.buffer->size - cells.first) bind_error(L, "no such cell");
   _Alignas(double) char element[ELEMENT_MAX_BYTES];

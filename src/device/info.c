@@ -41,11 +41,10 @@ static bool choose_kind(void) {
 }
 
 static void read_subgroups(void) {
-  enum { SUBGROUP_SIZE = 0x9532, SUPPORTED_STAGES, SUPPORTED_FEATURES, ARITHMETIC = 4, BALLOT = 8, SHUFFLE = 16 };
+  enum { SUBGROUP_SIZE = 0x9532, SUPPORTED_STAGES, SUPPORTED_FEATURES, BALLOT = 8, SHUFFLE = 16 };
   if (!gl_has_extension("GL_KHR_shader_subgroup") || !(gl_limit(SUPPORTED_STAGES) & GL_COMPUTE_SHADER_BIT)) return;
   int features = gl_limit(SUPPORTED_FEATURES);
   info.subgroup_width = gl_limit(SUBGROUP_SIZE);
-  info.subgroup_arithmetic = features & ARITHMETIC;
   info.subgroup_shuffle = features & SHUFFLE;
   info.subgroup_ballot = features & BALLOT;
 }
@@ -57,8 +56,6 @@ static void read_capabilities(void) {
   info.float_atomics = gl_has_extension("GL_NV_shader_atomic_float");
   info.double_atomics = gl_has_extension("GL_NV_shader_atomic_float64");
   info.int64_atomics = gl_has_extension("GL_NV_shader_atomic_int64");
-  info.arb_ballot = gl_has_extension("GL_ARB_shader_ballot");
-  info.buffer_pointers = gl_has_extension("GL_NV_shader_buffer_load") && gl_has_extension("GL_NV_gpu_shader5");
   info.persistent_mapping = gl_has_extension("GL_ARB_buffer_storage");
   info.caps_loops = info.software && mesa && strtol(mesa + strlen("Mesa "), NULL, 10) < 25;
   info.slow_dvec4_stores = info.caps_loops;
@@ -92,7 +89,6 @@ bool device_read_info(void) {
       .shared_bytes = gl_limit(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
       .canvas_extent = MIN(gl_limit(GL_MAX_TEXTURE_SIZE),
                            MIN(gl_limit(GL_MAX_FRAMEBUFFER_WIDTH), gl_limit(GL_MAX_FRAMEBUFFER_HEIGHT))),
-      .draw_buffers = gl_limit(GL_MAX_DRAW_BUFFERS),
   };
   info.texture_units = MIN(info.texture_units, gl_limit(GL_MAX_VERTEX_TEXTURE_IMAGE_UNITS));
   for (int axis = 0; axis < 3; axis++) {

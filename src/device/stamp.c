@@ -15,7 +15,7 @@ const Slot stamp_slots[] = {{"gh_stamp_box", SLOT_CELL_OUT, TYPE_FLOAT4},
 typedef struct {
   uint16_t left, bottom, right, top; // the last two are just outside
   uint32_t nearness, unused;
-} Box;
+} StampBox;
 
 // Scattered points miss the cache, so their cells are asked for this many points early.
 enum { LOOK_AHEAD = 16 };
@@ -38,12 +38,13 @@ static inline float weigh(BlendFactor factor, float value, float alpha) {
 }
 
 // `nearest` holds each cell's nearness so far, or is NULL for no depth test.
-static void blend_all(const Draw *draw, const Box *boxes, const float (*colors)[4], float *cells, uint32_t *nearest) {
+static void blend_all(const Draw *draw, const StampBox *boxes, const float (*colors)[4], float *cells,
+                      uint32_t *nearest) {
   const Buffer *output = draw->outputs[0];
   int64_t width = shape_as_grid(output->shape).width, components = output->type->components;
   Blend blend = draw->blend.enabled ? draw->blend : (Blend){.source = FACTOR_ONE, .destination = FACTOR_ZERO};
   for (int64_t i = 0; i < draw->count; i++) {
-    Box box = boxes[i], coming = boxes[MIN(i + LOOK_AHEAD, draw->count - 1)];
+    StampBox box = boxes[i], coming = boxes[MIN(i + LOOK_AHEAD, draw->count - 1)];
     __builtin_prefetch(cells + MIN(coming.bottom * width + coming.left, output->size) * components, 1);
     const float *color = colors[i];
     for (int64_t y = box.bottom; y < box.top; y++) {

@@ -28,16 +28,16 @@ typedef struct {
   uint32_t *pixels; // RGBA, bottom row first
   int width, height;
   double scale;
-} Sheet;
+} PanelSheet;
 
 // In the window's units.
 typedef struct {
   double left, top, right, bottom;
 } Box;
 
-static int to_pixels(const Sheet *sheet, double units) { return (int)lround(units * sheet->scale); }
+static int to_pixels(const PanelSheet *sheet, double units) { return (int)lround(units * sheet->scale); }
 
-static uint32_t *row_at(const Sheet *sheet, int y) {
+static uint32_t *row_at(const PanelSheet *sheet, int y) {
   return sheet->pixels + (size_t)(sheet->height - 1 - y) * sheet->width;
 }
 
@@ -51,7 +51,7 @@ static void blend(uint32_t *pixel, uint32_t ink, uint32_t coverage) {
 }
 
 // Paints the part of a box with round corners that lies between two x's.
-static void paint_part(const Sheet *sheet, Box box, double corner, double from, double to, uint32_t color) {
+static void paint_part(const PanelSheet *sheet, Box box, double corner, double from, double to, uint32_t color) {
   int left = to_pixels(sheet, box.left), right = to_pixels(sheet, box.right), top = to_pixels(sheet, box.top),
       bottom = to_pixels(sheet, box.bottom), radius = to_pixels(sheet, corner);
   int first = MAX(to_pixels(sheet, from), MAX(left, 0)), end = MIN(to_pixels(sheet, to), MIN(right, sheet->width));
@@ -76,11 +76,11 @@ static void paint_part(const Sheet *sheet, Box box, double corner, double from, 
   }
 }
 
-static void paint_box(const Sheet *sheet, Box box, double corner, uint32_t color) {
+static void paint_box(const PanelSheet *sheet, Box box, double corner, uint32_t color) {
   paint_part(sheet, box, corner, box.left, box.right, color);
 }
 
-static void paint_glyph(const Sheet *sheet, Glyph glyph, int left, int top, uint32_t ink) {
+static void paint_glyph(const PanelSheet *sheet, Glyph glyph, int left, int top, uint32_t ink) {
   const uint8_t *coverage = font_sheet()->coverage + glyph.offset;
   left += glyph.left;
   top += glyph.top;
@@ -92,7 +92,7 @@ static void paint_glyph(const Sheet *sheet, Glyph glyph, int left, int top, uint
 }
 
 // Paints the first line, cut short with an ellipsis if the box is too narrow. Returns the width that it took.
-static double paint_text(const Sheet *sheet, Box box, const char *text, Align align, uint32_t color) {
+static double paint_text(const PanelSheet *sheet, Box box, const char *text, Align align, uint32_t color) {
   enum { ELLIPSIS = 0x2026 };
   int size = MIN(MAX(to_pixels(sheet, TEXT_SIZE), 1), FONT_MAX_SIZE), advance = font_advance(size);
   size_t length = strcspn(text, "\n");
@@ -122,7 +122,7 @@ static void write_value(char *text, size_t bytes, const Control *slider) {
   }
 }
 
-static void paint_slider(const Sheet *sheet, Box box, const Control *slider, bool is_lit) {
+static void paint_slider(const PanelSheet *sheet, Box box, const Control *slider, bool is_lit) {
   const ControlDesc *desc = &slider->desc;
   double part = fmin(fmax((slider->value - desc->low) / (desc->high - desc->low), 0), 1);
   double x = box.left + part * (box.right - box.left);
@@ -136,7 +136,7 @@ static void paint_slider(const Sheet *sheet, Box box, const Control *slider, boo
   paint_text(sheet, words, desc->label, ALIGN_LEFT, INK);
 }
 
-static void paint_checkbox(const Sheet *sheet, Box box, const Control *checkbox, bool is_lit) {
+static void paint_checkbox(const PanelSheet *sheet, Box box, const Control *checkbox, bool is_lit) {
   double top = (box.top + box.bottom - TICK_BOX) / 2, right = box.right - INSET;
   Box square = {right - TICK_BOX, top, right, top + TICK_BOX};
   paint_box(sheet, box, CORNER, is_lit ? WELL_LIT : WELL);
@@ -149,7 +149,7 @@ static void paint_checkbox(const Sheet *sheet, Box box, const Control *checkbox,
   paint_text(sheet, inset((Box){box.left, box.top, square.left, box.bottom}), checkbox->desc.label, ALIGN_LEFT, INK);
 }
 
-static void paint_control(const Sheet *sheet, Box box, const Panel *panel, const Control *control) {
+static void paint_control(const PanelSheet *sheet, Box box, const Panel *panel, const Control *control) {
   bool is_lit = control->id == (panel->is_pressed ? panel->held : panel->hovered);
   if (control->desc.kind == CONTROL_SLIDER) {
     paint_slider(sheet, box, control, is_lit);
@@ -161,7 +161,7 @@ static void paint_control(const Sheet *sheet, Box box, const Panel *panel, const
   }
 }
 
-static void paint_header(const Sheet *sheet, const Panel *panel, PanelLayout layout) {
+static void paint_header(const PanelSheet *sheet, const Panel *panel, PanelLayout layout) {
   uint32_t ink = panel->hovered == PANEL_HEADER ? INK : FAINT_INK;
   paint_text(sheet, (Box){0, 0, PANEL_ROW, PANEL_ROW}, layout.rows > 0 ? "▾" : "▸", ALIGN_CENTER, ink);
   if (layout.rows == 0) return;
@@ -174,7 +174,7 @@ static void paint_header(const Sheet *sheet, const Panel *panel, PanelLayout lay
 
 bool panel_paint(const Panel *panel, PanelLayout layout, Overlay *overlay) {
   Box all = {0, 0, layout.width, (layout.rows + 1) * PANEL_ROW + (layout.rows > 0 ? PANEL_PADDING - GAP : 0)};
-  Sheet sheet = {.scale = layout.scale};
+  PanelSheet sheet = {.scale = layout.scale};
   sheet.width = to_pixels(&sheet, all.right);
   sheet.height = to_pixels(&sheet, all.bottom);
   sheet.pixels = memory_resize(NULL, (size_t)sheet.width * sheet.height * sizeof *sheet.pixels);

@@ -18,9 +18,9 @@ typedef struct Macro {
 // Tokens in the making.
 typedef struct {
   Token *first, *last;
-} Run;
+} TokenList;
 
-static void append(Translator *t, Run *run, const Token *token) {
+static void append(Translator *t, TokenList *run, const Token *token) {
   Token *copy = token_copy(t, token);
   *(run->last ? &run->last->next : &run->first) = copy;
   run->last = copy;
@@ -32,11 +32,11 @@ static Macro **find_macro(Translator *t, const Token *name) {
   return link;
 }
 
-static void expand(Translator *t, Run *out, const Token *token, const Token *end);
+static void expand(Translator *t, TokenList *out, const Token *token, const Token *end);
 
 // Reads "(a, b)" into expanded runs, and returns the token after it.
 static const Token *read_arguments(Translator *t, const Token *name, const Token *end, const Macro *macro,
-                                   Run *arguments) {
+                                   TokenList *arguments) {
   const Token *start = name->next->next;
   int count = 0, depth = 0;
   for (const Token *token = start; token != end; token = token->next) {
@@ -53,8 +53,8 @@ static const Token *read_arguments(Translator *t, const Token *name, const Token
   refuse(t, name, "GLSL syntax error: the call of the macro '%s' is never closed", name->text);
 }
 
-static Run substitute(Translator *t, const Macro *macro, const Run *arguments, const Token *use) {
-  Run run = {0};
+static TokenList substitute(Translator *t, const Macro *macro, const TokenList *arguments, const Token *use) {
+  TokenList run = {0};
   for (const Token *token = macro->body; token; token = token->next) {
     int parameter = macro->parameter_count - 1;
     while (parameter >= 0 && !is(token, macro->parameters[parameter])) parameter--;
@@ -72,7 +72,7 @@ static Run substitute(Translator *t, const Macro *macro, const Run *arguments, c
   return run;
 }
 
-static void expand(Translator *t, Run *out, const Token *token, const Token *end) {
+static void expand(Translator *t, TokenList *out, const Token *token, const Token *end) {
   if (token == end) return;
   enter(t, token);
   for (bool follows_macro = false; token != end;) {
@@ -85,7 +85,7 @@ static void expand(Translator *t, Run *out, const Token *token, const Token *end
       token = token->next;
       continue;
     }
-    Run arguments[MAX_PARAMETERS] = {0};
+    TokenList arguments[MAX_PARAMETERS] = {0};
     const Token *use = token_copy(t, token); // counted, so that macros which give nothing cannot run for ever
     token = macro->parameter_count < 0 ? token->next : read_arguments(t, token, end, macro, arguments);
     macro->is_expanding = true;
@@ -118,7 +118,7 @@ static void define(Translator *t, const Token *name, const Token *end) {
     if (token == end) refuse(t, name, "GLSL syntax error: the macro's parameters are never closed");
     token = token->next;
   }
-  Run body = {0};
+  TokenList body = {0};
   for (; token != end; token = token->next) {
     if (is(token, "##") && !t->previews)
       refuse(t, token, "kernel text cannot paste tokens with ##: build the text in Lua instead");
@@ -167,7 +167,7 @@ static bool condition_holds(Translator *t, const Token *directive, const Token *
   if (is(directive, "else")) return true;
   if (word_in(directive->text, " ifdef ifndef "))
     return !*find_macro(t, macro_name(t, directive, end)) == is(directive, "ifndef");
-  Run asked = {0}, expanded = {0};
+  TokenList asked = {0}, expanded = {0};
   for (const Token *token = directive->next; token != end; token = token->next) {
     append(t, &asked, token);
     if (!is(token, "defined")) continue;
@@ -232,7 +232,7 @@ static bool branch(Translator *t, Conditions *open, const Token *directive, cons
 }
 
 Token *preprocess(Translator *t, Token *tokens) {
-  Run out = {0};
+  TokenList out = {0};
   Conditions open = {.keeps = {true}};
   Token *token = tokens;
   for (Token *end; token->kind != TOKEN_END; token = end) {

@@ -17,9 +17,9 @@ typedef struct {
   Grid grid;               // of the outputs or the canvas
   Draw draw;
   Buffer *outputs[MAX_OUTPUTS];
-} Run;
+} StepRun;
 
-static Argument *output(const Run *run, int k) { return run->arguments.items[run->listing->outputs[k]]; }
+static Argument *output(const StepRun *run, int k) { return run->arguments.items[run->listing->outputs[k]]; }
 
 static const char *name_of(const Argument *argument) { return argument->declared.name; }
 
@@ -55,7 +55,7 @@ bool argument_fit_canvas(Argument *argument, const Canvas *canvas) {
   return argument->follows_canvas = create_output(argument, shape, true);
 }
 
-static bool check_inputs(const Run *run) {
+static bool check_inputs(const StepRun *run) {
   const Translation *translation = &run->step->translation;
   for (int i = 0; i < translation->use_count; i++) {
     Argument *argument = run->arguments.items[i];
@@ -66,7 +66,7 @@ static bool check_inputs(const Run *run) {
 }
 
 // The arrays read at the index; or, with `any`, all the arrays.
-static bool measure_inputs(const Run *run, bool any, const Argument **measure) {
+static bool measure_inputs(const StepRun *run, bool any, const Argument **measure) {
   for (int i = 0; i < run->step->translation.use_count; i++) {
     const Argument *argument = run->arguments.items[i];
     bool is_array = argument->declared.kind == ARGUMENT_ARRAY || argument->declared.kind == ARGUMENT_ATTRIBUTE;
@@ -79,7 +79,7 @@ static bool measure_inputs(const Run *run, bool any, const Argument **measure) {
 }
 
 // Finds a size for a program none of whose outputs is set.
-static bool measure_unset_outputs(Run *run) {
+static bool measure_unset_outputs(StepRun *run) {
   Argument *first = output(run, 0);
   if (!run->listing->is_graphic && !measure_inputs(run, false, &run->measure)) return false;
   if (!run->measure && run->step->desc.is_one_shot && !measure_inputs(run, true, &run->measure)) return false;
@@ -92,7 +92,7 @@ static bool measure_unset_outputs(Run *run) {
               run->listing->is_graphic ? "give the chain a canvas" : "read an array at the index");
 }
 
-static bool measure_outputs(Run *run) {
+static bool measure_outputs(StepRun *run) {
   bool in_grid = run->listing->is_graphic || run->step->translation.uses_grid;
   for (int k = 0; k < run->listing->output_count; k++) {
     Argument *argument = output(run, k);
@@ -124,7 +124,7 @@ static bool measure_outputs(Run *run) {
   return true;
 }
 
-static bool measure_canvas(Run *run) {
+static bool measure_canvas(StepRun *run) {
   if (!run->canvas)
     return fail(
         "a program with no outputs draws on the canvas, and this chain has none: call gpufor(canvas, arguments, ...)");
@@ -133,7 +133,7 @@ static bool measure_canvas(Run *run) {
   return true;
 }
 
-static bool measure_vertices(Run *run, Argument *vertices) {
+static bool measure_vertices(StepRun *run, Argument *vertices) {
   for (int i = 0; !vertices && i < run->arguments.count; i++) {
     if (run->arguments.items[i]->declared.kind == ARGUMENT_INDICES) vertices = run->arguments.items[i];
   }
@@ -150,12 +150,12 @@ static bool measure_vertices(Run *run, Argument *vertices) {
   return true;
 }
 
-static bool has_own_elements(const Run *run, const Argument *argument) {
+static bool has_own_elements(const StepRun *run, const Argument *argument) {
   bool by_grid = !run->listing->is_graphic && run->listing->index.kind != INDEX_INT;
   return argument->buffer->size >= run->count && (!by_grid || same_grid(grid_of(argument), run->grid));
 }
 
-static bool premise_holds(const Run *run, Premise premise) {
+static bool premise_holds(const StepRun *run, Premise premise) {
   const Argument *array = run->arguments.items[premise.argument];
   switch (premise.limit.kind) {
   case LIMIT_OWN: return has_own_elements(run, array);
@@ -166,7 +166,7 @@ static bool premise_holds(const Run *run, Premise premise) {
 }
 
 // A read at a whole-number index that is bound to go wrong is refused before anything is written.
-static bool check_read_at_index(const Run *run, const Argument *array) {
+static bool check_read_at_index(const StepRun *run, const Argument *array) {
   int64_t size = array->buffer->size;
   if (run->listing->is_graphic && run->draw.indices && size < run->count) {
     return fail("indices holds %" PRId64 ", which is out of range for '%s': it has %" PRId64
@@ -182,7 +182,7 @@ static bool check_read_at_index(const Run *run, const Argument *array) {
               run->listing->index.name);
 }
 
-static bool check_uses(const Run *run) {
+static bool check_uses(const StepRun *run) {
   bool counts_pixels =
       !run->listing->is_graphic && !run->listing->output_count && run->listing->index.kind != INDEX_VEC2;
   for (int i = 0; i < run->step->translation.use_count; i++) {
@@ -201,7 +201,7 @@ static bool check_uses(const Run *run) {
   return true;
 }
 
-static bool find_buffer_width(const Run *run, float *width) {
+static bool find_buffer_width(const StepRun *run, float *width) {
   const Argument *flat = NULL, *any = run->measure;
   for (int i = 0; i < run->step->translation.use_count; i++) {
     const Argument *array = run->arguments.items[i];
@@ -220,12 +220,12 @@ static bool find_buffer_width(const Run *run, float *width) {
 }
 
 // A grid that is too large is left for the rasteriser to refuse.
-static bool stamps(const Run *run) {
+static bool stamps(const StepRun *run) {
   int most = device_info()->canvas_extent;
   return run->step->stamping && !run->draw.indices && run->grid.width <= most && run->grid.height <= most;
 }
 
-static bool feed_slots(const Run *run) {
+static bool feed_slots(const StepRun *run) {
   Program *program = stamps(run) ? run->step->stamping : run->step->program;
   for (int slot = 0; slot < program_slot_count(run->step->program); slot++) {
     Feed feed = run->step->translation.feeds[slot];
@@ -248,7 +248,7 @@ static bool feed_slots(const Run *run) {
   return true;
 }
 
-static bool prepare(Run *run, Argument *vertices) {
+static bool prepare(StepRun *run, Argument *vertices) {
   if (!check_inputs(run) || !(run->listing->output_count ? measure_outputs(run) : measure_canvas(run))) return false;
   if ((run->listing->is_graphic && !measure_vertices(run, vertices)) || !check_uses(run)) return false;
   const Translation *translation = &run->step->translation;
@@ -260,8 +260,8 @@ static bool prepare(Run *run, Argument *vertices) {
 
 bool step_run(Step *step, Arguments arguments, Canvas *canvas, Argument *vertices) {
   const Listing *listing = &step->desc.listing;
-  Run run = {step, listing, arguments, canvas,
-             .draw = {.mode = DRAW_TRIANGLES, .count = 3, .blend = listing->blend, .canvas = canvas}};
+  StepRun run = {step, listing, arguments, canvas,
+                 .draw = {.mode = DRAW_TRIANGLES, .count = 3, .blend = listing->blend, .canvas = canvas}};
   if (!step_compile(step, arguments, step->doubted)) return false;
   if (!prepare(&run, vertices)) return step->desc.name ? fail("%s (in '%s')", error_message(), step->desc.name) : false;
   if (!listing->is_graphic && listing->output_count > 0) return program_run_cells(step->program, run.count);

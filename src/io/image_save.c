@@ -54,7 +54,7 @@ typedef struct {
   const void *samples;
   int width, height, channels;
   int stride; // bytes from one row of a PNG to the next
-} Picture;
+} Samples;
 
 static void write_part(void *output, void *data, int bytes) { output_write(output, data, (size_t)bytes); }
 
@@ -80,7 +80,7 @@ static bool check_size(const char *path, ImageFormat format, int64_t width, int6
               width, height, most);
 }
 
-static bool write_picture(const char *path, ImageFormat format, Picture p) {
+static bool write_picture(const char *path, ImageFormat format, Samples p) {
   Output output;
   if (!output_open(&output, path)) return false;
   if (format != IMAGE_HDR) {
@@ -97,7 +97,7 @@ bool image_save_rgba(const char *path, const uint8_t *rgba, int width, int heigh
   if (!check_size(path, IMAGE_PNG, width, height)) return false;
   int stride = 4 * width;
   const uint8_t *top = bottom_row_first ? rgba + (size_t)(height - 1) * stride : rgba;
-  return write_picture(path, IMAGE_PNG, (Picture){top, width, height, 4, bottom_row_first ? -stride : stride});
+  return write_picture(path, IMAGE_PNG, (Samples){top, width, height, 4, bottom_row_first ? -stride : stride});
 }
 
 bool image_save_canvas(const char *path, Canvas *canvas) {
@@ -164,7 +164,7 @@ bool image_save_buffer(const char *path, ImageFormat format, Buffer *buffer, boo
   const char *data = check_size(path, format, shape.extent[1], shape.extent[0]) ? buffer_read(buffer) : NULL;
   if (!data) return false;
 
-  Picture picture = {NULL, (int)shape.extent[1], (int)shape.extent[0], channels == 2 ? 3 : (int)channels};
+  Samples picture = {NULL, (int)shape.extent[1], (int)shape.extent[0], channels == 2 ? 3 : (int)channels};
   size_t count = (size_t)picture.width * picture.channels, stride = count * sample_bytes(format);
   char *samples = memory_resize(NULL, stride * picture.height);
   float *scratch = samples ? memory_resize(NULL, count * sizeof(float)) : NULL;

@@ -86,7 +86,7 @@ typedef union {
   float f4[RUN];
   double f8[RUN];
   long double longest[RUN];
-} Run;
+} Chunk;
 
 // Whether the file's items are other than the nearest type's, bit for bit.
 static bool needs_widening(const NpyHeader *header) {
@@ -95,7 +95,7 @@ static bool needs_widening(const NpyHeader *header) {
 }
 
 // To the nearest type. Returns how many items came through: fewer than `count` at one that it cannot hold.
-static int widen(const NpyHeader *header, const Run *restrict from, Run *restrict to, int count, bool may_round) {
+static int widen(const NpyHeader *header, const Chunk *restrict from, Chunk *restrict to, int count, bool may_round) {
   int i = 0;
   if (header->kind == 'b') {
     for (; i < count; i++) to->u1[i] = from->u1[i] != 0;
@@ -128,7 +128,7 @@ static bool load_run(const Loading *load, const uint8_t *from, int64_t step, int
   const NpyHeader *header = &load->header;
   bool widens = needs_widening(header), converts = load->nearest->scalar != load->type->scalar;
   uint8_t *to = load->data + first * load->type->component->bytes;
-  Run packed, wide;
+  Chunk packed, wide;
   gather(header, widens || converts ? packed.u1 : to, from, step, count);
   int done = widens ? widen(header, &packed, &wide, count, load->may_round) : count;
   if (done < count) {

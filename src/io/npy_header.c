@@ -40,15 +40,15 @@ const ElementType *npy_header_type(const NpyHeader *header) {
 // The header is a Python dictionary, as text.
 typedef struct {
   const char *at, *end;
-} Cursor;
+} HeaderReader;
 
 static bool damaged(const char *part) { return fail("its .npy header is damaged (%s)", part); }
 
-static void skip_space(Cursor *text) {
+static void skip_space(HeaderReader *text) {
   while (text->at < text->end && *text->at && strchr(" \t\r\n", *text->at)) text->at++;
 }
 
-static bool accept(Cursor *text, const char *word) {
+static bool accept(HeaderReader *text, const char *word) {
   skip_space(text);
   size_t length = strlen(word);
   if ((size_t)(text->end - text->at) < length || memcmp(text->at, word, length) != 0) return false;
@@ -56,7 +56,7 @@ static bool accept(Cursor *text, const char *word) {
   return true;
 }
 
-static bool read_string(Cursor *text, char *string, size_t room) {
+static bool read_string(HeaderReader *text, char *string, size_t room) {
   if (!accept(text, "'") && !accept(text, "\"")) return false;
   const char *close = memchr(text->at, text->at[-1], (size_t)(text->end - text->at));
   if (!close) return false;
@@ -65,7 +65,7 @@ static bool read_string(Cursor *text, char *string, size_t room) {
   return true;
 }
 
-static bool read_count(Cursor *text, int64_t *count) {
+static bool read_count(HeaderReader *text, int64_t *count) {
   skip_space(text);
   const char *first = text->at;
   for (*count = 0; text->at < text->end && *text->at >= '0' && *text->at <= '9'; text->at++) {
@@ -86,7 +86,7 @@ static const char *kind_name(char kind) {
   }
 }
 
-static bool read_dtype(Cursor *text, NpyHeader *header) {
+static bool read_dtype(HeaderReader *text, NpyHeader *header) {
   char name[32];
   if (accept(text, "[")) return fail("it holds structured records, which no buffer type can");
   if (!read_string(text, name, sizeof name)) return damaged("descr");
@@ -104,12 +104,12 @@ static bool read_dtype(Cursor *text, NpyHeader *header) {
          fail("it holds %s (dtype '%s'), which no buffer type can", kind_name(*code), name);
 }
 
-static bool read_order(Cursor *text, NpyHeader *header) {
+static bool read_order(HeaderReader *text, NpyHeader *header) {
   header->fortran_order = accept(text, "True");
   return header->fortran_order || accept(text, "False") || damaged("fortran_order");
 }
 
-static bool read_shape(Cursor *text, NpyHeader *header) {
+static bool read_shape(HeaderReader *text, NpyHeader *header) {
   if (!accept(text, "(")) return damaged("shape");
   for (header->rank = 0; !accept(text, ")"); accept(text, ",")) {
     if (header->rank == NPY_MAX_RANK || !read_count(text, &header->extent[header->rank++])) return damaged("shape");
@@ -118,10 +118,10 @@ static bool read_shape(Cursor *text, NpyHeader *header) {
   return true;
 }
 
-static bool read_dictionary(Cursor *text, NpyHeader *header) {
+static bool read_dictionary(HeaderReader *text, NpyHeader *header) {
   static const struct {
     const char *key;
-    bool (*read)(Cursor *, NpyHeader *);
+    bool (*read)(HeaderReader *, NpyHeader *);
   } fields[] = {{"descr", read_dtype}, {"fortran_order", read_order}, {"shape", read_shape}};
   bool seen[COUNT_OF(fields)] = {0};
   if (!accept(text, "{")) return damaged("it is no dictionary");
@@ -152,7 +152,7 @@ bool npy_header_read(InputFile *input, NpyHeader *header) {
   if (!input_read(input, &length, version == 1 ? 2 : 4)) return false;
   if (length > LONGEST) return damaged("too long");
   char *text = input_read_new(input, length);
-  bool ok = text && read_dictionary(&(Cursor){text, text + length}, header);
+  bool ok = text && read_dictionary(&(HeaderReader){text, text + length}, header);
   free(text);
   if (!ok) return false;
   if (header->is_complex) header->extent[header->rank++] = 2;

@@ -8,9 +8,9 @@
 #include "values/matrix.h"
 #include "values/vector.h"
 
-typedef enum { KIND_INTEGER = LUA_NUMTYPES, KIND_BUFFER, KIND_VECTOR, KIND_MATRIX, KIND_ROW, KIND_LIST } Kind;
+typedef enum { KIND_INTEGER = LUA_NUMTYPES, KIND_BUFFER, KIND_VECTOR, KIND_MATRIX, KIND_ROW, KIND_LIST } InputKind;
 
-static uint64_t array_signature(Kind kind, const ElementType *type, Shape shape) {
+static uint64_t array_signature(InputKind kind, const ElementType *type, Shape shape) {
   // Past the storage-block limit, a translation that merely works will not do: cell slots take fewer blocks.
   bool is_vast = shape_size(shape) > device_info()->storage_block_bytes / type->bytes;
   return kind | (uint64_t)shape.rank << 8 | (uint64_t)is_vast << 12 | (uint64_t)(uintptr_t)type << 16;

@@ -12,7 +12,7 @@
 typedef struct {
   FftPass pass;
   FftLines lines;
-} Step;
+} PlannedPass;
 
 static FftTuning tuning_of(const Buffer *result) {
   const LibraryTuning *library = library_tuning();
@@ -26,15 +26,15 @@ static FftTuning tuning_of(const Buffer *result) {
 }
 
 // Returns how many steps it adds.
-static int plan_lines(const FftTuning *tuning, FftLines lines, Step *steps) {
+static int plan_lines(const FftTuning *tuning, FftLines lines, PlannedPass *steps) {
   if (!fft_is_smooth(tuning, lines.length)) {
-    *steps = (Step){.lines = lines};
+    *steps = (PlannedPass){.lines = lines};
     return 1;
   }
   FftPass passes[FFT_MAX_PASSES];
   int count = fft_plan(tuning, lines.length, lines.inner, passes);
   for (int i = 0; i < count; i++) {
-    steps[i] = (Step){passes[i], lines};
+    steps[i] = (PlannedPass){passes[i], lines};
     if (i < count - 1) steps[i].lines.scale = 1;
     lines.length /= passes[i].length;
     lines.inner *= passes[i].length;
@@ -50,7 +50,7 @@ static void trade(Buffer **a, Buffer **b) {
 
 // Transforms pair[0], along a smooth length, with pair[1] as scratch. They may change places.
 static bool transform_pair(const FftTuning *tuning, Buffer *pair[2], FftLines lines) {
-  Step steps[FFT_MAX_PASSES] = {0};
+  PlannedPass steps[FFT_MAX_PASSES] = {0};
   for (int i = 0, count = plan_lines(tuning, lines, steps); i < count; i++) {
     if (!fft_run_pass(pair[1], pair[0], &steps[i].pass, steps[i].lines)) return false;
     trade(&pair[0], &pair[1]);
@@ -88,7 +88,7 @@ static bool convolve_with_chirp(const FftTuning *tuning, Buffer *result, Buffer 
   return ok;
 }
 
-static int plan_axes(const FftTuning *tuning, Shape shape, unsigned axes, bool is_inverse, Step *steps) {
+static int plan_axes(const FftTuning *tuning, Shape shape, unsigned axes, bool is_inverse, PlannedPass *steps) {
   int count = 0, inner = 1;
   for (int d = shape.rank - 1; d >= 0; inner *= (int)shape.extent[d--]) {
     int length = (int)shape.extent[d];
@@ -100,7 +100,7 @@ static int plan_axes(const FftTuning *tuning, Shape shape, unsigned axes, bool i
 
 bool fft(Buffer *result, Buffer *source, unsigned axes, bool is_inverse) {
   if (result->size == 0) return true;
-  Step steps[FFT_MAX_PASSES] = {0};
+  PlannedPass steps[FFT_MAX_PASSES] = {0};
   FftTuning tuning = tuning_of(result);
   int count = plan_axes(&tuning, result->shape, axes, is_inverse, steps);
   // The steps write `result` and `spare` by turns, and end in `result`.

@@ -31,13 +31,13 @@ typedef struct {
   int64_t parts, slice;              // a pass is parts * slice terms
   int64_t a_first, b_first;          // where the two matrices start
   int64_t stacked_rows;              // with no tile: each so many rows of a go with the next matrix of b; or 0
-} Plan;
+} MatmulPlan;
 
 // Part of a matrix.
 typedef struct {
   Buffer *buffer;
   int64_t first, rows, columns, pitch;
-} Window;
+} Submatrix;
 
 static int operand_bytes(const Arithmetic *types) { return MAX(4, MAX(types->left->bytes, types->right->bytes)); }
 
@@ -71,12 +71,12 @@ static int64_t even_piece(int64_t count, int64_t most, int64_t grain) {
   return roundup(divide_rounding_up(count, divide_rounding_up(count, most / grain * grain)), grain);
 }
 
-static Plan make_plan(const Product *product) {
+static MatmulPlan make_plan(const Product *product) {
   const UserCode *user = product->arithmetic.user;
   int64_t m = product->m, k = product->k, n = product->n;
   int64_t limit = window_limit(product), rows_in_reach = MIN(m, MAX(limit / MAX(k, n), 1));
   const Tile *tile = product->tile ? product->tile : choose_tile(&product->arithmetic, rows_in_reach, k, n);
-  Plan plan = {product, tile, m, k, n};
+  MatmulPlan plan = {product, tile, m, k, n};
   int64_t depth = tile ? tile->depth : 1;
   int64_t turns = user && user->code.source.loops ? MOST_TURNS_AROUND_LOOPS : MOST_TURNS;
 
@@ -95,7 +95,7 @@ static Plan make_plan(const Product *product) {
 }
 
 // Returns the position of the window's first element in what the program sees.
-static int32_t bind_window(Program *program, int slot, Window window) {
+static int32_t bind_window(Program *program, int slot, Submatrix window) {
   int64_t lead = window.first % MAX(device_info()->range_alignment, 4);
   program_bind_range(program, slot, window.buffer, window.first - lead,
                      lead + (window.rows - 1) * window.pitch + window.columns);
@@ -104,14 +104,14 @@ static int32_t bind_window(Program *program, int slot, Window window) {
 
 // An input as the tiled kernel takes it.
 typedef struct {
-  Window window;
+  Submatrix window;
   Buffer *copy;         // scratch that the window is on, if any
   int64_t group_stride; // from one group's first column to the next's
 } Operand;
 
 // Leaves a window that is already made of quads of the right type as it is, unless `panel`, a width, is given.
 static bool pack(Operand *operand, Semiring semiring, const ElementType *type, int64_t panel) {
-  Window from = operand->window;
+  Submatrix from = operand->window;
   const ElementType *source = from.buffer->type;
   bool whole_quads = from.first % 4 == 0 && from.pitch % 4 == 0;
   if (!panel && whole_quads && source == held_type(type) && semiring != SEMIRING_BOOLEAN) return true;
@@ -125,7 +125,7 @@ static bool pack(Operand *operand, Semiring semiring, const ElementType *type, i
   program_set(program, PACK_PANEL, (int32_t[]){(int32_t)width / 4, (int32_t)from.rows});
   program_set_divisor(program, PACK_BY_QUADS, (int32_t)width / 4);
   program_set_divisor(program, PACK_BY_ROWS, (int32_t)from.rows);
-  operand->window = (Window){operand->copy, 0, size / width, width, width};
+  operand->window = (Submatrix){operand->copy, 0, size / width, width, width};
   if (panel) operand->group_stride = panel * from.rows;
   return program_run_cells(program, size / 4);
 }
@@ -138,8 +138,8 @@ static void bind_operand(Program *program, int slot, int layout_slot, const Oper
 }
 
 // Sets each part of `sums` to the product of its slice of the two windows.
-static bool fold_pass(const Plan *plan, FoldVariant variant, Window a_window, Window b_window, Buffer *carried,
-                      Buffer *sums) {
+static bool fold_pass(const MatmulPlan *plan, FoldVariant variant, Submatrix a_window, Submatrix b_window,
+                      Buffer *carried, Buffer *sums) {
   const Arithmetic *arithmetic = &plan->product->arithmetic;
   const Tile *tile = plan->tile;
   int unit = tile ? 4 : 1, group_rows = tile ? tile_group_rows(tile) : 1,
@@ -199,7 +199,7 @@ static bool carry(const Arithmetic *arithmetic, Buffer *sums, int64_t parts, Buf
 }
 
 // Fills `block` with the cells of the result from this row and column on.
-static bool multiply_block(const Plan *plan, int64_t row, int64_t column, Buffer *block) {
+static bool multiply_block(const MatmulPlan *plan, int64_t row, int64_t column, Buffer *block) {
   const Product *product = plan->product;
   const Arithmetic *arithmetic = &product->arithmetic;
   int64_t rows = block->shape.extent[0], columns = block->shape.extent[1], pass = plan->parts * plan->slice;
@@ -217,8 +217,8 @@ static bool multiply_block(const Plan *plan, int64_t row, int64_t column, Buffer
   for (int64_t first = 0; ok && first < plan->k; first += pass) {
     terms = MIN(pass, plan->k - first);
     ok = (first == 0 || carry(arithmetic, sums, plan->parts, carried)) &&
-         fold_pass(plan, variant, (Window){product->a, plan->a_first + row * plan->k + first, rows, terms, plan->k},
-                   (Window){product->b, plan->b_first + first * plan->n + column, terms, columns, plan->n}, carried,
+         fold_pass(plan, variant, (Submatrix){product->a, plan->a_first + row * plan->k + first, rows, terms, plan->k},
+                   (Submatrix){product->b, plan->b_first + first * plan->n + column, terms, columns, plan->n}, carried,
                    sums);
   }
   ok = ok && (direct || combine(arithmetic, true, sums, divide_rounding_up(terms, plan->slice), block));
@@ -228,7 +228,7 @@ static bool multiply_block(const Plan *plan, int64_t row, int64_t column, Buffer
 }
 
 // The result's matrix starts at `first`.
-static bool multiply_blocks(const Plan *plan, Buffer *result, int64_t first) {
+static bool multiply_blocks(const MatmulPlan *plan, Buffer *result, int64_t first) {
   if (plan->block_rows * plan->block_columns == result->size) {
     Shape shape = result->shape;
     result->shape = shape_grid(plan->m, plan->n);
@@ -289,9 +289,9 @@ static bool multiply_small(const Product *product, Buffer *result) {
   int64_t count = shape_size(product->stack), m = product->m, k = product->k, n = product->n;
   Buffer *a = stretch(product->a, product->a_stack, product->stack, m * k);
   Buffer *b = a ? stretch(product->b, product->b_stack, product->stack, k * n) : NULL;
-  bool ok = b && fold_pass(&(Plan){product, .slice = k, .stacked_rows = m},
-                           (FoldVariant){.finishes = true, .is_stacked = true}, (Window){a, 0, count * m, k, k},
-                           (Window){b, 0, count * k, n, n}, NULL, result);
+  bool ok = b && fold_pass(&(MatmulPlan){product, .slice = k, .stacked_rows = m},
+                           (FoldVariant){.finishes = true, .is_stacked = true}, (Submatrix){a, 0, count * m, k, k},
+                           (Submatrix){b, 0, count * k, n, n}, NULL, result);
   buffer_release(a);
   buffer_release(b);
   return ok;
@@ -301,7 +301,7 @@ static bool multiply(const Product *product, Buffer *result) {
   if (product_is_by_vector(product)) return multiply_by_vector(product, result);
   int64_t count = shape_size(product->stack);
   if (count > 1 && suits_one_dispatch(product)) return multiply_small(product, result);
-  Plan plan = make_plan(product);
+  MatmulPlan plan = make_plan(product);
   for (int64_t position = 0; position < count; position++) {
     plan.a_first = matrix_for(product->a_stack, product->stack, position) * plan.m * plan.k;
     plan.b_first = matrix_for(product->b_stack, product->stack, position) * plan.k * plan.n;

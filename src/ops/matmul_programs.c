@@ -9,10 +9,10 @@ typedef struct {
   Arithmetic arithmetic;
   Tile tile;
   bool finishes;
-} Variant;
+} MatmulKey;
 
 // A variant is compared as bytes, so it is built on zeros, and leaves out what a program can do without.
-static void describe(Variant *variant, const Arithmetic *from, bool finishes) {
+static void describe(MatmulKey *variant, const Arithmetic *from, bool finishes) {
   memset(variant, 0, sizeof *variant);
   Arithmetic *to = &variant->arithmetic;
   to->semiring = from->semiring;
@@ -25,7 +25,7 @@ static void describe(Variant *variant, const Arithmetic *from, bool finishes) {
   variant->finishes = finishes;
 }
 
-static Program *make(Recipe recipe, const Arithmetic *arithmetic, const Variant *variant) {
+static Program *make(Recipe recipe, const Arithmetic *arithmetic, const MatmulKey *variant) {
   recipe.label = "gpu.matmul";
   recipe.variant = variant;
   recipe.variant_bytes = sizeof *variant;
@@ -36,7 +36,7 @@ static Program *make(Recipe recipe, const Arithmetic *arithmetic, const Variant 
 }
 
 static void write_pack(Text *text, const void *variant) {
-  const Arithmetic *arithmetic = &((const Variant *)variant)->arithmetic;
+  const Arithmetic *arithmetic = &((const MatmulKey *)variant)->arithmetic;
   arithmetic_write_widening(text, "widen", arithmetic->semiring, arithmetic->a, arithmetic->left);
 }
 
@@ -50,7 +50,7 @@ Program *pack_program(Semiring semiring, const ElementType *from, const ElementT
       [PACK_BY_ROWS] = {"by_rows", .glsl_type = "uvec2"},
   };
   Arithmetic arithmetic = {from == to && semiring != SEMIRING_BOOLEAN ? SEMIRING_ORDINARY : semiring, .left = to};
-  Variant variant;
+  MatmulKey variant;
   describe(&variant, &arithmetic, false);
   variant.arithmetic.a = from;
   return make((Recipe){.files = {"shaders/matmul_pack.glsl"},
@@ -63,7 +63,7 @@ Program *pack_program(Semiring semiring, const ElementType *from, const ElementT
 
 // Defines the semiring, and `narrow`, which gives a stored_type.
 static void write_sums(Text *text, const void *variant) {
-  const Variant *self = variant;
+  const MatmulKey *self = variant;
   arithmetic_write(text, &self->arithmetic);
   if (self->finishes) {
     arithmetic_write_narrowing(text, &self->arithmetic);
@@ -77,7 +77,7 @@ static const ElementType *stored_type(const Arithmetic *arithmetic, bool finishe
 }
 
 static void write_tile(Text *text, const void *variant) {
-  const Variant *self = variant;
+  const MatmulKey *self = variant;
   const Tile *tile = &self->tile;
   int size = tile_group_size(tile), steps = tile->depth / 4;
   arithmetic_write(text, &self->arithmetic);
@@ -102,7 +102,7 @@ static void write_tile(Text *text, const void *variant) {
 }
 
 static void write_cells(Text *text, const void *variant) {
-  const Arithmetic *arithmetic = &((const Variant *)variant)->arithmetic;
+  const Arithmetic *arithmetic = &((const MatmulKey *)variant)->arithmetic;
   write_sums(text, variant);
   arithmetic_write_widening(text, "widen_a", arithmetic->semiring, arithmetic->a, arithmetic->left);
   arithmetic_write_widening(text, "widen_b", arithmetic->semiring, arithmetic->b, arithmetic->right);
@@ -127,7 +127,7 @@ Program *fold_program(const Arithmetic *arithmetic, FoldVariant fold) {
       .slots = slots,
       .slot_count = fold.carries ? FOLD_SLOT_COUNT : FOLD_CARRIED,
       .defines = {{"CARRIES", fold.carries}, {"HAS_TAIL", fold.has_tail}, {"IS_STACKED", fold.is_stacked}}};
-  Variant variant;
+  MatmulKey variant;
   describe(&variant, arithmetic, fold.finishes);
   if (fold.tile) {
     variant.tile = *fold.tile;
@@ -157,7 +157,7 @@ Program *combine_program(const Arithmetic *arithmetic, CombineVariant combine) {
       [COMBINE_SIZE] = {"mm_size", .glsl_type = "ivec4"},
       [COMBINE_BY_COLUMNS] = {"mm_by_columns", .glsl_type = "uvec2"},
   };
-  Variant variant;
+  MatmulKey variant;
   describe(&variant, arithmetic, combine.finishes);
   return make((Recipe){.files = {"shaders/matmul_combine.glsl"},
                        .by_cells = true,

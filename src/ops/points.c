@@ -1,9 +1,12 @@
 // Checks a call's buffers, and gets them into the forms that the shaders read.
+#include "ops/points.h"
+
 #include <inttypes.h>
 
 #include "base/error.h"
 #include "ops/convert.h"
-#include "ops/points_cloud.h"
+#include "ops/points_passes.h"
+#include "ops/points_sprite.h"
 
 bool points_count(Buffer *positions, int64_t *count) {
   Vectors vectors;

@@ -1,27 +1,7 @@
 // Draws a cloud of points: squares, circles, spheres or sprites.
 #pragma once
 
-#include "device/count.h"
-#include "ops/paint.h"
-
-// A point's pixels are one loop, which must stay under llvmpipe's cap of 65,535 turns.
-enum { POINT_MAX_SIZE = 255 };
-
-typedef enum { POINT_SQUARE, POINT_CIRCLE, POINT_SPHERE } PointShape;
-
-// `positions` and `colors` are buffers of floatN, or of float with a row for each point.
-typedef struct {
-  Buffer *positions;
-  Count count;    // of the first positions that are drawn
-  Buffer *colors; // NULL for `color`
-  float color[4];
-  float camera[16]; // column-major
-  int size;         // in pixels, up to POINT_MAX_SIZE; 0 for the sprite's own, or else 1
-  Buffer *sizes;    // numbers, one for each point; NULL for `size`
-  PointShape shape;
-  Buffer *sprite; // an image, or NULL
-  Paint paint;
-} Points;
+#include "ops/points_cloud.h"
 
 // How many points a buffer of positions holds.
 bool points_count(Buffer *positions, int64_t *count);

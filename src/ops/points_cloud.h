@@ -1,9 +1,30 @@
-// One call's points on their way to a canvas, for the files points*.c.
+// A cloud of points, as a caller describes it and as it is drawn.
 #pragma once
 
-#include "ops/points.h"
+#include "device/count.h"
+#include "ops/paint.h"
 #include "ops/vectors.h"
 
+// A point's pixels are one loop, which must stay under llvmpipe's cap of 65,535 turns.
+enum { POINT_MAX_SIZE = 255 };
+
+typedef enum { POINT_SQUARE, POINT_CIRCLE, POINT_SPHERE } PointShape;
+
+// `positions` and `colors` are buffers of floatN, or of float with a row for each point.
+typedef struct {
+  Buffer *positions;
+  Count count;    // of the first positions that are drawn
+  Buffer *colors; // NULL for `color`
+  float color[4];
+  float camera[16]; // column-major
+  int size;         // in pixels, up to POINT_MAX_SIZE; 0 for the sprite's own, or else 1
+  Buffer *sizes;    // numbers, one for each point; NULL for `size`
+  PointShape shape;
+  Buffer *sprite; // an image, or NULL
+  Paint paint;
+} Points;
+
+// One call's points on their way to a canvas.
 typedef struct {
   Canvas *canvas;
   const Points *points;
@@ -12,13 +33,3 @@ typedef struct {
   Buffer *levels;  // of the sprite, or NULL
   int level_side;
 } Cloud;
-
-// points_passes.c
-bool cloud_draw(const Cloud *cloud);
-
-// points_sprite.c
-// Fails unless the buffer is an image. `side` is its longer one, or POINT_MAX_SIZE if that is less.
-bool sprite_measure(const Buffer *image, int *side);
-// A new buffer of `count` square copies of the image, of `side`, half that and so on, which start side^2 cells apart.
-// They are float4, with colours premultiplied by their alpha, and go from the bottom row up.
-Buffer *sprite_create_levels(Buffer *image, int side, int count);

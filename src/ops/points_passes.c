@@ -1,11 +1,8 @@
-// Points are splatted by atomics onto a grid of cells, which one covering draw resolves onto the canvas.
-// If all points have one size, along each axis either a point marks `size` cells, or it marks one and each pixel
-// gathers `size`. Many points then cost one atomic each, whatever their size.
-// Points that must blend in their order are rasterised instead, as two triangles each.
+#include "ops/points_passes.h"
+
 #include <math.h>
 #include <sys/param.h>
 
-#include "ops/points_cloud.h"
 #include "ops/recipe.h"
 #include "ops/tuning.h"
 
@@ -19,7 +16,7 @@ enum {
 };
 
 // As in shaders/points_look.glsl. The last two draw.
-typedef enum { PASS_MARK, PASS_CLAIM, PASS_PLACE, PASS_RESOLVE, PASS_PAINT } Pass;
+typedef enum { PASS_MARK, PASS_CLAIM, PASS_PLACE, PASS_RESOLVE, PASS_PAINT } PointsPass;
 
 typedef struct {
   const Cloud *cloud;
@@ -29,12 +26,12 @@ typedef struct {
   Area band;     // the rows of the canvas that the cells stand for
   Buffer *cells; // or for points that are rasterised, their boxes
   Buffer *depths;
-} Plan;
+} PointsPlan;
 
 // Some of the points.
 typedef struct {
   int64_t first, count;
-} Window;
+} PointsWindow;
 
 enum {
   CELLS,
@@ -55,7 +52,7 @@ enum {
   WINDOW
 };
 
-static void bind_vectors(Program *program, int slot, const Vectors *vectors, Window window) {
+static void bind_vectors(Program *program, int slot, const Vectors *vectors, PointsWindow window) {
   program_bind_range(program, slot, vectors->buffer, window.first * vectors->stride, window.count * vectors->stride);
 }
 
@@ -79,7 +76,7 @@ static void set_bulge(Program *program, const float camera[16], int width) {
   program_set(program, BULGE, (float[]){(float)((zz + zw) / 2 * scale), (float)(zw * scale)});
 }
 
-static Program *program_for(const Plan *plan, Pass pass) {
+static Program *program_for(const PointsPlan *plan, PointsPass pass) {
   static const char *const files[] = {"shaders/points_splat.glsl", "shaders/points_splat.glsl",
                                       "shaders/points_splat.glsl", "shaders/points_resolve.glsl",
                                       "shaders/points_paint.glsl"};
@@ -131,14 +128,14 @@ static Program *program_for(const Plan *plan, Pass pass) {
   });
 }
 
-static Grid grid_of(const Plan *plan) {
+static Grid grid_of(const PointsPlan *plan) {
   int margin = plan->cloud->points->size - 1;
   return (Grid){plan->band.width + (plan->splat_axes < 1 ? margin : 0),
                 plan->band.height + (plan->splat_axes < 2 ? margin : 0)};
 }
 
 // The program, with what every pass has bound and set. A slot that it does not read gets any buffer.
-static Program *prepare(const Plan *plan, Pass pass, Window window, int sample) {
+static Program *prepare(const PointsPlan *plan, PointsPass pass, PointsWindow window, int sample) {
   const Cloud *cloud = plan->cloud;
   const Points *points = cloud->points;
   const Canvas *canvas = cloud->canvas;
@@ -161,7 +158,7 @@ static Program *prepare(const Plan *plan, Pass pass, Window window, int sample) 
   return program;
 }
 
-static bool compute(const Plan *plan, Pass pass, Window window, int sample) {
+static bool compute(const PointsPlan *plan, PointsPass pass, PointsWindow window, int sample) {
   const Cloud *cloud = plan->cloud;
   Program *program = prepare(plan, pass, window, sample);
   if (!program) return false;
@@ -176,7 +173,7 @@ static bool compute(const Plan *plan, Pass pass, Window window, int sample) {
 }
 
 // Draws the samples from `first` up to `end`.
-static bool draw(const Plan *plan, Pass pass, Window window, int first, int end) {
+static bool draw(const PointsPlan *plan, PointsPass pass, PointsWindow window, int first, int end) {
   Paint paint = plan->cloud->points->paint;
   paint.tests_depth &= paint.blend != PAINT_ADD; // a sum's points were tested as they marked it
   bool paints = pass == PASS_PAINT;
@@ -190,14 +187,14 @@ static bool draw(const Plan *plan, Pass pass, Window window, int first, int end)
 }
 
 // Marks the cells for one sample, and draws from them the samples up to `end`.
-static bool splat(const Plan *plan, int sample, int end) {
+static bool splat(const PointsPlan *plan, int sample, int end) {
   const Points *points = plan->cloud->points;
   // The nearest point's colour is looked up as it is resolved, so each window of colours is resolved by itself.
   bool claims = plan->cell_words == 2;
   int64_t total = points->count.number, most = window_elements(TYPE_FLOAT4->bytes);
   if (claims && points->shape == POINT_SPHERE && plan->splat_axes == 2) most = MIN(most, MOST_SHADED);
   for (int64_t first = 0; first < total; first += most) {
-    Window window = {first, MIN(most, total - first)};
+    PointsWindow window = {first, MIN(most, total - first)};
     if ((claims || first == 0) && !buffer_fill(plan->cells, &(uint32_t){0})) return false;
     if (!compute(plan, PASS_MARK, window, sample) || (claims && !compute(plan, PASS_CLAIM, window, sample)))
       return false;
@@ -206,7 +203,7 @@ static bool splat(const Plan *plan, int sample, int end) {
   return true;
 }
 
-static bool splat_band(Plan *plan, bool is_occluded) {
+static bool splat_band(PointsPlan *plan, bool is_occluded) {
   Grid grid = grid_of(plan);
   plan->cells = buffer_create(TYPE_UINT, shape_flat((int64_t)grid.width * grid.height * plan->cell_words));
   plan->depths = plan->cells && is_occluded ? buffer_create(TYPE_FLOAT, shape_grid(grid.height, grid.width)) : NULL;
@@ -229,7 +226,7 @@ static int cheapest_splat_axes(const Cloud *cloud) {
   return size <= GATHER_AREA_SIZE && costs[0] <= costs[best] ? 0 : best;
 }
 
-static bool splat_in_bands(Plan *plan) {
+static bool splat_in_bands(PointsPlan *plan) {
   const Points *points = plan->cloud->points;
   const Canvas *canvas = plan->cloud->canvas;
   // A sum forgets its points' depths, so each of their pixels is tested as it is marked. And it stops at full light,
@@ -248,12 +245,12 @@ static bool splat_in_bands(Plan *plan) {
   return true;
 }
 
-static bool rasterize(Plan *plan) {
+static bool rasterize(PointsPlan *plan) {
   int64_t total = plan->cloud->points->count.number;
   plan->cells = buffer_create(TYPE_FLOAT4, shape_grid(MIN(total, MOST_BOXES), 2));
   bool ok = plan->cells != NULL;
   for (int64_t first = 0; ok && first < total; first += MOST_BOXES) {
-    Window window = {first, MIN(MOST_BOXES, total - first)};
+    PointsWindow window = {first, MIN(MOST_BOXES, total - first)};
     ok = compute(plan, PASS_PLACE, window, 0) && draw(plan, PASS_PAINT, window, 0, plan->samples);
   }
   buffer_release(plan->cells);
@@ -262,8 +259,8 @@ static bool rasterize(Plan *plan) {
 
 bool cloud_draw(const Cloud *cloud) {
   const Points *points = cloud->points;
-  Plan plan = {cloud, 2, .samples = points->shape == POINT_SQUARE ? 1 : cloud->canvas->samples,
-               .band = canvas_area(cloud->canvas)};
+  PointsPlan plan = {cloud, 2, .samples = points->shape == POINT_SQUARE ? 1 : cloud->canvas->samples,
+                     .band = canvas_area(cloud->canvas)};
   bool nearest_wins = points->paint.blend == PAINT_DEPTH && points->paint.tests_depth && !points->sprite;
   return nearest_wins || points->paint.blend == PAINT_ADD ? splat_in_bands(&plan) : rasterize(&plan);
 }

@@ -1,6 +1,7 @@
+#include "ops/points_sprite.h"
+
 #include <sys/param.h>
 
-#include "ops/points_cloud.h"
 #include "ops/recipe.h"
 #include "ops/show.h"
 

@@ -33,18 +33,18 @@ typedef struct {
   int scale;                    // pixels to a dot of a glyph; 0 if there is no room for labels
   int left, right, top, bottom; // the pixels where the ends of the data lie
   int samples;
-} Sheet;
+} PlotSheet;
 
 typedef struct {
   double value;
   char text[LABEL_BYTES];
 } Tick;
 
-static uint8_t *pixel_at(const Sheet *sheet, int x, int y) {
+static uint8_t *pixel_at(const PlotSheet *sheet, int x, int y) {
   return sheet->pixels + 4 * ((size_t)(sheet->height - 1 - y) * sheet->width + x);
 }
 
-static void paint(const Sheet *sheet, int x, int y, uint32_t color, float opacity) {
+static void paint(const PlotSheet *sheet, int x, int y, uint32_t color, float opacity) {
   if (x < 0 || y < 0 || x >= sheet->width || y >= sheet->height) return;
   uint8_t *pixel = pixel_at(sheet, x, y);
   for (int c = 0; c < 3; c++) {
@@ -52,7 +52,7 @@ static void paint(const Sheet *sheet, int x, int y, uint32_t color, float opacit
   }
 }
 
-static void paint_box(const Sheet *sheet, int x, int y, int width, int height, uint32_t color) {
+static void paint_box(const PlotSheet *sheet, int x, int y, int width, int height, uint32_t color) {
   const uint8_t pixel[] = {color >> 16, color >> 8 & 255, color & 255, 255};
   int end = MIN(x + width, sheet->width);
   for (int row = MAX(y, 0); row < MIN(y + height, sheet->height); row++) {
@@ -61,11 +61,11 @@ static void paint_box(const Sheet *sheet, int x, int y, int width, int height, u
   }
 }
 
-static int text_width(const Sheet *sheet, const char *text) {
+static int text_width(const PlotSheet *sheet, const char *text) {
   return ((int)strlen(text) * GLYPH_ADVANCE - 1) * sheet->scale;
 }
 
-static void paint_text(const Sheet *sheet, int x, int y, const char *text) {
+static void paint_text(const PlotSheet *sheet, int x, int y, const char *text) {
   for (int scale = sheet->scale; *text; text++, x += GLYPH_ADVANCE * scale) {
     const char *name = strchr(glyph_names, *text);
     const uint8_t *glyph = glyphs[name ? name - glyph_names : COUNT_OF(glyphs) - 1];
@@ -82,7 +82,7 @@ static void paint_text(const Sheet *sheet, int x, int y, const char *text) {
 // Halves keep the difference of two huge values finite.
 static double half_extent(const Plot *plot) { return plot->range[1] / 2 - plot->range[0] / 2; }
 
-static double height_of(const Sheet *sheet, double value) {
+static double height_of(const PlotSheet *sheet, double value) {
   double part = (value / 2 - sheet->plot->range[0] / 2) / half_extent(sheet->plot);
   return sheet->bottom + 0.5 - fmin(fmax(part, -1e6), 1e6) * (sheet->bottom - sheet->top);
 }
@@ -94,7 +94,7 @@ static double round_step(double rough) {
 }
 
 // Both ends of the range, then round values between them. Returns how many.
-static int choose_ticks(const Sheet *sheet, Tick ticks[MAX_TICKS]) {
+static int choose_ticks(const PlotSheet *sheet, Tick ticks[MAX_TICKS]) {
   const double *range = sheet->plot->range;
   double low = fmin(range[0], range[1]), high = fmax(range[0], range[1]), half = fabs(half_extent(sheet->plot));
   double step = round_step(half / 3), largest = fmax(fabs(low), fabs(high));
@@ -113,13 +113,13 @@ static int choose_ticks(const Sheet *sheet, Tick ticks[MAX_TICKS]) {
   return count;
 }
 
-static int column_of(const Sheet *sheet, int64_t element) {
+static int column_of(const PlotSheet *sheet, int64_t element) {
   double part = sheet->plot->elements > 1 ? (double)(element - 1) / (double)(sheet->plot->elements - 1) : 0.5;
   return sheet->left + (int)lround(part * (sheet->right - sheet->left));
 }
 
 // Marks the first and last index, and round ones between them.
-static void paint_indices(const Sheet *sheet) {
+static void paint_indices(const PlotSheet *sheet) {
   int64_t last = sheet->plot->elements;
   char text[LABEL_BYTES];
   snprintf(text, sizeof text, "%" PRId64, last);
@@ -137,7 +137,7 @@ static void paint_indices(const Sheet *sheet) {
 }
 
 // Takes the largest lettering that leaves most of the canvas to the data.
-static int lay_out(Sheet *sheet, Tick ticks[MAX_TICKS]) {
+static int lay_out(PlotSheet *sheet, Tick ticks[MAX_TICKS]) {
   int side = MIN(sheet->width, sheet->height);
   for (sheet->scale = MIN(side / 40, 1) + (side >= 240) + side / 900; sheet->scale > 0; sheet->scale--) {
     sheet->top = 7 * sheet->scale;
@@ -154,7 +154,7 @@ static int lay_out(Sheet *sheet, Tick ticks[MAX_TICKS]) {
   return 0;
 }
 
-static void paint_frame(Sheet *sheet) {
+static void paint_frame(PlotSheet *sheet) {
   Tick ticks[MAX_TICKS];
   int count = lay_out(sheet, ticks), width = sheet->right - sheet->left + 1;
   paint_box(sheet, 0, 0, sheet->width, sheet->height, BACKGROUND);
@@ -175,13 +175,13 @@ static void widen(Span *span, double a, double b) {
   span->bottom = MAX(span->bottom, (float)MAX(a, b));
 }
 
-static int sample_of(const Sheet *sheet, int64_t run) {
+static int sample_of(const PlotSheet *sheet, int64_t run) {
   double part = sheet->plot->runs > 1 ? (double)run / (double)(sheet->plot->runs - 1) : 0.5;
   return (int)lround((sheet->left + 0.5 + part * (sheet->right - sheet->left)) * PLOT_SAMPLES_PER_PIXEL - 0.5);
 }
 
 // Joins each run's middle to the next one's, leaving a gap where a run has no finite value.
-static void trace_line(const Sheet *sheet, int line, Span *spans) {
+static void trace_line(const PlotSheet *sheet, int line, Span *spans) {
   for (int i = 0; i < sheet->samples; i++) spans[i] = (Span){INFINITY, -INFINITY};
   int from = -1;
   double from_height = 0;
@@ -204,7 +204,7 @@ static void trace_line(const Sheet *sheet, int line, Span *spans) {
 }
 
 // What a round pen covers in one sample as it follows the spans.
-static Span under_pen(const Sheet *sheet, const Span *spans, int sample, float radius) {
+static Span under_pen(const PlotSheet *sheet, const Span *spans, int sample, float radius) {
   Span covered = {INFINITY, -INFINITY};
   int reach = (int)(radius * PLOT_SAMPLES_PER_PIXEL);
   for (int i = MAX(sample - reach, 0); i <= MIN(sample + reach, sheet->samples - 1); i++) {
@@ -214,7 +214,7 @@ static Span under_pen(const Sheet *sheet, const Span *spans, int sample, float r
   return (Span){MAX(covered.top, (float)sheet->top - radius), MIN(covered.bottom, (float)sheet->bottom + 1 + radius)};
 }
 
-static void stroke(const Sheet *sheet, const Span *spans, uint32_t color) {
+static void stroke(const PlotSheet *sheet, const Span *spans, uint32_t color) {
   float radius = 0.4F + 0.35F * (float)MAX(sheet->scale, 1);
   for (int x = 0; x < sheet->width; x++) {
     Span covered[PLOT_SAMPLES_PER_PIXEL], all = {INFINITY, -INFINITY};
@@ -234,7 +234,7 @@ static void stroke(const Sheet *sheet, const Span *spans, uint32_t color) {
 }
 
 // A dot on each of a few values, and a faint bar wherever some are not finite.
-static void paint_marks(const Sheet *sheet) {
+static void paint_marks(const PlotSheet *sheet) {
   const Plot *plot = sheet->plot;
   int dot = sheet->scale + 1, barred = -1;
   bool has_dots = sheet->scale > 0 && plot->runs * 6 * dot < sheet->right - sheet->left;
@@ -254,7 +254,7 @@ static void paint_marks(const Sheet *sheet) {
 }
 
 bool plot_paint(const Plot *plot, uint8_t *pixels, int width, int height) {
-  Sheet sheet = {.plot = plot, .width = width, .height = height, .samples = width * PLOT_SAMPLES_PER_PIXEL};
+  PlotSheet sheet = {.plot = plot, .width = width, .height = height, .samples = width * PLOT_SAMPLES_PER_PIXEL};
   sheet.pixels = pixels;
   Span *spans = memory_zeroed((size_t)sheet.samples * sizeof *spans);
   if (!spans) return false;

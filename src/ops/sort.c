@@ -19,21 +19,21 @@ typedef struct {
   int shortest_tile, longest_tile; // in keys
   int digit_bits;
   bool quads;
-} Method;
+} SortMethod;
 
-static const Method few = {"shaders/sort_few.glsl", 64, 1, 1, 1, 8, true};
-static const Method teams = {"shaders/sort_teams.glsl", TEAM, TEAM, TILE_GRAIN, 64 * TILE_GRAIN, 8, false};
+static const SortMethod few = {"shaders/sort_few.glsl", 64, 1, 1, 1, 8, true};
+static const SortMethod teams = {"shaders/sort_teams.glsl", TEAM, TEAM, TILE_GRAIN, 64 * TILE_GRAIN, 8, false};
 // The longest tile takes half of llvmpipe's loop turns.
-static const Method runs = {"shaders/sort_runs.glsl", 8, 1, 2048, 131072, 8, true};
+static const SortMethod runs = {"shaders/sort_runs.glsl", 8, 1, 2048, 131072, 8, true};
 // Three passes for each 32 bits in place of four. Only many keys repay its counters, and its slower compile.
-static const Method long_runs = {"shaders/sort_runs.glsl", 8, 1, 16384, 131072, 11, true};
+static const SortMethod long_runs = {"shaders/sort_runs.glsl", 8, 1, 16384, 131072, 11, true};
 
 typedef struct {
-  const Method *method;
+  const SortMethod *method;
   int64_t tile, tiles;
   int shift;
   SortColumns from, to;
-} Pass;
+} DigitPass;
 
 enum { KEYS, VALUES, SORTED_KEYS, SORTED_VALUES, TABLE, COUNT, SHIFT, TILE, TILES, FIRST_TILE, WINDOW };
 
@@ -51,9 +51,9 @@ static const char *ranking_file(void) {
 }
 
 // Bytes are written afresh from the table.
-static bool moves_keys(const Pass *pass) { return pass->from.keys->type->bytes > 1 || pass->method == &few; }
+static bool moves_keys(const DigitPass *pass) { return pass->from.keys->type->bytes > 1 || pass->method == &few; }
 
-static Program *pass_program(const Pass *pass, bool counts) {
+static Program *pass_program(const DigitPass *pass, bool counts) {
   const ElementType *key = pass->from.keys->type;
   bool has_values = !counts && pass->from.values, in_teams = pass->method == &teams;
   const ElementType *value = has_values ? raw_type(pass->from.values->type) : TYPE_UINT;
@@ -92,7 +92,7 @@ static Program *pass_program(const Pass *pass, bool counts) {
 }
 
 // Counts into the table, or scatters by it. Keys may go anywhere, so a scatter runs for each window of the results.
-static bool run_tiles(const Pass *pass, Buffer *table, bool counts) {
+static bool run_tiles(const DigitPass *pass, Buffer *table, bool counts) {
   Program *program = pass_program(pass, counts);
   if (!program) return false;
   SortColumns from = pass->from, to = pass->to;
@@ -121,7 +121,7 @@ static bool run_tiles(const Pass *pass, Buffer *table, bool counts) {
   return true;
 }
 
-static bool write_bytes(const Pass *pass, Buffer *starts) {
+static bool write_bytes(const DigitPass *pass, Buffer *starts) {
   enum { RESULT, STARTS, RESULT_COUNT, FIRST_INDEX, TILE_COUNT };
   enum { GROUP_SIZE = 64, QUADS_EACH = 64 };
   const Slot slots[] = {
@@ -151,14 +151,14 @@ static bool write_bytes(const Pass *pass, Buffer *starts) {
   return true;
 }
 
-static bool scatter(const Pass *pass, Buffer *starts) {
+static bool scatter(const DigitPass *pass, Buffer *starts) {
   if (moves_keys(pass)) return run_tiles(pass, starts, false);
   return write_bytes(pass, starts) && (!pass->from.values || run_tiles(pass, starts, false));
 }
 
 // Long tiles write long runs, so a CPU gets just enough to keep its cores busy.
 // An odd multiple of 256 keys spreads the lanes over more cache sets.
-static int64_t choose_tile(const Method *method, int64_t keys) {
+static int64_t choose_tile(const SortMethod *method, int64_t keys) {
   static int64_t cores;
   if (method == &teams) return MIN(method->longest_tile, roundup(divide_rounding_up(keys, WANTED_TILES), TILE_GRAIN));
   if (!cores) cores = sysconf(_SC_NPROCESSORS_ONLN);
@@ -166,13 +166,13 @@ static int64_t choose_tile(const Method *method, int64_t keys) {
   return MAX(method->shortest_tile, MIN(method->longest_tile, wanted));
 }
 
-static const Method *choose_method(const Buffer *keys) {
+static const SortMethod *choose_method(const Buffer *keys) {
   if (library_tuning()->team > 1) return &teams;
   return keys->size >= MANY_KEYS && keys->type->bytes > 1 ? &long_runs : &runs;
 }
 
 static bool sort_by_digits(SortColumns sorted, SortColumns source, SortColumns spare, int key_bits) {
-  Pass pass = {.method = choose_method(source.keys), .from = source};
+  DigitPass pass = {.method = choose_method(source.keys), .from = source};
   // No digit spans two words.
   int bits = pass.method->digit_bits;
   int per_word = (int)divide_rounding_up(MIN(key_bits, 32), bits), passes = per_word * (key_bits > 32 ? 2 : 1);
@@ -195,7 +195,7 @@ static bool sort_by_digits(SortColumns sorted, SortColumns source, SortColumns s
 
 bool sort_columns(SortColumns sorted, SortColumns source, int key_bits) {
   if (source.keys->size <= FEW_KEYS)
-    return run_tiles(&(Pass){&few, 1, .from = source, .to = sorted}, source.keys, false);
+    return run_tiles(&(DigitPass){&few, 1, .from = source, .to = sorted}, source.keys, false);
   if (source.keys->type->bytes == 1) return sort_by_digits(sorted, source, sorted, key_bits);
   SortColumns spare = {buffer_create(source.keys->type, source.keys->shape)};
   if (spare.keys && source.values) spare.values = buffer_create(source.values->type, source.values->shape);

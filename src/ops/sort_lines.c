@@ -7,19 +7,19 @@
 #include "ops/tuning.h"
 
 // As in shaders/sort_lines.glsl.
-typedef enum { STEP_COUNT, STEP_NUMBER, STEP_LABEL, STEP_SPREAD, STEP_GATHER } StepKind;
+typedef enum { STEP_COUNT, STEP_NUMBER, STEP_LABEL, STEP_SPREAD, STEP_GATHER } LineJobKind;
 
 enum { LONGEST_COUNTED = 512, FEW_COMPARISONS = 1 << 18 };
 
 typedef struct {
-  StepKind kind;
+  LineJobKind kind;
   Lines lines;
   Buffer *result, *keys;
   Buffer *extra; // STEP_NUMBER's turned keys, or STEP_GATHER's positions
   bool descending;
-} Step;
+} LineJob;
 
-static bool run(Step step) {
+static bool run(LineJob step) {
   enum { RESULT, KEYS, EXTENTS, BY_INNER, BY_LENGTH, EXTRA };
   bool has_keys = step.kind <= STEP_NUMBER, gathers = step.kind == STEP_GATHER;
   const ElementType *key = step.keys->type, *raw = has_keys || gathers ? raw_type(key) : key;
@@ -59,7 +59,8 @@ static bool sort_cells(Buffer *cells, Buffer *keys, Lines lines, bool descending
   const ElementType *type = keys->type == TYPE_BOOL ? TYPE_BYTE : keys->type;
   Buffer *numbers = buffer_create(TYPE_INT, keys->shape), *sorted = numbers ? buffer_create(type, keys->shape) : NULL;
   Buffer *turned = sorted && descending ? buffer_create(type, keys->shape) : NULL;
-  bool ok = sorted && (turned || !descending) && run((Step){STEP_NUMBER, lines, numbers, keys, turned, descending}) &&
+  bool ok = sorted && (turned || !descending) &&
+            run((LineJob){STEP_NUMBER, lines, numbers, keys, turned, descending}) &&
             sort_columns((SortColumns){sorted, cells}, (SortColumns){turned ? turned : keys, numbers}, 8 * type->bytes);
   buffer_release(numbers);
   buffer_release(sorted);
@@ -73,9 +74,9 @@ static bool part_into_lines(Buffer *cells, Lines lines) {
   SortColumns by_line = {labels ? buffer_create(TYPE_UINT, cells->shape) : NULL};
   by_line.values = by_line.keys ? buffer_create(TYPE_INT, cells->shape) : NULL;
   int bits = 64 - __builtin_clzll((uint64_t)(lines.outer * lines.inner - 1));
-  bool ok = by_line.values && run((Step){STEP_LABEL, lines, labels, cells}) &&
+  bool ok = by_line.values && run((LineJob){STEP_LABEL, lines, labels, cells}) &&
             sort_columns(by_line, (SortColumns){labels, cells}, bits) &&
-            run((Step){STEP_SPREAD, lines, cells, by_line.values});
+            run((LineJob){STEP_SPREAD, lines, cells, by_line.values});
   buffer_release(labels);
   buffer_release(by_line.keys);
   buffer_release(by_line.values);
@@ -86,11 +87,11 @@ bool sort_positions(Buffer *positions, Buffer *keys, Lines lines, bool descendin
   if (keys->size == 0) return true;
   bool is_small = lines.length <= LONGEST_COUNTED && keys->size * lines.length <= FEW_COMPARISONS;
   if (is_small || lines.length <= library_tuning()->counted_line)
-    return run((Step){STEP_COUNT, lines, positions, keys, .descending = descending});
+    return run((LineJob){STEP_COUNT, lines, positions, keys, .descending = descending});
   return sort_cells(positions, keys, lines, descending) &&
          (lines.length == keys->size || part_into_lines(positions, lines));
 }
 
 bool sort_gather(Buffer *result, Buffer *source, Buffer *positions, Lines lines) {
-  return source->size == 0 || run((Step){STEP_GATHER, lines, result, source, positions});
+  return source->size == 0 || run((LineJob){STEP_GATHER, lines, result, source, positions});
 }

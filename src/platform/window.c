@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "platform/wake.h"
 #include "platform/window_display.h"
+#include "platform/window_input.h"
 
 enum { DEFAULT_REFRESH_RATE = 60 };
 

@@ -35,10 +35,4 @@ struct Window {
 extern pthread_mutex_t window_lock;
 
 // Takes the lock.
-static inline Window *window_locked(GLFWwindow *handle) {
-  pthread_mutex_lock(&window_lock);
-  return glfw.GetWindowUserPointer(handle);
-}
-
-// Sets the callbacks for keys, the mouse and the close button.
-void window_listen(GLFWwindow *handle);
+Window *window_locked(GLFWwindow *handle);

@@ -1,11 +1,9 @@
-// Turns GLFW's input into a window's state and events, and keeps the overlay's mouse apart from the picture's.
+#include "platform/window_input.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "platform/wake.h"
-#include "platform/window_display.h"
-
-pthread_mutex_t window_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void unlock_and_wake(void) {
   pthread_mutex_unlock(&window_lock);

@@ -1,4 +1,5 @@
 -- Keeps the arrows of docs/architecture.md true.
+local modules = require("project.modules")
 local support = require("support")
 
 local function sources(folder, pattern)
@@ -21,11 +22,25 @@ local function offences(paths, pattern, isWrong)
   return found
 end
 
+local INCLUDE = '#include [<"]([^>"]+)'
+
 local function layerOf(path) return path:match("^src/(%w+)/") end
 
 describe("the layers", function()
-  local height =
-    { base = 1, platform = 2, device = 3, gpufor = 4, ops = 4, io = 4, frames = 4, world = 4, values = 5, kernel = 6, bind = 7, command = 8 }
+  local height = {
+    base = 1,
+    platform = 2,
+    device = 3,
+    gpufor = 4,
+    ops = 4,
+    io = 4,
+    frames = 4,
+    world = 4,
+    values = 5,
+    kernel = 6,
+    bind = 7,
+    command = 8,
+  }
   local cFiles = sources("src", "*.[ch]")
 
   it("include only what lies below them", function()
@@ -38,19 +53,51 @@ describe("the layers", function()
     )
   end)
 
-  it("leave OpenGL to device and platform", function()
-    local function isOutside(_, path) return layerOf(path) ~= "device" and layerOf(path) ~= "platform" end
-    assert.same({}, offences(cFiles, "%f[%w_]gl%u%w+%(", isOutside))
-    assert.same({}, offences(cFiles, '#include [<"]([%w/]*gl%.h)', isOutside))
+  it("have no circle between the modules of a folder", function()
+    local texts = {}
+    for _, path in ipairs(cFiles) do
+      texts[path:sub(#"src/" + 1)] = support.read(path)
+    end
+    assert.equal("", table.concat(modules.circles(texts), "\n"))
+  end)
+
+  it("would show a circle of includes, or of calls behind one header", function()
+    local function count(a, b)
+      return #modules.circles({ ["x/all.h"] = "\nint a(void);\nextern int b;\n", ["x/a.c"] = a, ["x/b.c"] = b })
+    end
+    local a = '#include "x/all.h"\nint a(void) { return b; }\n'
+    assert.equal(0, count(a, "\nint b = 1;\nint c(S *s) { return s->a; } // { a() }\n"))
+    assert.equal(1, count(a, "\nint b = 1;\nint c(void) { return a(); }\n"))
+    assert.equal(1, count(a, '#include "x/a.h"\nint b;\n'))
+  end)
+
+  it("give one name to one type", function()
+    local homes = {}
+    local function isTaken(name, path)
+      homes[name] = homes[name] or path
+      return homes[name] ~= path
+    end
+    assert.same({}, offences(cFiles, "\ntypedef [^{;]*%b{} (%w+)", isTaken))
     assert.same(
       {},
       offences(
-        cFiles,
-        '#include "device/(%w+)%.h"',
-        function(header, path)
-          return (header == "linked" or header == "storage" or header == "target") and isOutside(header, path)
-        end
+        sources("lua", "*.lua"),
+        "@class ([%w.]+)",
+        function(name, path) return isTaken("Lua's " .. name, path) end
       )
+    )
+  end)
+
+  it("leave OpenGL to device and platform", function()
+    local function isOutside(_, path) return layerOf(path) ~= "device" and layerOf(path) ~= "platform" end
+    assert.same({}, offences(cFiles, "%f[%w_]gl%u%w+%(", isOutside))
+    local function bringsOpenGl(header)
+      return header:find("^glad/")
+        or header:find("^device/") and #offences({ "src/" .. header }, INCLUDE, bringsOpenGl) > 0
+    end
+    assert.same(
+      {},
+      offences(cFiles, INCLUDE, function(header, path) return isOutside(header, path) and bringsOpenGl(header) end)
     )
   end)
 

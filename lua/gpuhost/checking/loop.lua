@@ -5,7 +5,7 @@ local mirror = require("gpuhost.checking.mirror")
 local native = require("gpuhost.native")
 
 ---One index of the loop. Observers keep their notes in it.
----@class Turn
+---@class CheckedTurn
 ---@field cell integer flat, from 0
 ---@field index integer[]
 ---@field draws integer
@@ -15,7 +15,7 @@ local native = require("gpuhost.native")
 ---@field shape integer[]
 ---@field size integer
 ---@field mirror Mirror
----@field turn Turn the index that is running
+---@field turn CheckedTurn the index that is running
 ---@field phase integer grows at each barrier and each new group
 ---@field usedAtomicAdd boolean?
 ---@field body function
@@ -103,7 +103,7 @@ end
 
 ---@param groupIndex integer[]
 ---@param member integer from 0
----@return Turn
+---@return CheckedTurn
 function Loop:groupTurn(groupIndex, member)
   local localIndex, index, cell = loop.indexOf(self.group, member), {}, 0
   for d, length in ipairs(self.shape) do
@@ -115,7 +115,7 @@ end
 
 ---Each index is a coroutine, and a barrier yields.
 ---@param groupIndex integer[]
----@param finish fun(turn: Turn, ...)
+---@param finish fun(turn: CheckedTurn, ...)
 function Loop:runGroup(groupIndex, finish)
   local turns = {}
   self.sharedArrays = {}
@@ -144,7 +144,7 @@ function Loop:runGroup(groupIndex, finish)
   until finished
 end
 
----@param finish fun(turn: Turn, ...) gets what each index returns
+---@param finish fun(turn: CheckedTurn, ...) gets what each index returns
 function Loop:run(finish)
   if self.group then
     local groups = {}

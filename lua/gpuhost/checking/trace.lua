@@ -8,7 +8,7 @@ local picture = require("gpuhost.checking.picture")
 ---@field array { name: string, original: any }
 ---@field index integer[]
 ---@field sources table<TracedCell, true>? of a cell that is written
----@field writers table<Turn, true>?
+---@field writers table<CheckedTurn, true>?
 
 ---@class Trace
 ---@field conflicts table[]

@@ -10,18 +10,18 @@ local affine = {}
 ---@field isIndex? boolean it tells invocations apart
 ---@field isGroup? boolean it tells work groups apart
 
----@class Form
+---@class AffineForm
 ---@field constant Known
 ---@field terms table<Symbol, Known>
 
----@return Form
+---@return AffineForm
 function affine.constant(known) return { constant = known, terms = {} } end
 
----@return Form
+---@return AffineForm
 function affine.ofSymbol(host, symbol) return { constant = host:constant(0), terms = { [symbol] = host:constant(1) } } end
 
 -- a + factor * b
----@return Form
+---@return AffineForm
 function affine.combine(host, a, b, factor)
   local function sum(own, other)
     return factor == host:constant(-1) and host:subtract(own, other) or host:add(own, host:multiply(other, factor))
@@ -85,7 +85,7 @@ local function derive(host, node)
 end
 
 ---@param node Node an integer
----@return Form
+---@return AffineForm
 function affine.of(host, node)
   node.form = node.form or derive(host, node)
   return node.form
