@@ -11,9 +11,20 @@ int gh_cell_high = 0; // for gh_visit to set
 #define gh_group gh_range.w
 #define gh_local gl_VertexID
 #else
-layout(local_size_x = GH_GROUP_SIZE) in;
 #define gh_group (gh_range.w + int(gl_WorkGroupID.x))
+#ifdef GH_LOOPING_LANES
+// A few real invocations stand for each of the group's in turn, up to the one called `end`.
+layout(local_size_x = GH_LOOPING_LANES) in;
+int gh_local = int(gl_LocalInvocationID.x);
+#define GH_IS_BEFORE(end) (gh_local < min(end - gh_group * GH_GROUP_SIZE, GH_GROUP_SIZE))
+#define GH_INVOKE(end, call) for (; GH_IS_BEFORE(end); gh_local += GH_LOOPING_LANES) { gh_next_step(); call; }
+#else
+layout(local_size_x = GH_GROUP_SIZE) in;
 #define gh_local int(gl_LocalInvocationID.x)
+#endif
+#endif
+#ifndef GH_INVOKE
+#define GH_INVOKE(end, call) if (gh_invocation < end) call;
 #endif
 // For flow that the whole group takes. What was stored in shared memory before it can be loaded after it.
 #define gh_barrier() { memoryBarrierShared(); barrier(); }

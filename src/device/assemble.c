@@ -49,7 +49,8 @@ static void append_prelude(Text *text, const Program *program, GLenum stage) {
   if (stage == GL_COMPUTE_SHADER) {
     text_printf(text, "#define GH_GROUP_SIZE %d\n", program->group_size);
     if (program->cell_width) text_printf(text, "#define GH_CELL_WIDTH %d\n", program->cell_width);
-    if (program->turns) text_append(text, "#define GH_MANY_STEPS\n");
+    if (program->looping_lanes) text_printf(text, "#define GH_LOOPING_LANES %d\n", program->looping_lanes);
+    if (program->turns || program->looping_lanes) text_append(text, "#define GH_MANY_STEPS\n");
     text_append(text, embedded_text("shaders/groups.glsl"));
   }
   text_append(text, embedded_text("shaders/runtime.glsl"));
@@ -90,7 +91,9 @@ static void append_main(Text *text, const Program *program, bool records_footpri
   } else if (program->desc.fills_groups) {
     text_append(text, "  gh_step(min(gh_invocation, gh_step_count - 1));\n");
   } else if (program->kind == PROGRAM_CELLS) {
-    text_append(text, "  if (gh_invocation < gh_step_count) gh_step(gh_invocation);\n");
+    text_append(text, "  GH_INVOKE(gh_step_count, gh_step(gh_invocation))\n");
+  } else if (program->looping_lanes) {
+    text_append(text, "  GH_INVOKE(0x7FFFFFFF, gh_main())\n");
   } else {
     text_append(text, "  gh_main();\n");
   }

@@ -183,12 +183,19 @@ static void declare_texture(Text *text, const Binding *binding) {
   }
 }
 
+// A copy is made before main() has any branch. A plain one would be undone by the driver, so it is a choice.
+static void declare_uniform(Text *text, const Slot *slot, const char *name) {
+  const char *type = slot->glsl_type;
+  text_printf(text, "uniform %s %s", type, name);
+  if (slot->count) text_printf(text, "[%d]", slot->count);
+  text_append(text, ";\n");
+  if (name != slot->name) text_printf(text, "%s %s = gh_group >= 0 ? %s : %s(0);\n", type, slot->name, name, type);
+}
+
 void slot_declare(Text *text, const Binding *binding, GLenum stage) {
   const Slot *slot = &binding->slot;
   if (binding->route == ROUTE_UNIFORM) {
-    text_printf(text, "uniform %s %s", slot->glsl_type, slot->name);
-    if (slot->count) text_printf(text, "[%d]", slot->count);
-    text_append(text, ";\n");
+    declare_uniform(text, slot, binding->carrier.name);
   } else if (binding->route != ROUTE_ATTRIBUTE) {
     (binding->route == ROUTE_TEXTURE ? declare_texture : array_declare)(text, binding);
     if (slot_is_cell(slot)) text_printf(text, "%s %s;\n", slot->type->glsl, slot->name);

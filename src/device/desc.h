@@ -134,7 +134,9 @@ typedef struct {
   const char *directives; // #extension and #define lines, which go first. 64-bit integers need none.
   int group_size;
   bool is_independent; // of a PROGRAM_GROUPS: it has no shared memory or barrier, and uses no gl_ variable
-  int cell_width;      // cells for each invocation: 1, 4 or 16. More make moves cheaper, and share the loop cap.
+  // Of such a one: gh_main is short, turns its loops a hundred times at most, and may run again on the globals it left.
+  bool is_brief;
+  int cell_width; // cells for each invocation: 1, 4 or 16. More make moves cheaper, and share the loop cap.
   // Of a PROGRAM_CELLS of width 1 that has shared slots and barriers: the last group's spare invocations run the last
   // cell too, and store none of its cell slots.
   bool fills_groups;

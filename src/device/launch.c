@@ -23,7 +23,7 @@ static bool upload_uniforms(const Program *program, Shader *shader) {
   for (int i = 0; i < count; i++) {
     const Binding *binding = &program->bindings[i];
     if (binding->route != ROUTE_UNIFORM) continue;
-    if (is_first) shader->locations[i] = glGetUniformLocation(shader->name, binding->slot.name);
+    if (is_first) shader->locations[i] = glGetUniformLocation(shader->name, binding->carrier.name);
     const char *value = program->values + binding->value_offset;
     char *uploaded = shader->uploaded + binding->value_offset;
     if (shader->locations[i] < 0 || (!is_first && memcmp(uploaded, value, binding->value_bytes) == 0)) continue;

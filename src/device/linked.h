@@ -28,7 +28,7 @@ typedef struct SlotForm {
 
 typedef struct Binding {
   Slot slot;
-  Slot carrier; // how a buffer's memory is declared: as the slot, or for a cell slot as cells.c moves it
+  Slot carrier; // what is declared: the slot itself, a cell slot as cells.c moves it, or a uniform that is copied
   Route route;
   int unit;              // of a block, a texture or an attribute
   GLenum texture_format; // ROUTE_TEXTURE
@@ -59,6 +59,7 @@ typedef struct Program {
   int group_size, cell_width;
   bool records_footprints; // see occlusion.c
   int vertex_run_steps;    // up to this many invocations, a run is too short to hand to other threads
+  int looping_lanes;       // the real invocations of a group, if they are fewer than its steps; else 0
   int most_groups;         // in one dispatch
   bool has_loops;          // in the described sources
   bool retries;            // some update has a loop

@@ -91,6 +91,7 @@ static bool check_int64(const Program *program) {
 }
 
 static bool lay_out_values(Program *program) {
+  bool copies = device_tuning()->copies_uniforms && (program->kind == PROGRAM_CELLS || program->kind == PROGRAM_GROUPS);
   for (int i = 0; i < program->slot_count + BUILTIN_COUNT; i++) {
     Binding *binding = &program->bindings[i];
     if (i >= program->slot_count) binding->slot = builtin_slots[i - program->slot_count];
@@ -98,12 +99,15 @@ static bool lay_out_values(Program *program) {
     binding->uniform = uniform_type_named(binding->slot.glsl_type);
     if (!binding->uniform) return fail("a uniform cannot have the type %s", binding->slot.glsl_type);
     binding->slot.glsl_type = binding->uniform->glsl;
+    binding->carrier = binding->slot;
+    if (copies && i < program->slot_count && !binding->slot.count)
+      binding->carrier.name = arena_printf(&program->arena, "gh_uniform_%d", i);
     binding->value_offset = program->value_bytes;
     binding->value_bytes = uniform_bytes(binding->uniform) * (size_t)MAX(binding->slot.count, 1);
     program->value_bytes += roundup(binding->value_bytes, sizeof(double));
   }
   program->values = arena_allocate(&program->arena, program->value_bytes);
-  return program->values != NULL;
+  return !program->arena.failed;
 }
 
 // Sixteen bytes fill the widest move. A GPU's neighbours should touch neighbouring bytes of every buffer, while
@@ -119,6 +123,16 @@ static bool suits_byte_steps(const Program *program) {
   return stores_bytes && !program->turns && !program->has_loops && program->cost <= MOST_COST_OF_BYTE_STEPS;
 }
 
+// llvmpipe takes as long to start eight invocations as to run a light step on them. The steps of one invocation share
+// the driver's allowance of loop turns, and cells that ask for an invocation each get one.
+static void choose_looping(Program *program, const ProgramDesc *desc, const Source *whole) {
+  enum { STEPS_WITHOUT_LOOPS = 1024 };
+  bool is_free = desc->kind == PROGRAM_CELLS && !desc->group_size && desc->cell_width != 1 && !program->turns;
+  if (!(is_free || desc->is_brief) || !source_suits_wide_steps(whole)) return;
+  program->looping_lanes = device_tuning()->looping_lanes;
+  if (program->looping_lanes && is_free && !program->has_loops) program->group_size = STEPS_WITHOUT_LOOPS;
+}
+
 static void choose_geometry(Program *program, const ProgramDesc *desc) {
   const Source *user = &desc->user.source, *library = &desc->library.source;
   const Tuning *tuning = device_tuning();
@@ -131,6 +145,7 @@ static void choose_geometry(Program *program, const ProgramDesc *desc) {
                         : whole.loops      ? 64
                                            : 256;
   program->cell_width = desc->cell_width;
+  choose_looping(program, desc, &whole);
   if ((desc->kind == PROGRAM_CELLS || desc->is_independent) && tuning->runs_short_as_vertices && !program->turns) {
     // One group would get one thread in any case.
     bool is_quick = desc->kind == PROGRAM_CELLS && !whole.loops && !program->has_loops;

@@ -31,6 +31,7 @@ typedef struct {
   bool sifts_points;           // a dense cloud of opaque points is sifted before it is rasterised
   bool stamps_points;          // points of one colour each are blended into a buffer by the host
   int point_batch;             // the most points in one draw call; 0 for no limit
+  int looping_lanes;           // a group of light steps has just these invocations, which take them in turn; or 0
   int busy_invocations;        // about how many it takes to keep a large device of this kind busy
 
   // Combined updates of a small buffer
@@ -41,6 +42,7 @@ typedef struct {
 
   // Generated code
   bool checks_without_branches; // a memory access costs even in a branch that is not taken
+  bool copies_uniforms;         // within a branch or a loop, each lane would load a uniform by itself
   bool pairs_light_turns;       // much of a turn goes on the loop itself, so two short turns share one
   bool fuses_products;          // a * b + c in floats is one operation
   bool stages_loops;            // cells that a whole group reads in the same order go through shared memory

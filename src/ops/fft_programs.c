@@ -115,6 +115,7 @@ bool fft_run_chirp(Buffer *result, Buffer *source, Buffer *spectrum, ChirpStep s
   };
   Recipe recipe = {.files = {"shaders/fft_roots.glsl", "shaders/fft_chirp.glsl"},
                    .group_size = GROUP_SIZE,
+                   .is_brief = true,
                    .slot_count = COUNT_OF(slots),
                    .defines = {{"STEP", step}}};
   int64_t period = 2 * (int64_t)lines.length;

@@ -109,6 +109,7 @@ static Program *create(const Recipe *recipe, const char *directives, const char 
     desc.library.source = (Source){embedded_text(recipe->vertex)};
   }
   desc.is_independent = desc.kind == PROGRAM_GROUPS && recipe->team <= 1 && !recipe->needs_work_groups;
+  desc.is_brief = desc.is_independent && recipe->is_brief;
   return program_create(&desc);
 }
 

@@ -29,6 +29,7 @@ typedef struct {
   // The text gets TEAM, and above 1 what shaders/team.glsl needs to use subgroups where the driver has them.
   int team;
   bool needs_work_groups; // even with no team, it has barriers or uses gl_ variables
+  bool is_brief;          // as in ProgramDesc
   bool has_bounded_loops; // as in Source: a long run is then sent in slices
   const char *version;
   const Slot *slots;

@@ -34,7 +34,7 @@ static int64_t lines_within_reach(const Buffer *matrix, int64_t count, int64_t l
 
 static bool transpose_by_gathering(Buffer *result, Buffer *source) {
   enum { SOURCE, RESULT, EXTENT, TILING, BY_STRIP_COLUMNS, BY_BANDS, OLD_RESULT };
-  enum { WIDEST_STRIP = 256 };
+  enum { WIDEST_STRIP = 256, GROUP_SIZE = 256 };
   const ElementType *type = raw_type(source->type);
   bool on_cpu = library_tuning()->team == 1;
   const Slot slots[] = {
@@ -51,6 +51,7 @@ static bool transpose_by_gathering(Buffer *result, Buffer *source) {
       recipe_program(&(Recipe){.label = "gpu.transpose",
                                .files = {"shaders/transpose_gather.glsl"},
                                .by_cells = true,
+                               .group_size = GROUP_SIZE,
                                .slots = slots,
                                .slot_count = OLD_RESULT + on_cpu,
                                .defines = {{"BYTES", type->bytes}, {"BAND", band}, {"FETCHES_AHEAD", on_cpu}}});

@@ -37,6 +37,21 @@ describe("a run of cells", function()
     end
   end)
 
+  it("runs each cell of a long run once, wherever its last group ends", function()
+    for _, count in ipairs({ 16385, 20479, 20480, 20481, 20513 }) do
+      local a = gpu.zeros(count, "int")
+      gpu.each(count, function(i) a[i] = a[i] + i end)
+      gpu.each(count, function(i) a[count + 1 - i] = a[count + 1 - i] + i end)
+      assert.equal(0, gpu.sum(count, function(i) return a[i] ~= count + 1 end))
+    end
+  end)
+
+  it("leaves each cell of a long run the turns of a short loop", function()
+    local count = 40000
+    local source = "float x = a[n]; for (int k = 0; k < 250; k++) x = floor(x + 1.5); return x;"
+    assert.equal(250 * count, gpu.sum(gpu.buffer(gpufor({ ["float* a"] = gpu.zeros(count) }, "n", source))))
+  end)
+
   it("stays right through many short runs of a kernel that first ran large", function()
     local function step(a)
       return gpu.map(#a, function(i) return a[i] + 1 end, { out = a })

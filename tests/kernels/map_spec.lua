@@ -93,7 +93,7 @@ describe("gpu.map", function()
   it("shows its GLSL", function()
     local output =
       support.gpuhost("-e", "local gain = 2 gpu.map(1, function(i) return i * gain end, { viewSource = true })")
-    assert.matches("#version 4.*uniform int gain_1;.*i_1 %* gain_1", output)
+    assert.matches("#version 4.*int gain_1[ ;].*i_1 %* gain_1", output)
   end)
 
   it("prints in the order of a loop, up to a fault", function()
