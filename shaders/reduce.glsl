@@ -1,6 +1,7 @@
 // One pass of a reduction along lines: src/ops/reduce_plan.h has the picture. Each invocation folds the kernel's
 // cells, or the sets of lanes that an earlier pass left, and leaves sets or the results.
-// The text before this defines GH_LANES, gh_lane (the invocation's total in gh_this_lane) and the team's merging.
+// The text before this defines GH_LANES, gh_lane (the invocation's total in gh_this_lane), GH_EMPTY_SET and the team's
+// merging.
 #define gh_columns gh_grid.x
 #define gh_parts gh_grid.y
 #define gh_last_part gh_grid.z
@@ -136,6 +137,7 @@ void gh_main() {
   int block = gh_quotient(row, gh_by_parts), part = row - block * gh_parts;
   gh_block = block;
   gh_find_part(block, part, column);
+  EACH_SET(GH_EMPTY_SET(s))
 #if GH_ORDERED && !MERGES
   EACH_SET(gh_totals_so_far[s] = gh_start; gh_have_totals[s] = gh_has_start && part == 0;)
 #endif

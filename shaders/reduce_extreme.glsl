@@ -1,19 +1,25 @@
 // gpu.min and gpu.max, of numbers of the type gh_number_type. A lane is the best one's bits, then its position as two
 // words, low first; that is -1 if there is none.
 GH_KEPT(gh_number_type, gh_bests, 0)
-GH_KEPT(int, gh_best_positions, -1)
+GH_KEPT(int, gh_best_positions, 0)
+GH_KEPT(uint, gh_first_positions, 0)
 #define gh_best gh_bests[gh_this_set]
 #define gh_best_position gh_best_positions[gh_this_set]
+#define gh_first_position gh_first_positions[gh_this_set]
+#define GH_EMPTY_SET(s) gh_bests[s] = gh_number_of(GH_WORST_BITS); gh_best_positions[s] = -1; gh_first_positions[s] = ~0u;
 
+// If nothing beats the worst number, the first that is no NaN equals it. Keeping that apart shortens what each cell
+// has to wait for.
 void gh_fold_0(gh_number_type value) {
-  bool is_better = value GH_BEATS gh_best || (gh_best_position < 0 && !gh_is_nan(value));
+  bool is_better = value GH_BEATS gh_best;
   gh_best = is_better ? value : gh_best;
   gh_best_position = is_better ? gh_position : gh_best_position;
+  gh_first_position = min(gh_first_position, uint(gh_position | -int(gh_is_nan(value))));
 }
 
 uvec4 gh_lane() {
-  return uvec4(gh_bits_of(gh_best),
-               gh_best_position < 0 ? ivec2(-1) : ivec2(gh_first_cell + gh_best_position, gh_cell_high));
+  int position = gh_best_position < 0 ? int(gh_first_position) : gh_best_position;
+  return uvec4(gh_bits_of(gh_best), position < 0 ? ivec2(-1) : ivec2(gh_first_cell + position, gh_cell_high));
 }
 
 // Both cells lie in one range, so their high words are equal.

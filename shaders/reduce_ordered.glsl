@@ -3,6 +3,7 @@ GH_KEPT(team_type, gh_totals_so_far, 0)
 GH_KEPT(bool, gh_have_totals, false)
 #define gh_total gh_totals_so_far[gh_this_set]
 #define gh_has_total gh_have_totals[gh_this_set]
+#define GH_EMPTY_SET(s) gh_have_totals[s] = false;
 team_type gh_first_value = team_type(0);
 
 void gh_fold_0(team_type value) {

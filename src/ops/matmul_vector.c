@@ -4,7 +4,7 @@
 
 enum { MATRIX, VECTOR, SLOT_COUNT };
 // A smaller product is over sooner than a reduction's passes are set up.
-enum { LEAST_TERMS = 1 << 14, LEAST_LENGTH = 16, FEW_ROWS = 16 };
+enum { LEAST_TERMS = 1 << 14, LEAST_TERMS_IN_SHORT_LINES = 1 << 17, LONG_LINE = 16, FEW_ROWS = 16 };
 
 typedef struct {
   UserCode code;
@@ -21,8 +21,8 @@ bool product_is_by_vector(const Product *product) {
   bool are_alike = !types->a->whole && types->b == types->a && types->result == types->a;
   bool would_copy =
       product->n == 1 ? product->k % 4 != 0 || product->m <= FEW_ROWS : product->m == 1 && product->n % 4 != 0;
-  return is_plain && are_alike && shape_size(product->stack) == 1 && would_copy && product->k >= LEAST_LENGTH &&
-         product->m * product->k * product->n >= LEAST_TERMS;
+  return is_plain && are_alike && shape_size(product->stack) == 1 && would_copy &&
+         product->m * product->k * product->n >= (product->k >= LONG_LINE ? LEAST_TERMS : LEAST_TERMS_IN_SHORT_LINES);
 }
 
 // Its programs last as long as the process.

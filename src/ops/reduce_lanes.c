@@ -1,5 +1,6 @@
 #include "ops/reduce_lanes.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/embedded.h"
@@ -9,6 +10,7 @@
 
 typedef union {
   int64_t whole;
+  uint32_t words[2];
   float pairs[4];
   double doubles[2];
   struct {
@@ -76,6 +78,10 @@ static void write_sum(Text *text, const ReduceSignature *signature) {
     text_printf(text, "GH_KEPT(%s, gh_sums_%d, 0)\n#define gh_sum_%d gh_sums_%d[gh_this_set]\n",
                 sum_forms[forms[lane]].glsl, lane, lane, lane);
   }
+  text_append(text, "#define GH_EMPTY_SET(s)");
+  for (int lane = 0; lane < count; lane++)
+    text_printf(text, " gh_sums_%d[s] = %s(0);", lane, sum_forms[forms[lane]].glsl);
+  text_append(text, "\n");
   if (lanes_of[SUM_PAIRS]) text_append(text, embedded_text("shaders/float_pairs.glsl"));
   for (int form = 0; form < SUM_FORM_COUNT; form++) {
     if (lanes_of[form]) text_append(text, embedded_text(sum_forms[form].file));
@@ -111,6 +117,11 @@ static void write_extreme(Text *text, ReduceKind kind, const ElementType *type) 
   if (type == TYPE_FLOAT) bits = "uvec2(floatBitsToUint(v), 0)", number = "uintBitsToFloat((b).x)";
   if (type == TYPE_DOUBLE) bits = "unpackDouble2x32(v)", number = "packDouble2x32(b)";
   if (type == TYPE_LONG) bits = "unpackInt2x32(v)", number = "packInt2x32(ivec2(b))";
+  Lane worst = {0};
+  Number limit = {type->whole, kind == REDUCE_MIN ? type->highest : type->lowest,
+                  kind == REDUCE_MIN ? INFINITY : -INFINITY};
+  element_put(type, &worst, 0, limit);
+  text_printf(text, "#define GH_WORST_BITS uvec2(0x%" PRIX32 "u, 0x%" PRIX32 "u)\n", worst.words[0], worst.words[1]);
   text_printf(text,
               "#define gh_number_type %s\n#define gh_bits_of(v) %s\n#define gh_number_of(b) %s\n"
               "#define gh_is_nan(v) %s\n#define GH_BEATS %s\n#define GH_NAN_BITS uvec2(%s)\n%s",

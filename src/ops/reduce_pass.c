@@ -12,7 +12,7 @@ enum { GRID, WALK, SIZES, BY_COLUMNS, BY_PARTS, BY_INNER, ZERO, HAS_ZERO, PARTIA
 
 // All that a program depends on, besides the reducer. It is compared as bytes.
 typedef struct {
-  int32_t width, team, group_size, sets, sure_cells, short_row, merges, is_far, result_count, double_results;
+  int32_t width, team, group_size, sets, sure_cells, short_row, is_brief, merges, is_far, result_count, double_results;
 } Form;
 
 struct PassProgram {
@@ -38,13 +38,8 @@ static bool packs(const Pass *pass) { return pass->finishes && pass->plan.sets >
 
 static Form form_of(const Pass *pass) {
   const PassPlan *plan = &pass->plan;
-  Form form = {plan->width,
-               plan->team,
-               plan->group_size,
-               plan->sets,
-               plan->sure_cells,
-               plan->short_row,
-               .merges = pass->partials != NULL};
+  Form form = {plan->width,      plan->team,      plan->group_size, plan->sets,
+               plan->sure_cells, plan->short_row, plan->is_brief,   .merges = pass->partials != NULL};
   form.is_far = cells_of(pass->lines) > INT32_MAX;
   form.result_count = pass->finishes ? pass->result_count : 0;
   for (int i = 0; i < form.result_count; i++)
@@ -118,6 +113,7 @@ static Program *build(const Reducer *reducer, const Pass *pass, Form form, const
       .group_size = form.group_size,
       .cell_width = needs_user(reducer, pass) ? form.width : 0,
       .team = form.team,
+      .is_brief = form.is_brief && !user.code.source.has_bounded_loops && lanes_count(&reducer->signature) <= 4,
       .version = reducer->desc.version,
       .slots = slots,
       .slot_count = list_slots(reducer, pass, slots),

@@ -6,7 +6,6 @@ enum {
   WIDE = 4,
   // Lines that are not aligned waste part of a step, or need more invocations.
   LEAST_RAGGED_ROW = 16,
-  LEAST_RAGGED_COLUMN = 64,
   LONGEST_SHORT_ROW = 7,
   LEAST_SHORT_ROWS = 1 << 16, // fewer do not repay a program for their length
   MANY_INVOCATIONS = 1 << 16,
@@ -21,7 +20,8 @@ static bool suits_wide_steps(const PassWish *wish) {
   Lines lines = wish->lines;
   if (!wish->may_be_wide) return false;
   if (lines.inner == 1) return wish->is_whole || lines.length % WIDE == 0 || lines.length >= LEAST_RAGGED_ROW;
-  return wish->may_split && (lines.inner % WIDE == 0 || (!wish->is_ordered && lines.length >= LEAST_RAGGED_COLUMN));
+  bool may_be_ragged = !wish->is_ordered && lines.length >= wish->tuning->least_ragged_column;
+  return wish->may_split && (lines.inner % WIDE == 0 || may_be_ragged);
 }
 
 // With a quarter of the invocations that it could take, a device gains too little to repay a further pass.
@@ -76,6 +76,7 @@ PassPlan pass_plan(const PassWish *wish) {
                       .team = 1,
                       .group_size = LARGE_GROUP,
                       .sets = WIDE,
+                      .is_brief = true,
                       .short_row = (int)block,
                       .steps = (int)block,
                       .columns = 1,
@@ -95,6 +96,7 @@ PassPlan pass_plan(const PassWish *wish) {
   plan.length = plan.padded_parts * plan.columns * plan.sets / plan.team / lines.inner;
   bool is_brief = !wish->is_whole && plan.steps < STEPS_WORTH_A_SET && wish->is_light;
   bool are_many = lines.outer * plan.columns * plan.parts >= MANY_INVOCATIONS;
-  plan.group_size = plan.team > 1 ? plan.team : is_brief && are_many ? LARGE_GROUP : wish->tuning->group_size;
+  plan.is_brief = plan.team == 1 && is_brief && are_many;
+  plan.group_size = plan.team > 1 ? plan.team : plan.is_brief ? LARGE_GROUP : wish->tuning->group_size;
   return plan;
 }

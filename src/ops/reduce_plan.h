@@ -27,6 +27,7 @@ typedef struct {
   int sets;       // of lanes in an invocation: one for each cell of a step if those lie on different lines
   int sure_cells; // at the start of any step that an invocation takes, which need no test that they are its own
   int short_row;  // the length of rows that an invocation takes four of, as one block; or 0
+  bool is_brief;  // there are many invocations, and each has little to do
   int steps;      // in a part, for each invocation
   int64_t columns, parts;
   int64_t padded_parts; // an ordered team takes consecutive parts

@@ -42,6 +42,7 @@ static const ReduceTuning software_reduce = {.group_size = 32,
                                              .most_steps = 4096,
                                              .abreast = 1,
                                              .most_strides = 32,
+                                             .least_ragged_column = 12,
                                              .few_steps = 4096};
 static const ReduceTuning gpu_reduce = {.group_size = 256,
                                         .busy_groups = 2048,
@@ -49,6 +50,7 @@ static const ReduceTuning gpu_reduce = {.group_size = 256,
                                         .most_steps = 256,
                                         .abreast = 256,
                                         .most_strides = 256,
+                                        .least_ragged_column = 64,
                                         .few_steps = 1024,
                                         .folds_on_device = true};
 static const ReduceTuning emulated_reduce = {.group_size = 64,
@@ -57,6 +59,7 @@ static const ReduceTuning emulated_reduce = {.group_size = 64,
                                              .most_steps = 4096,
                                              .abreast = 64,
                                              .most_strides = 4096,
+                                             .least_ragged_column = 64,
                                              .few_steps = 64};
 
 static const MatmulTuning software_matmul = {.load_cost = 12,

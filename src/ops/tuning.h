@@ -11,6 +11,7 @@ typedef struct {
   int most_steps;               // for one invocation
   int abreast;                  // invocations that read one long line side by side, if they are no team
   int most_strides;             // the same, for light steps down a wide matrix
+  int least_ragged_column;      // shorter ones that are not aligned do not repay the second pass of wide steps
   int few_steps;                // up to this many go to a single group, which saves waking threads or a second pass
   bool folds_on_device;         // each group is a team; else the host folds what each invocation leaves
 } ReduceTuning;

@@ -14,12 +14,29 @@ describe("a reduction along an axis", function()
       local b = gpu.full(shape, third)
       for axis = 1, 2 do
         local sums = gpu.sum(b, { axis = axis })
-        local nearest = gpu.full(1, third * shape[axis])[1]
+        local nearest = gpu.full(1, third * shape[axis], "float")[1]
         assert.same({ nearest, nearest }, { (gpu.min(sums)), (gpu.max(sums)) })
       end
     end
     local out = gpu.zeros(1, "double")
     gpu.assertClose(gpu.sum(gpu.full(long, third), { out = out }), { third * long }, { rtol = 1e-13 })
+  end)
+
+  it("starts afresh on each of many short lines, whose extreme may be the worst number that there is", function()
+    local count = 270004
+    local function item(line, k) return line % 3 == 0 and -math.huge or line % 7 + k + 0.0 end
+    for axis, m in ipairs({
+      gpu.map({ 3, count }, function(k, line) return item(line, k) end),
+      gpu.map({ count, 3 }, item),
+    }) do
+      local sums, last = gpu.sum(m, { axis = axis }), gpu.reduce(function(_, b) return b end, 0, m, { axis = axis })
+      local most, at = gpu.max(m, { axis = axis })
+      local function isRight(i)
+        local isFound = most[i] == item(i, 3) and at[i] == (i % 3 == 0 and 1 or 3)
+        return isFound and last[i] == item(i, 3) and sums[i] == 3 * item(i, 2)
+      end
+      assert.equal(count, gpu.sum(count, isRight))
+    end
   end)
 
   it("finds the first extreme of long lines that start anywhere", function()
