@@ -45,6 +45,8 @@ local function mitre(job, out, next, side)
   return -reach * 2 * job.radius > min(length(out), length(next)) and 0.0 or reach
 end
 
+local function paint(_, color) return color or vec3(1) end
+
 ---Six vertices make a segment's rectangle, whose width is measured on the canvas.
 ---@param job table
 ---@return function vertex
@@ -80,7 +82,28 @@ function meshes.lines(job)
     return position, job.colors and mix(job.colors[own], job.colors[other], cut)
   end
 
-  return vertex, function(color) return color or vec3(1) end
+  return vertex, paint
+end
+
+---Two vertices make a line that is a pixel wide.
+---@param job table
+---@return function vertex
+---@return function fragment
+function meshes.hairlines(job)
+  local function vertex(i)
+    local segment, far = (i - 1) // 2, (i - 1) % 2
+    local first = job.stripLength and segment + 1 or 2 * segment + 1
+    local own, other = vertexAt(job, first + far), vertexAt(job, first + 1 - far)
+    local place = inSpace(job.positions[own])
+    local both = place + inSpace(job.positions[other])
+    local isSeen = math.abs(both.x + both.y + both.z) < math.huge
+    if job.stripLength then isSeen = isSeen and segment % job.stripLength < job.stripLength - 1 end
+    local here = job.camera * vec4(place, 1)
+    return isSeen and here + vec4(job.nudge * job.pixelSize * here.w, 0, 0) or OUT_OF_SIGHT,
+      job.colors and job.colors[own]
+  end
+
+  return vertex, paint
 end
 
 local function surfaceNormal(job, vertex)
@@ -131,15 +154,17 @@ function meshes.mesh(job)
     end
     local color = job.colors and job.colors[own] or job.instanceColors and job.instanceColors[instance]
     normal = normal and unit(normal)
-    return place, color, normal, normal and dot(normal, unit(job.eye.xyz - place * job.eye.w))
+    return place, color, normal, job.eye and dot(normal, unit(job.eye.xyz - place * job.eye.w))
   end
 
-  local function fragment(color, normal, facing)
+  local function fragment(isAnticlockwise, color, normal, facing)
     color = color or vec3(1)
     if not normal then return color end
-    -- The side that is seen is lit. The change is gradual, as smooth normals turn away a little before the outline.
-    local cosine = dot(unit(normal), job.light)
-    local shade = mix(brightness(-cosine), brightness(cosine), min(max(1 + 5 * facing, 0), 1))
+    -- The side that is seen is lit. Normals that were worked out follow the corners' order. Of the user's own, only their
+    -- direction tells, and they turn away a little before the outline, so the change is gradual.
+    local cosine = dot(normal, job.light) / max(length(normal), 1e-30)
+    local shade = facing and mix(brightness(-cosine), brightness(cosine), min(max(1 + 5 * facing, 0), 1))
+      or brightness(cosine * (isAnticlockwise and job.sides.x or job.sides.y))
     return #color == 4 and vec4(color.rgb * shade, color.a) or color * shade
   end
 

@@ -122,3 +122,16 @@ bool mat4_inverse(Mat4 *result, const Mat4 *matrix) {
   for (int i = 0; i < 16; i++) result->m[i] = columns[i / 4][4 + i % 4];
   return true;
 }
+
+// The determinant of the columns from `column` on, less the rows whose bits are in `struck`.
+static double expand(const double *entries, int order, int column, unsigned struck) {
+  double sum = column == order, sign = 1;
+  for (int row = 0; row < order; row++) {
+    if (struck >> row & 1) continue;
+    sum += sign * entries[column * order + row] * expand(entries, order, column + 1, struck | 1U << row);
+    sign = -sign;
+  }
+  return sum;
+}
+
+double determinant_of(const double *entries, int order) { return expand(entries, order, 0, 0); }

@@ -20,3 +20,6 @@ bool mat4_perspective(Mat4 *result, double fov, double aspect, double near, doub
 bool mat4_ortho(Mat4 *result, const double box[6]);
 bool mat4_look_at(Mat4 *result, const double eye[3], const double target[3], const double up[3]);
 bool mat4_inverse(Mat4 *result, const Mat4 *matrix);
+
+// Of a matrix of this or a smaller order.
+double determinant_of(const double *entries, int order);

@@ -68,19 +68,9 @@ static int inverse(lua_State *L) {
   return 1;
 }
 
-// The determinant of the columns from `column` on, less the rows whose bits are in `struck`.
-static double expand(const Matrix *matrix, int column, unsigned struck) {
-  double sum = column == matrix->order, sign = 1;
-  for (int row = 0; row < matrix->order; row++) {
-    if (struck >> row & 1) continue;
-    sum += sign * matrix->entries[column * matrix->order + row] * expand(matrix, column + 1, struck | 1U << row);
-    sign = -sign;
-  }
-  return sum;
-}
-
 static int determinant(lua_State *L) {
-  lua_pushnumber(L, expand(check_matrix(L, 1), 0, 0));
+  const Matrix *matrix = check_matrix(L, 1);
+  lua_pushnumber(L, determinant_of(matrix->entries, matrix->order));
   return 1;
 }
 

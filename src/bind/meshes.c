@@ -139,7 +139,10 @@ static int draw_lines(lua_State *L) {
   give_colors(L, &figure);
   if (figure.indices.buffer) give(L, "indices", figure.indices);
   draw->count = count_items(L, &figure, true, is_strip ? 1 : 2, "a line takes two: pass strip = true to join them all");
-  draw->count.grouping = is_strip ? (Grouping){1, 1, 6} : (Grouping){0, 2, 6};
+  double width = check_width(L);
+  bool is_thin = width <= 1;
+  if (is_thin) draw->mode = DRAW_LINES;
+  draw->count.grouping = (Grouping){is_strip, is_strip ? 1 : 2, is_thin ? 2 : 6};
   give_integer(L, "count", draw->count.number);
   if (draw->count.cell) {
     option_push(L, OPTIONS, "count");
@@ -149,9 +152,8 @@ static int draw_lines(lua_State *L) {
   if (is_strip) give_integer(L, "stripLength", rows.extent[rows.rank - 1] > 0 ? rows.extent[rows.rank - 1] : 1);
 
   // A line thinner than a pixel would break up, so it fades instead.
-  double width = check_width(L);
   draw->tint[3] *= (float)fmin(width, 1);
-  lua_pushnumber(L, fmax(width, 1) / 2);
+  lua_pushnumber(L, width / 2);
   lua_setfield(L, JOB, "radius");
   const Canvas *canvas = bind_check_canvas(L, CANVAS);
   give_vector(L, "halfSize", 2, (double[]){canvas->width / 2.0, canvas->height / 2.0});
@@ -162,7 +164,7 @@ static int draw_lines(lua_State *L) {
   mat4_push(L, figure.camera);
   lua_setfield(L, JOB, "camera");
   memcpy(draw->camera, (float[16]){[0] = 1, [5] = 1, [10] = 1, [15] = 1}, sizeof draw->camera);
-  return finish(L, draw, "lines");
+  return finish(L, draw, is_thin ? "hairlines" : "lines");
 }
 
 static bool holds_matrices(lua_State *L, int index, const ElementType **type) {
@@ -190,11 +192,11 @@ static int64_t give_instances(lua_State *L) {
 
 static double length_of(const double v[3]) { return hypot(hypot(v[0], v[1]), v[2]); }
 
-// Gives the light's direction and the viewer's place, unless `light` is false.
+// Gives the light's direction and what tells the side that is seen, unless `light` is false.
 static bool give_light(lua_State *L, const Figure *figure) {
   bool is_given = option_push(L, OPTIONS, "light");
   if (is_given && !lua_toboolean(L, -1)) return false;
-  double light[3] = {0}, eye[4] = {0};
+  double light[3] = {0};
   if (is_given) scalars_check(L, lua_gettop(L), TYPE_DOUBLE, 3, light, "light");
   // By default it is behind the viewer's left shoulder. A camera's rows point right, up and away.
   for (int row = 0; !is_given && row < 3; row++) {
@@ -207,10 +209,14 @@ static bool give_light(lua_State *L, const Figure *figure) {
   give_vector(L, "light", 3, light);
   // With a light of its own and no camera, a mesh has no viewer, and its normals are taken as they are.
   Mat4 inverse;
-  if ((!is_given || option_push(L, OPTIONS, "camera")) && mat4_inverse(&inverse, &figure->camera)) {
-    for (int k = 0; k < 4; k++) eye[k] = -inverse.m[8 + k];
+  bool has_viewer = (!is_given || option_push(L, OPTIONS, "camera")) && mat4_inverse(&inverse, &figure->camera);
+  if (has_viewer && lua_getfield(L, JOB, "normals") != LUA_TNIL) {
+    give_vector(L, "eye", 4, (double[]){-inverse.m[8], -inverse.m[9], -inverse.m[10], -inverse.m[11]});
+    return true;
   }
-  give_vector(L, "eye", 4, eye);
+  // What to multiply a normal by where the corners run anticlockwise on the canvas, and where they do not.
+  double side = determinant_of(figure->camera.m, 4) < 0 ? 1 : -1;
+  give_vector(L, "sides", 2, (double[]){has_viewer ? side : 1, has_viewer ? -side : 1});
   return true;
 }
 

@@ -129,9 +129,10 @@ typedef struct {
   // the library's -1, -2, ...
   Code user, library;
   Source fragment;
-  bool is_opaque;         // every fragment replaces what is under it, at the depth that its vertex gave
-  const char *version;    // the #version line
-  const char *directives; // #extension and #define lines, which go first. 64-bit integers need none.
+  bool numbers_primitives; // the fragment stage reads gl_PrimitiveID, which starts again with each draw call
+  bool is_opaque;          // every fragment replaces what is under it, at the depth that its vertex gave
+  const char *version;     // the #version line
+  const char *directives;  // #extension and #define lines, which go first. 64-bit integers need none.
   int group_size;
   bool is_independent; // of a PROGRAM_GROUPS: it has no shared memory or barrier, and uses no gl_ variable
   // Of such a one: gh_main is short, turns its loops a hundred times at most, and may run again on the globals it left.

@@ -43,11 +43,13 @@ static void set_state(const Program *program, const Draw *draw) {
   program_enable_attributes(program);
 }
 
-// llvmpipe sorts a whole batch into tiles before it shades any; a small batch of points stays in the cache.
-static void draw_batches(const Draw *draw) {
+// llvmpipe sorts a whole batch into tiles before it shades any. A small one stays in the cache, and is shaded by other
+// threads while this one sorts the next.
+static void draw_batches(const Program *program, const Draw *draw) {
+  static const int corners[DRAW_TRIANGLE_FAN + 1] = {[DRAW_POINTS] = 1, [DRAW_LINES] = 2, [DRAW_TRIANGLES] = 3};
   GLsizei instances = MAX(draw->instances, 1);
-  bool is_split = draw->mode == DRAW_POINTS && instances == 1 && device_tuning()->point_batch;
-  int64_t batch = is_split ? device_tuning()->point_batch : draw->count;
+  int64_t batch = (int64_t)corners[draw->mode] * device_tuning()->draw_batch;
+  if (batch == 0 || instances > 1 || program->numbers_primitives) batch = draw->count;
   for (int64_t first = 0; first < draw->count; first += batch) {
     if (first > 0) glFlush();
     GLsizei count = (GLsizei)MIN(draw->count - first, batch);
@@ -103,7 +105,11 @@ static bool rasterize(Program *program, const Draw *draw) {
   bind_input(draw->indices, GL_ELEMENT_ARRAY_BUFFER);
   bind_input(draw->command, GL_DRAW_INDIRECT_BUFFER);
   if (draw->keeps_depth) glDepthMask(GL_FALSE);
-  (draw->command ? draw_by_command : draw_batches)(draw);
+  if (draw->command) {
+    draw_by_command(draw);
+  } else {
+    draw_batches(program, draw);
+  }
   if (draw->keeps_depth) glDepthMask(GL_TRUE);
   profile_end();
   barrier_note_draw();

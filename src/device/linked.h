@@ -57,6 +57,7 @@ typedef struct Program {
   ProgramKind kind;
   const char *label;
   int group_size, cell_width;
+  bool numbers_primitives;
   bool records_footprints; // see occlusion.c
   int vertex_run_steps;    // up to this many invocations, a run is too short to hand to other threads
   int looping_lanes;       // the real invocations of a group, if they are fewer than its steps; else 0

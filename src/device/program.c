@@ -190,6 +190,7 @@ static bool build(Program *program, const ProgramDesc *desc, const SlotForm *for
     return lay_out_values(program);
   }
   choose_geometry(program, desc);
+  program->numbers_primitives = desc->numbers_primitives;
   program->records_footprints = desc->is_opaque && !source_can_fault(&desc->fragment) &&
                                 device_tuning()->sifts_points && program->slot_count < device_info()->texture_units;
   return lay_out_values(program) && slots_route(program) && compile(program, desc);

@@ -254,6 +254,7 @@ void emit_program(Translator *t) {
   ProgramDesc *desc = &t->out->desc;
   const Stage *first = &t->stages[0];
   desc->kind = first->kind == STAGE_COMPUTE ? PROGRAM_CELLS : PROGRAM_DRAW;
+  desc->numbers_primitives = t->numbers_primitives;
   desc->is_opaque = draws_opaque_points(t);
   desc->label = t->listing->label;
   desc->directives = format_text(t, "%s", must(t, text_string(&t->directives)));

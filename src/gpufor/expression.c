@@ -156,6 +156,7 @@ static Expression use_builtin(Translator *t, Token *name) {
   if (word_in(name->text, " gl_VertexID gl_InstanceID ")) value.type = int_type;
   if (word_in(name->text, " gl_Position gl_FragCoord gl_FragColor ")) value.type = (Type){BASE_FLOAT, 4};
   if (is(name, "gl_PointCoord")) value.type = (Type){BASE_FLOAT, 2};
+  t->numbers_primitives |= word_in(name->text, " gl_PrimitiveID ");
   t->may_keep_pixels |= word_in(name->text, " gl_FragDepth gl_PrimitiveID gl_SampleMask gl_ClipDistance ");
   t->sets_position |= is(name, "gl_Position");
   if (is(name, "gl_Position")) find_camera(t, name);

@@ -147,6 +147,7 @@ typedef struct {
   bool sets_position, sets_frag_color;
   const char *camera;                       // the argument in `gl_Position = camera * ...`, or NULL
   bool may_be_translucent, may_keep_pixels; // by a fragment's alpha; by discard or its own depth
+  bool numbers_primitives;
   Subscript *subscripts, **last_subscript;
   Flow *flows, **last_flow;
 

@@ -37,6 +37,16 @@ describe("drawing", function()
     end
   end)
 
+  it("numbers the primitives of a long draw through to its end", function()
+    local points = graphic({
+      drawMode = "POINTS",
+      vertex = "gl_Position = vec4(-0.75, 0.5, 0.0, 1.0) + place[]; gl_PointSize = 1.0;",
+      fragment = "return vec4(gl_PrimitiveID == 19999, 0, 0, 1);",
+    })
+    gpufor(canvas, { ["float4*attr place"] = gpu.zeros(20000, "float4") }, points):processGraphic("place")
+    assert.same({ "r...", "...." }, letters(canvas))
+  end)
+
   it("draws points that a kernel has moved", function()
     local chain = gpufor(
       canvas,

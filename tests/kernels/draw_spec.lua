@@ -171,6 +171,17 @@ describe("canvas:draw", function()
     assert.same(art(drawn(3, corner, white)), art(drawn(3, corner, white, { indices = gpu.buffer(list, "uint") })))
   end)
 
+  it("draws very many triangles and lines, each whole and in order", function()
+    for mode, corners in pairs({ triangles = { { 0, 0 }, { 1.2, 0 }, { 0, 1.2 } }, lines = { { 0, 0.5 }, { 1, 0.5 } } }) do
+      local canvas, each = pixels.canvas(128), #corners
+      canvas:draw(2 * 128 * 128 * each, function(i)
+        local item, corner = (i - 1) // each, corners[(i - 1) % each + 1]
+        return gpu.vec2(item % 128 + corner[1], item // 128 % 128 + corner[2]) / 64 - 1, item // (128 * 128)
+      end, function(round) return round end, { mode = mode })
+      assert.equal(128 * 128, gpu.sum(canvas:read()).r)
+    end
+  end)
+
   it("draws instances, through a camera", function()
     local function vertex(i, instance) return (square[i] + 1) / 2 + vec2(2 * instance - 2, 0), instance end
     local options = { mode = "triangle_strip", instances = 3, camera = gpu.mat4.ortho(0, 8, 0, 8) }

@@ -56,6 +56,25 @@ describe("canvas:lines", function()
     assert.equal(".#####..", art(back)[4])
   end)
 
+  it("leaves no gap in a thin curve of tiny segments, or along any edge", function()
+    local canvas = pixels.canvas(101, 67)
+    canvas:lines(
+      gpu.map(20001, function(i) return gpu.vec2(i / 10000 - 1, 0.9 * math.sin(i / 1500)) end),
+      { strip = true }
+    )
+    local picture = canvas:read()
+    assert.is_true(gpu.min(gpu.sum(picture.shape, function(y, x) return picture[y][x].r end, { axis = 1 })) > 0)
+    assert.is_true(
+      gpu.min(gpu.sum(picture.shape, function(y, x) return picture[y][x].r end, { axis = 2 }):slice(5, 63)) > 0
+    )
+    for _, camera in ipairs({ gpu.mat4.ortho(0, 101, 67, 0), gpu.mat4.ortho(0, 101, 0, 67) }) do
+      canvas:clear(0, 0, 0)
+      local edges = { { 0, 0 }, { 101, 0 }, { 0, 66 }, { 101, 66 }, { 0, 0 }, { 0, 67 }, { 100, 67 }, { 100, 0 } }
+      canvas:lines(edges, { camera = camera })
+      assert.equal(2 * 101 + 2 * 65, lit(canvas))
+    end
+  end)
+
   it("follows indices, and takes each row as a strip", function()
     local strip = art(lines(corner, { strip = true }))
     assert.same(strip, art(lines({ corner[3], corner[1], corner[2] }, { indices = { 2, 3, 1 }, strip = true })))
@@ -131,6 +150,18 @@ describe("canvas:mesh", function()
     local tilted = support.list(4, function() return { 0, 6, 8 } end)
     expect(mesh(square, { indices = both, normals = tilted, light = { 0, 1, 0 } }), 3, 3, { 0.72 })
     expect(mesh(square, { indices = both, light = false, color = { 0.5, 1, 0 } }), 3, 3, { 0.5, 1, 0 })
+  end)
+
+  it("lights both sides alike up to the outline, through a mirror too", function()
+    -- The normal along this ridge is almost at right angles to the eye, though the near face is in sight.
+    local ridge =
+      { { { -1, -1, -4 }, { 1, -1, -4 } }, { { -1, 0, 0 }, { 1, 0, 0 } }, { { -1, -1.2, 4 }, { 1, -1.2, 4 } } }
+    local turned = { ridge[3], ridge[2], ridge[1] }
+    for _, camera in ipairs({ front, front * gpu.mat4.scale(-1, 1, 1), gpu.mat4.scale(1, 1, 0.2) }) do
+      for _, rows in ipairs({ ridge, turned }) do
+        expect(mesh(rows, { camera = camera, light = { 0, 1, 0 } }, 32), 17, 16, { 1 }, 0.02)
+      end
+    end
   end)
 
   it("works out smooth normals, or flat ones", function()

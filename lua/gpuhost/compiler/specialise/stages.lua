@@ -210,7 +210,7 @@ local function vertexRoutine(state, vertex, fragment, isIndexed)
     end
   )
   yieldVector(state, "lua_position", "the position", 2, position, node)
-  for order, parameter in ipairs(fragment.definition[1]) do
+  for order, parameter in ipairs({ table.unpack(fragment.definition[1], fragment.call.chunk and 2 or 1) }) do
     local isRest = parameter.tag == "Dots"
     if not (isRest or results[order + 1]) then
       local format = "the parameter '%s' gets no value: the vertex function at %s returns %d after its position"
@@ -230,6 +230,11 @@ local function fragmentRoutine(state, fragment, receivers)
   b:effect("begin", nil, nil, b:floating("place", int, { name = "pixel", count = program.host:constant(0x7FFFFFFF) }))
   for position, receive in ipairs(receivers) do
     arguments[position] = receive()
+  end
+  -- gpuhost's own functions are told first whether the triangle's corners run anticlockwise on the canvas.
+  if fragment.call.chunk then
+    local info = { holder = { element = state.request.types.bool }, name = "gl_FrontFacing" }
+    table.insert(arguments, 1, values.of(b:floating("parameter", types.bool, info)))
   end
   local results, node = state:call(fragment.callee, arguments, fragment.call), sourceOf(fragment, 1)
   local color = results[1] or values.none(state, node)
