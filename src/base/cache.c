@@ -2,23 +2,13 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 static Cache *caches;
 
-static uint64_t hash_bytes(const char *bytes, size_t length) {
-  uint64_t hash = length;
-  for (size_t i = 0; i + 8 <= length; i += 8) {
-    uint64_t word;
-    memcpy(&word, bytes + i, 8);
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-    hash ^= hash >> 29;
-  }
-  return hash;
-}
-
 void *cache_find(Cache *cache, const void *key, size_t key_bytes) {
-  uint64_t hash = hash_bytes(key, key_bytes);
+  uint64_t hash = hash_bytes(0, key, key_bytes);
   for (CacheEntry *entry = cache->entries; entry < cache->entries + cache->count; entry++) {
     if (entry->hash == hash && entry->key_bytes == key_bytes && memcmp(entry->key, key, key_bytes) == 0) {
       entry->used_at = ++cache->clock;
@@ -49,7 +39,7 @@ bool cache_add(Cache *cache, const void *key, size_t key_bytes, void *value) {
     cache->next = caches;
     caches = cache;
   }
-  *vacate(cache) = (CacheEntry){hash_bytes(key, key_bytes), ++cache->clock, copy, value, key_bytes};
+  *vacate(cache) = (CacheEntry){hash_bytes(0, key, key_bytes), ++cache->clock, copy, value, key_bytes};
   return true;
 }
 

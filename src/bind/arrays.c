@@ -130,7 +130,7 @@ static int filter(lua_State *L) {
   bind_expect_bytes(L, (int64_t)buffer_bytes(source));
   const UserCode *test = kernel_functions_compile(
       L, &(FunctionRequest){2, "filter_keeps", TYPE_BOOL, {source->type, TYPE_INT}, .may_draw = true}, 1);
-  BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
+  BufferBox *box = bind_push_box(L);
   box->buffer = filter_buffer(source, test);
   bind_ensure(L, box->buffer);
   return 1;

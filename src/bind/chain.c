@@ -124,7 +124,7 @@ static int fill_argument(lua_State *L) {
 static int get_argument(lua_State *L) {
   Chain *chain = check_chain(L, 1);
   // The handle is made first: making it may run finalisers, which may replace the buffer.
-  BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
+  BufferBox *box = bind_push_box(L);
   box->buffer = buffer_retain(check_contents(L, chain, check_array(L, chain, 2)));
   return 1;
 }

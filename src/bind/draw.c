@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "bind/canvas.h"
 #include "bind/drawing.h"
 #include "bind/kernel_options.h"
@@ -10,7 +11,6 @@
 #include "kernel/cache.h"
 #include "kernel/kernel.h"
 #include "kernel/plan.h"
-#include "kernel/signature.h"
 #include "kernel/slots.h"
 #include "values/buffer.h"
 #include "values/list.h"

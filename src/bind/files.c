@@ -29,7 +29,7 @@ static Contents *push_contents(lua_State *L) {
 }
 
 static void push_loaded(lua_State *L, Buffer *buffer) {
-  BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
+  BufferBox *box = bind_push_box(L);
   box->buffer = buffer_retain(buffer);
   bind_ensure(L, buffer_flush(buffer));
 }

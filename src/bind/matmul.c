@@ -167,8 +167,7 @@ static Buffer *push_transposed(lua_State *L, Buffer *source) {
   strides[last - 1] = 1;
   strides[last] = shape.extent[last - 1] = source->shape.extent[last];
   shape.extent[last] = source->shape.extent[last - 1];
-  Buffer *copy = bind_push_new_buffer(L, source->type, shape);
-  lua_toclose(L, -1);
+  Buffer *copy = bind_push_scratch(L, source->type, shape);
   bind_ensure(L,
               shape.rank == 2 ? transpose_buffer(copy, source) : rearrange_buffer(copy, source, strides, "gpu.matmul"));
   return copy;

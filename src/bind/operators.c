@@ -2,12 +2,12 @@
 
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "bind/map.h"
 #include "bind/openers.h"
 #include "kernel/cache.h"
 #include "kernel/inputs.h"
-#include "kernel/signature.h"
 #include "values/buffer.h"
 #include "values/loader.h"
 #include "values/matrix.h"

@@ -188,7 +188,7 @@ static bool reduce_more(lua_State *L, const KernelCall *call, int64_t *first, in
   Kernel *kernel = call->kernel;
   const ElementType *type = kernel->results[0];
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
+  BufferBox *box = bind_push_box(L);
   int value = lua_gettop(L) + 1, trials = 0;
   lua_toclose(L, -1);
   KernelCode code = kernel_code(L, call);

@@ -84,7 +84,7 @@ static void exchange_one(lua_State *L, Buffer *buffer) {
 // Puts the whole in the place of the part.
 static void gather_one(lua_State *L, Buffer *part) {
   bind_expect_bytes(L, (int64_t)buffer_bytes(part) * world.size);
-  BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
+  BufferBox *box = bind_push_box(L);
   box->buffer = world_gather(part);
   bind_ensure(L, box->buffer);
   lua_replace(L, SUBJECT);

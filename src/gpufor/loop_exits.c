@@ -7,17 +7,11 @@
 
 #include "base/text.h"
 #include "device/device.h"
+#include "gpufor/cursor.h"
 #include "gpufor/passage.h"
 #include "gpufor/words.h"
 
 enum { NAME_SLOTS = 8192, BRACE_SLOTS = 256, LONGEST_KNOWN_WORD = 15 };
-
-// A word or a sign. Its length is 0 at the end of the text, and the end of a macro is the sign '\n'.
-typedef struct {
-  const char *at;
-  size_t length;
-  bool in_macro;
-} Cursor;
 
 typedef struct {
   const char *never, *copied; // the text before `copied` is in `out`
@@ -32,33 +26,6 @@ typedef struct {
   Cursor open, semicolons[2], close;
   int semicolon_count;
 } Header;
-
-static bool is_at(Cursor c, const char *text) { return c.length == strlen(text) && strncmp(c.at, text, c.length) == 0; }
-
-static const char *line_end(const char *at) {
-  while (*at && *at != '\n') at += strncmp(at, "\\\n", 2) == 0 ? 2 : 1;
-  return at;
-}
-
-// Of the directives, only #define is read: it comes as the word "define".
-static Cursor next(Cursor c) {
-  c.in_macro &= !is_at(c, "\n");
-  for (c.at += c.length;;) {
-    c.at += strspn(c.at, c.in_macro ? " \t\v\f" : " \t\v\f\n");
-    bool is_directive = *c.at == '#' && !c.in_macro;
-    if (strncmp(c.at, "\\\n", 2) == 0) {
-      c.at += 2;
-    } else if (is_directive && strncmp(c.at + 1 + strspn(c.at + 1, " \t"), "define", 6) == 0) {
-      c.at++;
-      c.in_macro = true;
-    } else if (is_directive || strncmp(c.at, "//", 2) == 0) {
-      c.at = line_end(c.at);
-    } else {
-      c.length = *c.at ? MAX(word_length(c.at), 1) : 0;
-      return c;
-    }
-  }
-}
 
 static bool is_end(Cursor c) { return !c.length || is_at(c, "\n"); }
 
@@ -76,10 +43,10 @@ static bool is_pure_function(Cursor name) {
 
 // Whether the text up to `end` assigns nothing and reads no memory, so that working it out again gives the same.
 static bool is_plain(Rewriter *r, Cursor c, const char *end) {
-  for (; c.at < end; c = next(c)) {
-    Cursor after = next(c);
+  for (; c.at < end; c = cursor_next(c)) {
+    Cursor after = cursor_next(c);
     if (word_length(c.at)) {
-      bool is_measured = is_at(after, ".") && is_at(next(after), "length");
+      bool is_measured = is_at(after, ".") && is_at(cursor_next(after), "length");
       if ((*may_load(r, c) && !is_measured) || (is_at(after, "(") && !is_pure_function(c))) return false;
     } else if (c.at[1] == '=' && strchr("<>=!", *c.at)) {
       c = after;
@@ -92,10 +59,10 @@ static bool is_plain(Rewriter *r, Cursor c, const char *end) {
 
 // Whether the loop's own test is a safe way out already, as in `i < n; i++`: it is plain, and cannot be always true.
 static bool counts(Rewriter *r, const Header *header) {
-  Cursor counter = next(header->semicolons[0]), stepped = next(header->semicolons[1]);
-  while (stepped.at < header->close.at && !word_length(stepped.at)) stepped = next(stepped);
+  Cursor counter = cursor_next(header->semicolons[0]), stepped = cursor_next(header->semicolons[1]);
+  while (stepped.at < header->close.at && !word_length(stepped.at)) stepped = cursor_next(stepped);
   const char *end = header->semicolons[1].at;
-  bool may_be_unsigned = !is_at(next(header->open), "int");
+  bool may_be_unsigned = !is_at(cursor_next(header->open), "int");
   if (may_be_unsigned && memmem(counter.at, (size_t)(end - counter.at), ">=", 2)) return false;
   return !counter.in_macro && counter.length == stepped.length && !strncmp(counter.at, stepped.at, counter.length) &&
          is_plain(r, counter, end);
@@ -104,7 +71,7 @@ static bool counts(Rewriter *r, const Header *header) {
 static Header read_header(Cursor open) {
   Header header = {open, .close = open};
   for (int depth = 1; depth > 0 && !is_end(header.close);) {
-    header.close = next(header.close);
+    header.close = cursor_next(header.close);
     depth += is_at(header.close, "(") - is_at(header.close, ")");
     if (is_at(header.close, ";") && header.semicolon_count < 2)
       header.semicolons[header.semicolon_count++] = header.close;
@@ -119,8 +86,8 @@ static void copy_through(Rewriter *r, Cursor last) {
 
 // The condition, which lies between `before` and `after`, moves into the body, behind the false way out.
 static bool move_condition(Rewriter *r, Cursor before, Cursor after, Cursor close) {
-  Cursor first = next(before);
-  if (word_length(first.at) && word_length(next(first).at)) return false;
+  Cursor first = cursor_next(before);
+  if (word_length(first.at) && word_length(cursor_next(first).at)) return false;
   copy_through(r, before);
   text_printf(&r->out, "!(%s)", r->never);
   r->copied = after.at;
@@ -132,7 +99,7 @@ static bool move_condition(Rewriter *r, Cursor before, Cursor after, Cursor clos
 }
 
 static bool ends_a_do(Rewriter *r, Cursor previous, Cursor close) {
-  Cursor after = next(close);
+  Cursor after = cursor_next(close);
   int *open_dos = &r->open_dos[r->braces % BRACE_SLOTS];
   bool may_end = is_at(after, ";") || is_end(after);
   if (!may_end || is_at(previous, "do")) return false;
@@ -144,25 +111,25 @@ static bool ends_a_do(Rewriter *r, Cursor previous, Cursor close) {
 // Moves `c` from the keyword to the end of the loop's header.
 static bool rewrite_loop(Rewriter *r, Cursor previous, Cursor *c) {
   bool is_for = is_at(*c, "for");
-  Header header = read_header(next(*c));
+  Header header = read_header(cursor_next(*c));
   *c = header.close;
   if (is_end(header.close)) return !header.close.in_macro;
   if (!is_for)
     return ends_a_do(r, previous, header.close) || move_condition(r, header.open, header.close, header.close);
   // With no macro in it, a header that lacks its semicolons is for the driver to refuse.
-  if (header.semicolon_count < 2) return !c->in_macro && is_plain(r, next(header.open), header.close.at);
+  if (header.semicolon_count < 2) return !c->in_macro && is_plain(r, cursor_next(header.open), header.close.at);
   return counts(r, &header) || move_condition(r, header.semicolons[0], header.semicolons[1], header.close);
 }
 
 static void note_macro(Rewriter *r, Cursor name) {
   const char *end = line_end(name.at);
-  *may_load(r, name) |= memchr(name.at, ';', (size_t)(end - name.at)) || !is_plain(r, next(name), end);
+  *may_load(r, name) |= memchr(name.at, ';', (size_t)(end - name.at)) || !is_plain(r, cursor_next(name), end);
 }
 
 // Returns the loop that it cannot rewrite, or NULL.
 static const char *rewrite(Rewriter *r) {
   bool in_buffer_block = false;
-  for (Cursor previous = {r->copied}, c = next(previous); c.length; previous = c, c = next(c)) {
+  for (Cursor previous = {r->copied}, c = cursor_next(previous); c.length; previous = c, c = cursor_next(c)) {
     const char *start = c.at;
     r->braces += (unsigned)(is_at(c, "{") - is_at(c, "}"));
     in_buffer_block = is_at(c, "buffer") || (in_buffer_block && !is_at(c, "}"));
@@ -172,7 +139,7 @@ static const char *rewrite(Rewriter *r) {
       r->open_dos[r->braces % BRACE_SLOTS]++;
       copy_through(r, c);
       text_printf(&r->out, " if (%s) break; else ", r->never);
-    } else if ((is_at(c, "for") || is_at(c, "while")) && is_at(next(c), "(") && !rewrite_loop(r, previous, &c)) {
+    } else if ((is_at(c, "for") || is_at(c, "while")) && is_at(cursor_next(c), "(") && !rewrite_loop(r, previous, &c)) {
       return start;
     }
   }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "device/device.h"
+#include "gpufor/cursor.h"
 #include "gpufor/passage.h"
 #include "gpufor/words.h"
 
@@ -18,8 +19,7 @@ enum { MAX_DEPTH = 72, MAX_RECURSION = 2000, FUNCTION_SLOTS = 4096 };
 typedef enum { IN_FUNCTION, IN_LOOP, IN_SWITCH } Place;
 
 typedef struct {
-  const char *at; // the current word or sign
-  size_t length;
+  Cursor c;
   const char *too_deep_at;
   int deepest, recursion;
   int escapes;                       // jumps seen so far that leave more than their own loop or switch
@@ -27,27 +27,19 @@ typedef struct {
 } Scanner;
 
 static void advance(Scanner *s) {
-  for (s->at += s->length;;) {
-    s->at += strspn(s->at, " \t\v\f\n");
-    if (*s->at != '#' && strncmp(s->at, "//", 2) != 0) break;
-    while (*s->at && *s->at != '\n') s->at += strncmp(s->at, "\\\n", 2) == 0 ? 2 : 1;
-  }
-  s->length = *s->at ? MAX(word_length(s->at), 1) : 0;
-}
-
-static bool is_at(const Scanner *s, const char *text) {
-  return s->length == strlen(text) && strncmp(s->at, text, s->length) == 0;
+  s->c = cursor_next(s->c);
+  while (s->c.in_macro && s->c.length) s->c = cursor_next(s->c);
 }
 
 static bool accept(Scanner *s, const char *text) {
-  if (!is_at(s, text)) return false;
+  if (!is_at(s->c, text)) return false;
   advance(s);
   return true;
 }
 
 static uint8_t *function_named(Scanner *s) {
   uint32_t hash = 0;
-  for (size_t i = 0; i < s->length; i++) hash = hash * 131 + (unsigned char)s->at[i];
+  for (size_t i = 0; i < s->c.length; i++) hash = hash * 131 + (unsigned char)s->c.at[i];
   return &s->functions[hash % FUNCTION_SLOTS];
 }
 
@@ -55,19 +47,19 @@ static uint8_t *function_named(Scanner *s) {
 static void reach(Scanner *s, int depth) {
   s->deepest = MAX(s->deepest, depth);
   if (s->too_deep_at || (depth <= MAX_DEPTH && s->recursion <= MAX_RECURSION)) return;
-  s->too_deep_at = s->at;
-  s->at += strlen(s->at);
-  s->length = 0;
+  s->too_deep_at = s->c.at;
+  s->c.at += strlen(s->c.at);
+  s->c.length = 0;
 }
 
 // Reads past the first of the signs in `ends` that is outside brackets.
 static void scan_expression(Scanner *s, int depth, const char *ends) {
   s->recursion++;
-  for (int choices = 0, is_lazy = 0; s->length;) {
-    char sign = *s->at;
+  for (int choices = 0, is_lazy = 0; s->c.length;) {
+    char sign = *s->c.at;
     choices = sign == ',' || sign == ';' ? 0 : choices + (sign == '?');
-    is_lazy |= (sign == '&' || sign == '|') && s->at[1] == sign;
-    bool is_call = word_length(s->at) && s->at[s->length + strspn(s->at + s->length, " \t\n")] == '(';
+    is_lazy |= (sign == '&' || sign == '|') && s->c.at[1] == sign;
+    bool is_call = word_length(s->c.at) && s->c.at[s->c.length + strspn(s->c.at + s->c.length, " \t\n")] == '(';
     reach(s, depth + choices + is_lazy + (is_call ? *function_named(s) : 0));
     advance(s);
     if (strchr(ends, sign)) break;
@@ -85,7 +77,7 @@ static int scan_statement(Scanner *s, int depth, Place place);
 
 static int scan_block(Scanner *s, int depth, Place place) {
   int following = 0;
-  while (s->length && !accept(s, "}")) {
+  while (s->c.length && !accept(s, "}")) {
     int after = scan_statement(s, MAX(depth, following), place);
     following = MAX(following, after);
   }
@@ -106,9 +98,9 @@ static int scan_loop(Scanner *s, int depth, Place place, Place inside) {
 }
 
 static int scan_simple(Scanner *s, int depth, Place place) {
-  bool returns = is_at(s, "return"), continues = is_at(s, "continue"), breaks = is_at(s, "break");
+  bool returns = is_at(s->c, "return"), continues = is_at(s->c, "continue"), breaks = is_at(s->c, "break");
   s->escapes += returns || (continues && place == IN_SWITCH);
-  scan_expression(s, depth, is_at(s, "case") || is_at(s, "default") ? ":" : ";");
+  scan_expression(s, depth, is_at(s->c, "case") || is_at(s->c, "default") ? ":" : ";");
   bool nests = continues || ((returns || breaks) && place != IN_LOOP);
   return nests ? depth + (place == IN_SWITCH) : 0;
 }
@@ -126,12 +118,12 @@ static int scan_statement(Scanner *s, int depth, Place place) {
 }
 
 static void scan_functions(Scanner *s) {
-  for (advance(s); s->length;) {
+  for (advance(s); s->c.length;) {
     uint8_t *function = function_named(s);
     advance(s);
-    if (!is_at(s, "(")) continue;
+    if (!is_at(s->c, "(")) continue;
     scan_parentheses(s, 1);
-    if (!is_at(s, "{")) continue;
+    if (!is_at(s->c, "{")) continue;
     s->deepest = 1;
     scan_statement(s, 1, IN_FUNCTION);
     *function = (uint8_t)MAX(*function, s->deepest - 1);
@@ -141,7 +133,7 @@ static void scan_functions(Scanner *s) {
 bool nesting_check(const Source *source, const char *label) {
   if (!device_open()) return false;
   if (!source->text || !device_info()->software) return true;
-  Scanner s = {source->text};
+  Scanner s = {.c.at = source->text};
   scan_functions(&s);
   if (!s.too_deep_at) return true;
   return fail("%s: conditions are nested too deeply here: llvmpipe's limit is %d levels. Each else-if, ?:, case, "

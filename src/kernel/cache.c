@@ -1,11 +1,11 @@
 #include "kernel/cache.h"
 
+#include "base/hash.h"
 #include "device/device.h"
 #include "kernel/host.h"
 #include "kernel/inputs.h"
 #include "kernel/plan.h"
 #include "kernel/request.h"
-#include "kernel/signature.h"
 #include "values/loader.h"
 
 // The registry holds two tables from a call's key to its list of kernels, most recently used first. When the young one

@@ -3,8 +3,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "kernel/cache.h"
-#include "kernel/signature.h"
 #include "kernel/slots.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "kernel/inputs.h"
 
+#include "base/hash.h"
 #include "device/device.h"
 #include "kernel/lists.h"
 #include "kernel/signature.h"

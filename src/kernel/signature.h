@@ -1,16 +1,8 @@
-// Hashes by which a call finds its translation.
+// The hash by which a call finds the translation of its function.
 #pragma once
 
 #include <lua.h>
-#include <stddef.h>
 #include <stdint.h>
-
-static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-  return (hash ^ (hash >> 32)) * 0xD6E8FEB86659FD93U + 1;
-}
-
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length);
 
 // A loop makes a new closure at each turn, so a Lua function is known by its bytecode and where it was written.
 uint64_t function_signature(lua_State *L, int index);

@@ -10,15 +10,8 @@
 #include "values/seed.h"
 #include "values/vector.h"
 
-static Buffer *push_scratch(lua_State *L, const ElementType *type, Shape shape) {
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
-  Buffer *buffer = bind_push_new_buffer(L, type, shape);
-  lua_toclose(L, -1);
-  return buffer;
-}
-
 static Buffer *push_zeros(lua_State *L, int64_t words) {
-  Buffer *buffer = push_scratch(L, TYPE_INT, shape_flat(words));
+  Buffer *buffer = bind_push_scratch(L, TYPE_INT, shape_flat(words));
   bind_ensure(L, buffer_fill(buffer, &(int32_t){0}));
   return buffer;
 }
@@ -26,7 +19,7 @@ static Buffer *push_zeros(lua_State *L, int64_t words) {
 static void upload_list(lua_State *L, KernelCall *call, int position) {
   const Input *input = &call->kernel->inputs[position];
   Captured *list = &call->captured[position];
-  list->buffer = push_scratch(L, input->type, list->shape);
+  list->buffer = bind_push_scratch(L, input->type, list->shape);
   void *data = buffer_stage(list->buffer, 0, list->buffer->size);
   bind_ensure(L, data);
   if (list->buffer->size > 0) list_store(L, call->anchor + 1 + position, input->type, list->shape, data, input->label);

@@ -85,9 +85,11 @@ void bind_expect_bytes(lua_State *L, int64_t bytes) {
   kept_count = device_counters.live_buffers;
 }
 
+BufferBox *bind_push_box(lua_State *L) { return class_new(L, &buffer_class, sizeof(BufferBox), 1); }
+
 Buffer *bind_push_new_buffer(lua_State *L, const ElementType *type, Shape shape) {
   bind_expect_bytes(L, MIN(shape_size(shape), BUFFER_MAX_ELEMENTS) * type->bytes);
-  BufferBox *box = class_new(L, &buffer_class, sizeof *box, 1);
+  BufferBox *box = bind_push_box(L);
   box->buffer = buffer_create(type, shape);
   if (!box->buffer) {
     lua_gc(L, LUA_GCCOLLECT);
@@ -95,6 +97,13 @@ Buffer *bind_push_new_buffer(lua_State *L, const ElementType *type, Shape shape)
   }
   bind_ensure(L, box->buffer);
   return box->buffer;
+}
+
+Buffer *bind_push_scratch(lua_State *L, const ElementType *type, Shape shape) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  Buffer *buffer = bind_push_new_buffer(L, type, shape);
+  lua_toclose(L, -1);
+  return buffer;
 }
 
 static void *stage_all(lua_State *L, Buffer *buffer) {

@@ -34,8 +34,12 @@ void bind_write_back(lua_State *L, int index);
 // Replaces a row on the stack with its copy.
 void bind_replace_row(lua_State *L, int index);
 
+// Pushes a box for the caller to fill.
+BufferBox *bind_push_box(lua_State *L);
 // Pushes a new buffer with undefined contents, first collecting dropped ones if they may be holding much memory.
 Buffer *bind_push_new_buffer(lua_State *L, const ElementType *type, Shape shape);
+// The same, but it is released when the binding returns.
+Buffer *bind_push_scratch(lua_State *L, const ElementType *type, Shape shape);
 // Pushes a new buffer that holds a copy of a list, a packed string or a buffer. `what` names it in messages.
 // With no `type` a buffer keeps its own, and other data becomes float, or else its list_number_type.
 Buffer *bind_push_buffer_from(lua_State *L, int index, const ElementType *type, const char *what);
