@@ -23,6 +23,7 @@ void bind_open_random(lua_State *L);
 void bind_open_assert_close(lua_State *L);
 void bind_open_checking(lua_State *L);
 void bind_open_matmul(lua_State *L);
+void bind_open_tiles(lua_State *L);
 void bind_open_arrays(lua_State *L);
 void bind_open_pictures(lua_State *L);
 void bind_open_window(lua_State *L);

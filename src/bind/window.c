@@ -9,6 +9,7 @@
 #include "bind/window_files.h"
 #include "bind/window_frames.h"
 #include "bind/window_panel.h"
+#include "frames/orbit.h"
 #include "values/list.h"
 #include "values/loader.h"
 #include "values/matrix.h"
@@ -110,29 +111,23 @@ static double option_number(lua_State *L, const char *name, double fallback) {
 }
 
 static int orbit(lua_State *L) {
-  static const double radians_per_height = M_PI, zoom_per_notch = 0.9, steepest = M_PI / 2 - 0.01;
   WindowBox *self = class_check(L, 1, &window_class);
   const Canvas *canvas = bind_check_canvas(L, 1);
   options_check(L, 2, (const char *[]){"distance", "target", "yaw", "pitch", "fov", "near", "far", NULL});
   lua_settop(L, 2);
+  Orbit view = {.distance = option_number(L, "distance", 3)};
+  if (view.distance <= 0) bind_error(L, "distance must be above 0, got %g", view.distance);
+  if (option_push(L, 2, "target")) scalars_check(L, lua_gettop(L), TYPE_DOUBLE, 3, view.target, "target");
+  view.yaw = option_number(L, "yaw", 0);
+  view.pitch = option_number(L, "pitch", 0);
+  view.fov = option_number(L, "fov", M_PI / 4);
+  view.near = option_number(L, "near", NAN);
+  view.far = option_number(L, "far", NAN);
+  view.aspect = (double)canvas->width / canvas->height;
   WindowState state = current_state(self);
-  double target[3] = {0}, distance = option_number(L, "distance", 3);
-  if (distance <= 0) bind_error(L, "distance must be above 0, got %g", distance);
-  if (option_push(L, 2, "target")) scalars_check(L, lua_gettop(L), TYPE_DOUBLE, 3, target, "target");
-  double zoomed = distance * pow(zoom_per_notch, fmin(fmax(state.scroll, -100), 100));
-  double yaw = option_number(L, "yaw", 0) - state.drag_x * radians_per_height;
-  // Dragging past a pole is forgotten, so that dragging back answers at once.
-  double tilt = (state.drag_y - self->screen.spent_drag) * radians_per_height + option_number(L, "pitch", 0);
-  double pitch = fmin(fmax(tilt, -steepest), steepest);
-  if (state.down[KEY_MOUSE_LEFT]) self->screen.spent_drag += (tilt - pitch) / radians_per_height;
-  double eye[] = {target[0] + zoomed * cos(pitch) * sin(yaw), target[1] + zoomed * sin(pitch),
-                  target[2] + zoomed * cos(pitch) * cos(yaw)};
-  double fov = option_number(L, "fov", M_PI / 4), near = option_number(L, "near", zoomed / 100);
-  double far = option_number(L, "far", 100 * fmax(distance, zoomed));
-  Mat4 projection, view;
-  bind_ensure(L, mat4_perspective(&projection, fov, (double)canvas->width / canvas->height, near, far) &&
-                     mat4_look_at(&view, eye, target, (double[]){0, 1, 0}));
-  mat4_push(L, mat4_multiply(&projection, &view));
+  Mat4 camera;
+  bind_ensure(L, orbit_camera(&view, &state, &self->screen.spent_drag, &camera));
+  mat4_push(L, camera);
   return 1;
 }
 

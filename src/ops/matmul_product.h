@@ -15,3 +15,7 @@ typedef struct {
   const Tile *tile;
   int64_t window; // the most elements of a matrix that one dispatch sees
 } Product;
+
+// Sets the product's sizes and the result's shape from a and b. A vector is a row on the left and a column on the
+// right, and that axis is left out of the result.
+bool product_measure(Product *product, Shape *result);
