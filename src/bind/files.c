@@ -60,7 +60,9 @@ static SaveOptions check_save_options(lua_State *L, int index) {
   options_check(L, index, (const char *[]){"flip", "complex", "bits", NULL});
   int64_t bits = option_count(L, index, "bits", 8);
   if (bits != 8 && bits != 16) bind_error(L, "bits must be 8 or 16, got %lld", (long long)bits);
-  return (SaveOptions){option_boolean(L, index, "flip", false), option_boolean(L, index, "complex", false), bits == 16};
+  return (SaveOptions){.flip = option_boolean(L, index, "flip", false),
+                       .as_complex = option_boolean(L, index, "complex", false),
+                       .sixteen_bits = bits == 16};
 }
 
 static int save_buffer(lua_State *L) {

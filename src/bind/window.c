@@ -31,7 +31,8 @@ static void open_screen(lua_State *L, Screen *screen, int heir_of, const char *t
   }
   if (old) window_shut(L, heir_of);
   if (!screen->window)
-    screen->window = window_open(&(WindowDesc){screen->width, screen->height, title, screen->resizable});
+    screen->window = window_open(&(WindowDesc){
+        .width = screen->width, .height = screen->height, .title = title, .resizable = screen->resizable});
   bind_ensure(L, screen->window);
 }
 

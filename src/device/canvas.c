@@ -175,7 +175,8 @@ bool canvas_read(Canvas *canvas, Buffer *picture) {
   };
   static Program *program;
   if (!program) {
-    Code code = {{embedded_text("shaders/canvas_read.glsl")}, slots, COUNT_OF(slots)};
+    Code code = {
+        .source.text = embedded_text("shaders/canvas_read.glsl"), .slots = slots, .slot_count = COUNT_OF(slots)};
     program = program_create(&(ProgramDesc){.label = "canvas:read", .library = code});
   }
   Buffer *pixels = program ? buffer_create(TYPE_UINT, picture->shape) : NULL;

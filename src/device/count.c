@@ -12,7 +12,9 @@
 enum { COUNT, INSTANCES, COMMAND, NUMBERS, HAS_CELL, GROUPING };
 enum { COMMAND_WORDS = 5 };
 
-static Grouping grouping_of(const Count *count) { return count->grouping.step ? count->grouping : (Grouping){0, 1, 1}; }
+static Grouping grouping_of(const Count *count) {
+  return count->grouping.step ? count->grouping : (Grouping){.step = 1, .vertices = 1};
+}
 
 int64_t count_vertices(const Count *count) {
   Grouping grouping = grouping_of(count);
@@ -32,9 +34,12 @@ static Program *create_program(const char *where) {
     text_printf(&texts[i], ": the buffer given as %s holds {0}, and must hold from 0 to {1}", slots[i].name);
     faults[i] = text_string(&texts[i]);
   }
-  ProgramDesc desc = {
-      .label = "a draw's count",
-      .library = {{embedded_text("shaders/count.glsl"), .checks = true}, slots, COUNT_OF(slots), faults, 2}};
+  ProgramDesc desc = {.label = "a draw's count",
+                      .library = {.source = {.text = embedded_text("shaders/count.glsl"), .checks = true},
+                                  .slots = slots,
+                                  .slot_count = COUNT_OF(slots),
+                                  .faults = faults,
+                                  .fault_count = COUNT_OF(faults)}};
   Program *program = faults[0] && faults[1] ? program_create(&desc) : NULL;
   for (int i = 0; i < 2; i++) text_free(&texts[i]);
   return program;

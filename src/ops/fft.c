@@ -73,13 +73,15 @@ static bool convolve_with_chirp(const FftTuning *tuning, Buffer *result, Buffer 
   Buffer *chirp[2] = {0}, *work[2] = {0};
   FftLines product = {lines.length, lines.inner, .scale = 1 / (double)padded};
   bool ok = create_pair(chirp, result->type, padded) && create_pair(work, result->type, size) &&
-            fft_run_chirp(chirp[0], source, chirp[1], CHIRP_MAKE, (FftLines){lines.length, 1}) &&
-            transform_pair(tuning, chirp, (FftLines){(int)padded, 1, false, 1}) &&
+            fft_run_chirp(chirp[0], source, chirp[1], CHIRP_MAKE, (FftLines){.length = lines.length, .inner = 1}) &&
+            transform_pair(tuning, chirp, (FftLines){.length = (int)padded, .inner = 1, .scale = 1}) &&
             fft_run_chirp(work[0], source, chirp[0], CHIRP_PAD, lines) &&
-            transform_pair(tuning, work, (FftLines){(int)padded, lines.inner, false, 1}) &&
+            transform_pair(tuning, work, (FftLines){.length = (int)padded, .inner = lines.inner, .scale = 1}) &&
             fft_run_chirp(work[1], work[0], chirp[0], CHIRP_MULTIPLY, product);
   trade(&work[0], &work[1]);
-  ok = ok && transform_pair(tuning, work, (FftLines){(int)padded, lines.inner, true, 1}) &&
+  ok = ok &&
+       transform_pair(tuning, work,
+                      (FftLines){.length = (int)padded, .inner = lines.inner, .is_inverse = true, .scale = 1}) &&
        fft_run_chirp(result, work[0], chirp[0], CHIRP_CROP, lines);
   for (int i = 0; i < 2; i++) {
     buffer_release(chirp[i]);
@@ -93,9 +95,12 @@ static int plan_axes(const FftTuning *tuning, Shape shape, unsigned axes, bool i
   for (int d = shape.rank - 1; d >= 0; inner *= (int)shape.extent[d--]) {
     int length = (int)shape.extent[d];
     if (!(axes >> d & 1) || length == 1) continue;
-    count += plan_lines(tuning, (FftLines){length, inner, is_inverse, is_inverse ? 1.0 / length : 1}, steps + count);
+    count += plan_lines(
+        tuning,
+        (FftLines){.length = length, .inner = inner, .is_inverse = is_inverse, .scale = is_inverse ? 1.0 / length : 1},
+        steps + count);
   }
-  return count ? count : plan_lines(tuning, (FftLines){1, 1, false, 1}, steps);
+  return count ? count : plan_lines(tuning, (FftLines){.length = 1, .inner = 1, .scale = 1}, steps);
 }
 
 bool fft(Buffer *result, Buffer *source, unsigned axes, bool is_inverse) {
