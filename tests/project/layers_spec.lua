@@ -71,6 +71,19 @@ describe("the layers", function()
     assert.equal(1, count(a, '#include "x/a.h"\nint b;\n'))
   end)
 
+  it("are all on the map, which names no file that has gone", function()
+    local map, wrong = support.read("docs/architecture.md"), {}
+    local everything = support.shell("find src lua shaders scripts tests")
+    for layer in pairs(height) do
+      if not map:find("| `src/" .. layer .. "` |", 1, true) then wrong[#wrong + 1] = layer end
+    end
+    for path, ending in map:gmatch("`([%w_/]+%.(%l+))`") do
+      local isFile = ending == "c" or ending == "h" or ending == "lua" or ending == "glsl"
+      if isFile and not everything:find("%f[^/\n]" .. path .. "\n") then wrong[#wrong + 1] = path end
+    end
+    assert.same({}, wrong)
+  end)
+
   it("give one name to one type", function()
     local homes = {}
     local function isTaken(name, path)
