@@ -38,8 +38,7 @@ function guard.call(body, presses) return native.protect(body, withTraceback, pr
 ---@param message string
 function guard.say(message)
   io.stdout:flush()
-  local world = settings.world
-  local rank = world and world.size > 1 and ("rank %d: "):format(world.rank) or ""
+  local rank = settings.rank and ("rank %d: "):format(settings.rank) or ""
   -- In one write, since other processes may be speaking too.
   io.stderr:write(("gpuhost: %s%s\n"):format(rank, message))
 end

@@ -2,7 +2,6 @@
 local display = require("gpuhost.display")
 local gpu = require("gpuhost")
 local native = require("gpuhost.native")
-local settings = require("gpuhost.settings")
 
 ---@class HelpEntry
 ---@field page string
@@ -140,9 +139,6 @@ local function publicNames()
       names[held] = ("gpu.%s.%s"):format(name, inner)
     end
   end
-  for name, value in pairs(settings.world or {}) do
-    if type(value) == "function" then names[value] = "world:" .. name end
-  end
   for _, class in pairs(debug.getregistry()) do
     local methods = type(class) == "table" and rawget(class, "methods")
     for name, method in pairs(methods or {}) do
@@ -175,7 +171,7 @@ return function(...)
   if type(topic) == "string" then return aboutName(topic) end
   local name = topic ~= nil and publicNames()[topic]
   if name then return aboutName(name) end
-  local class = topic and topic == settings.world and "world" or (debug.getmetatable(topic) or {}).__name
+  local class = (debug.getmetatable(topic) or {}).__name
   local receiver = RECEIVERS[class] or class
   local members = search(function(known)
     local owner = known:match("^(%w+)[.:]")

@@ -21,5 +21,6 @@ if isLaunched and not path then
       .. "gpuhost-mpi, or install MPI (Debian and Ubuntu: libopenmpi-dev) and build gpuhost again"
   )
 end
-settings.world = native.newWorld(path)
-return settings.world
+local world = native.newWorld(path)
+settings.rank = world.size > 1 and world.rank or nil
+return world

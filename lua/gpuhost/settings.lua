@@ -8,7 +8,7 @@
 ---@field screenshot string?
 ---@field record string?
 ---@field interactive boolean? frames run beside the prompt
----@field world table? the module gpuhost.mpi, once something has loaded it
+---@field rank integer? among several processes, once gpuhost.mpi has joined them
 ---@field watcher Watcher?
 ---@field windows table? the module gpuhost.windows, once something has loaded it
 local settings = {}

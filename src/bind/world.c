@@ -170,8 +170,18 @@ static int native_new_world(lua_State *L) {
   lua_newtable(L);
   field_set_integer(L, "rank", world.rank + 1);
   field_set_integer(L, "size", world.size);
-  lua_pushvalue(L, -1);
+  // Its metatable is laid out as a class's is, which is where help() looks.
+  lua_newtable(L);
+  field_set_string(L, "__name", "world");
+  lua_newtable(L);
+  lua_pushvalue(L, -3);
   luaL_setfuncs(L, methods, 1);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -3, "methods");
+  lua_setfield(L, -2, "__index");
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, methods);
+  lua_setmetatable(L, -2);
   return 1;
 }
 

@@ -46,9 +46,8 @@ function public.functions()
     found["gpu.math." .. name] = (math[name] == nil or name == "tanh") and fn or nil
   end
   for kind, make in pairs(public.makers) do
-    local object = make()
-    local metatable = getmetatable(object)
-    add(kind .. ":", metatable and (metatable.methods or metatable.__index) or object)
+    local metatable = getmetatable(make())
+    add(kind .. ":", metatable.methods or metatable.__index)
   end
   found["gpu.gpufor"] = nil
   return found
