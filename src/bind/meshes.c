@@ -27,8 +27,7 @@ typedef struct {
 } Items;
 
 static Items push_scratch(lua_State *L, const ElementType *type, int64_t count) {
-  Buffer *buffer = bind_push_new_buffer(L, type, shape_flat(count));
-  lua_toclose(L, -1);
+  Buffer *buffer = bind_push_scratch(L, type, shape_flat(count));
   return (Items){buffer, lua_gettop(L), buffer->shape};
 }
 

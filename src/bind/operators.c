@@ -46,7 +46,8 @@ void kernel_read_operands(lua_State *L, KernelCall *call) {
   }
 }
 
-int kernel_operate(lua_State *L, KernelCall *call) {
+// Runs the call's operation on each cell.
+static int run_operation(lua_State *L, KernelCall *call) {
   Captured captured[KERNEL_MAX_INPUTS];
   lua_settop(L, call->argument_count);
   call->key.mode = MODE_MAP;
@@ -77,9 +78,9 @@ static const struct Operator {
 
 static int operate(lua_State *L) {
   const struct Operator *operation = lua_touserdata(L, lua_upvalueindex(1));
-  return kernel_operate(L, &(KernelCall){.title = operation->title,
-                                         .key.operation = operation->name,
-                                         .argument_count = operation->operands});
+  return run_operation(L, &(KernelCall){.title = operation->title,
+                                        .key.operation = operation->name,
+                                        .argument_count = operation->operands});
 }
 
 void bind_open_operators(lua_State *L) {

@@ -6,5 +6,3 @@
 // Takes the first `argument_count` values on the stack as operands, and broadcasts them to the call's
 // shape.
 void kernel_read_operands(lua_State *L, KernelCall *call);
-// Does that, and runs the call's operation on each cell.
-int kernel_operate(lua_State *L, KernelCall *call);

@@ -34,8 +34,7 @@ static bool dispatch(Program *program, int64_t first_cell, int64_t cell_count, c
   if (device_is_interrupted) return fail("interrupted!");
   barrier_before_dispatch();
   Shader *shader = choose_form(program, invocations);
-  // llvmpipe makes its machine code at a shader's first run.
-  bool compiles = shader && !shader->locations && device_info()->software;
+  bool compiles = shader && !shader->locations && device_info()->compiles_at_first_run;
   if (!shader || !program_prepare(program, shader, first_cell, cell_count)) return false;
   if (compiles) progress_wait_begin(program->label, "still compiling, or in its first run");
   profile_begin(program->label);

@@ -58,6 +58,7 @@ static void read_capabilities(void) {
   info.int64_atomics = gl_has_extension("GL_NV_shader_atomic_int64");
   info.persistent_mapping = gl_has_extension("GL_ARB_buffer_storage");
   info.caps_loops = info.software && mesa && strtol(mesa + strlen("Mesa "), NULL, 10) < 25;
+  info.limits_nesting = info.compiles_at_first_run = info.software;
   info.slow_dvec4_stores = info.caps_loops;
   read_subgroups();
   // No query tells these, so the few chips that are known to differ from their kind go by name.

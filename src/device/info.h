@@ -17,18 +17,20 @@ typedef struct {
   DeviceKind kind;
 
   // What the driver offers, whatever the kind.
-  bool mesa;               // the driver is Mesa's
-  bool int64;              // int64_t in shaders (ARB_gpu_shader_int64)
-  bool float_atomics;      // atomicAdd on a float (NV_shader_atomic_float)
-  bool double_atomics;     // atomicAdd on a double (NV_shader_atomic_float64)
-  bool int64_atomics;      // atomics on an int64_t in a buffer (NV_shader_atomic_int64)
-  bool subgroup_shuffle;   // subgroupShuffle and subgroupShuffleXor in compute (KHR_shader_subgroup_shuffle)
-  bool subgroup_ballot;    // subgroupBallot, subgroupBroadcast ... in compute (KHR_shader_subgroup_ballot)
-  int subgroup_width;      // invocations in a subgroup, by KHR_shader_subgroup; 0 without it
-  bool persistent_mapping; // memory can stay mapped while the device uses it (ARB_buffer_storage)
-  bool caps_loops;         // all loops end after 65,535 turns in total: llvmpipe before Mesa 25
-  bool slow_dvec4_stores;  // one takes longer than two of uvec4: the same drivers
-  bool fused_multiply_add; // a precise fma of floats is known to round once; GLSL lets it round twice
+  bool mesa;                  // the driver is Mesa's
+  bool int64;                 // int64_t in shaders (ARB_gpu_shader_int64)
+  bool float_atomics;         // atomicAdd on a float (NV_shader_atomic_float)
+  bool double_atomics;        // atomicAdd on a double (NV_shader_atomic_float64)
+  bool int64_atomics;         // atomics on an int64_t in a buffer (NV_shader_atomic_int64)
+  bool subgroup_shuffle;      // subgroupShuffle and subgroupShuffleXor in compute (KHR_shader_subgroup_shuffle)
+  bool subgroup_ballot;       // subgroupBallot, subgroupBroadcast ... in compute (KHR_shader_subgroup_ballot)
+  int subgroup_width;         // invocations in a subgroup, by KHR_shader_subgroup; 0 without it
+  bool persistent_mapping;    // memory can stay mapped while the device uses it (ARB_buffer_storage)
+  bool caps_loops;            // all loops end after 65,535 turns in total: llvmpipe before Mesa 25
+  bool limits_nesting;        // conditions past a depth are ignored without a word: llvmpipe
+  bool compiles_at_first_run; // machine code is made within a shader's first dispatch: llvmpipe
+  bool slow_dvec4_stores;     // one takes longer than two of uvec4: llvmpipe before Mesa 25
+  bool fused_multiply_add;    // a precise fma of floats is known to round once; GLSL lets it round twice
   // These two follow the kind.
   bool slow_doubles;     // doubles run at a sixteenth of floats' rate or less, as on all but data-centre GPUs
   bool emulated_doubles; // doubles are done in integers, and compile slowly: Intel's chips since Ice Lake

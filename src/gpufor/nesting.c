@@ -132,7 +132,7 @@ static void scan_functions(Scanner *s) {
 
 bool nesting_check(const Source *source, const char *label) {
   if (!device_open()) return false;
-  if (!source->text || !device_info()->software) return true;
+  if (!source->text || !device_info()->limits_nesting) return true;
   Scanner s = {.c.at = source->text};
   scan_functions(&s);
   if (!s.too_deep_at) return true;

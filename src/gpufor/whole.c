@@ -41,7 +41,7 @@ static bool check_expanded(const Passage *passage, const char *label) {
 
 static bool check_structure(const Passage *passage, const Source *source, const char *label) {
   if (!check_expressions(source->text) || !device_open()) return false;
-  bool expands = device_info()->software && word_occurs("define", source->text);
+  bool expands = device_info()->limits_nesting && word_occurs("define", source->text);
   return expands ? check_expanded(passage, label) : nesting_check(source, label);
 }
 
