@@ -59,7 +59,7 @@ window:slider(world, "radius", 0.1, 0.6, { label = "ball" })
 
 local light, rod = { -0.8, 0.45, 0.5 }, { vec3(-1.7, 26 * GAP, 0), vec3(1.7, 26 * GAP, 0) }
 window:run(function(_, time)
-  local camera = window:orbit({ distance = 3.2, target = { 0, 0.1, 0 }, yaw = -0.3 })
+  local camera = window:orbit({ distance = 3.4, target = { 0.1, 0, 0 }, yaw = -0.3 })
   -- The ball makes for the point under the mouse that is as far from the eye as the origin is.
   local x, y = window:mouse()
   local origin = camera * gpu.vec4(0, 0, 0, 1)

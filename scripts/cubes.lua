@@ -2,7 +2,7 @@
 local SIDE = 32
 local math, vec3 = gpu.math, gpu.vec3
 
-local corners = gpu.map(8, function(i) return 0.4 * (vec3(i - 1 & 1, i - 1 >> 1 & 1, i - 1 >> 2) - 0.5) end)
+local corners = gpu.map(8, function(i) return 0.34 * (vec3(i - 1 & 1, i - 1 >> 1 & 1, i - 1 >> 2) - 0.5) end)
 local faces = {}
 for _, face in ipairs({ { 1, 3, 4, 2 }, { 5, 6, 8, 7 }, { 1, 2, 6, 5 }, { 3, 7, 8, 4 }, { 1, 5, 7, 3 }, { 2, 4, 8, 6 } }) do
   table.move({ face[1], face[2], face[3], face[1], face[3], face[4] }, 1, 6, #faces + 1, faces)

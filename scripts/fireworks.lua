@@ -4,7 +4,7 @@ local math = gpu.math
 local ROOM, SHELL, STAR, EMBER = 32000, 1, 2, 3
 local SPARK = { kind = "int", place = "float2", speed = "float2", hue = "float3", life = "float" }
 
-local sky = { launches = 2.5, stars = 150, gravity = 45.0, glitter = 40.0 }
+local sky = { launches = 3.0, stars = 150, gravity = 45.0, glitter = 40.0 }
 
 local function newSparks(room) return { all = gpu.zeros(room, SPARK), count = gpu.zeros(1, "int") } end
 
@@ -85,7 +85,7 @@ local function advance(dt)
   local seed = newSpark(STAR, vec2(960 * x, 540 - 540 * y), 150 * anyDirection(), hue, isHeld and 1.5 or 0.0)
   wait = wait - sky.launches * dt
   if wait < 0 then
-    seed, wait = newSpark(SHELL, vec2(480 + 400 * along, 40), vec2(500 * along, 390 + 260 * math.random()), hue, 1.3), 1
+    seed, wait = newSpark(SHELL, vec2(480 + 400 * along, 40), vec2(500 * along, 330 + 290 * math.random()), hue, 1.3), 1
   end
   sparks, emptied = step(sparks, emptied, sky, dt, seed)
 end

@@ -94,6 +94,7 @@ window:run(function()
   end)
   window:show(picture, { stretch = true, smooth = true })
   window:points(dots, { color = colors, size = 13, shape = "sphere" })
+  window:text("step " .. steps, 20, window.height - 40, { size = 20 })
 end)
 
 local guesses = forward(layers, points)[#layers + 1]

@@ -1,14 +1,14 @@
 -- A path tracer: a list of records, materials by name, and recursion. The picture clears as its samples add up.
 local ROWS, COLUMNS, BOUNCES = 360, 640, 6
 local vec3, dot, normalize = gpu.vec3, gpu.dot, gpu.normalize
-local optics = { glass = 1.5, aperture = 0.12, focus = 9.0 }
+local optics = { glass = 1.5, aperture = 0.1, focus = 9.0 }
 
 local scene = {
-  { centre = vec3(0, -100, 0), radius = 100, material = "chalk", colour = vec3(0.55, 0.55, 0.5) },
+  { centre = vec3(0, -100, 0), radius = 100, material = "tiles", colour = vec3(0.8, 0.78, 0.72) },
   { centre = vec3(-2.1, 1, 0), radius = 1, material = "chalk", colour = vec3(0.85, 0.2, 0.1) },
   { centre = vec3(0, 1, 0), radius = 1, material = "glass", colour = vec3(1) },
   { centre = vec3(2.1, 1, 0), radius = 1, material = "metal", colour = vec3(0.95, 0.75, 0.35) },
-  { centre = vec3(-7, 10, 6), radius = 5, material = "lamp", colour = vec3(4.5, 4, 3.2) },
+  { centre = vec3(-7, 10, 6), radius = 5, material = "lamp", colour = vec3(5.5, 4.5, 3.2) },
 }
 for k = 1, 12 do
   local angle, tint = k * math.pi / 6 + 0.26, k / 12
@@ -46,6 +46,8 @@ function scatter.chalk(_, normal)
   return normalize(1.001 * normal + vec3(ring * math.cos(angle), height, ring * math.sin(angle)))
 end
 
+scatter.tiles = scatter.chalk
+
 function scatter.glass(direction, normal)
   local isInside = dot(direction, normal) > 0
   local facing, ratio = isInside and -normal or normal, isInside and optics.glass or 1 / optics.glass
@@ -57,11 +59,15 @@ end
 
 local function trace(from, direction, bounces)
   local hit = nearest(from, direction)
-  if not hit then return gpu.mix(vec3(0.55, 0.5, 0.5), vec3(0.1, 0.25, 0.6), gpu.clamp(3 * direction.y + 0.5, 0, 1)) end
+  if not hit then
+    return gpu.mix(vec3(0.9, 0.4, 0.25), vec3(0.03, 0.08, 0.3), gpu.math.smoothstep(-0.22, 0.05, direction.y))
+  end
   local ball, at = hit.ball, from + hit.distance * direction
   if ball.material == "lamp" then return ball.colour end
   if bounces == 0 then return vec3(0) end
-  return ball.colour * trace(at, scatter[ball.material](direction, normalize(at - ball.centre)), bounces - 1)
+  local isDark = ball.material == "tiles" and (math.floor(at.x) + math.floor(at.z)) % 2 == 0
+  local colour = isDark and vec3(0.05, 0.06, 0.09) or ball.colour
+  return colour * trace(at, scatter[ball.material](direction, normalize(at - ball.centre)), bounces - 1)
 end
 
 -- The rays of a pixel start all over the lens, and meet where it is focused.
@@ -94,4 +100,5 @@ window:run(function()
     picture[y][x] = (light[y][x] / samples) ^ (1 / 2.2)
   end)
   window:show(picture, { stretch = true, smooth = true })
+  window:text(samples .. " rays a pixel", window.width - 16, 12, { align = "right" })
 end)
