@@ -58,14 +58,14 @@ window:slider(world, "stiffness", 0.1, 1)
 window:slider(world, "radius", 0.1, 0.6, { label = "ball" })
 
 local light, rod = { -0.8, 0.45, 0.5 }, { vec3(-1.7, 26 * GAP, 0), vec3(1.7, 26 * GAP, 0) }
-window:run(function(_, time)
+window:run(function()
   local camera = window:orbit({ distance = 3.4, target = { 0.1, 0, 0 }, yaw = -0.3 })
   -- The ball makes for the point under the mouse that is as far from the eye as the origin is.
   local x, y = window:mouse()
   local origin = camera * gpu.vec4(0, 0, 0, 1)
   local under = camera:inverse() * gpu.vec4(2 * x - 1, 1 - 2 * y, origin.z / origin.w, 1)
   for _ = 1, STEPS do
-    world.time, world.ball = time, gpu.mix(world.ball, under.xyz / under.w, 3 * DT)
+    world.time, world.ball = world.time + DT, gpu.mix(world.ball, under.xyz / under.w, 3 * DT)
     gpu.map(places.shape, advance(places, speeds), { out = { places, speeds } })
   end
   window:clear(0.03, 0.035, 0.08, 1)

@@ -73,7 +73,7 @@ local dots, colors = gpu.map(
 
 math.randomseed(1)
 local layers, steps = newLayers(), 0
-local window = gpu.window({ width = 960, height = 540, title = "network", samples = 4 })
+local window = gpu.window({ width = 960, height = 540, title = "network" })
 window:slider(training, "rate", 0, 1)
 window:slider(training, "momentum", 0, 0.99)
 function window.onKey(key)

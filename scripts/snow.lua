@@ -105,7 +105,7 @@ gpu.assertClose(
 local window = gpu.window({ width = 960, height = 540, title = "snow" })
 window:slider(rules, "gravity", 0, 10.0)
 window:slider(rules, "stiffness", 0.05, 1.2)
-window:slider(rules, "stretch", 0, 0.02, { label = "stretch before it breaks" })
+window:slider(rules, "stretch", 0, 0.02, { label = "stretch to break" })
 function window.onKey(key)
   if key == "space" then gpu.map(COUNT, flake, { out = snow }) end
 end
