@@ -1,7 +1,6 @@
 // Writes the edited tokens out as the device's slots and sources, a line of GLSL for each line of the user's.
 #include "base/embedded.h"
 #include "device/stamp.h"
-#include "gpufor/loop_exits.h"
 #include "gpufor/translator.h"
 
 typedef struct {
@@ -216,9 +215,6 @@ static Source emit_stage(Emitter *e, const Stage *stage) {
   source.origins = e->origins;
   source.origin_count = e->line + 1;
   source.checks |= site || stage->checks_subscripts || stage->uses_divisors;
-  const char *written = source.text;
-  if (!loop_exits_add(&source, "gh_opaque(0) != 0", t->listing->label, &t->out->arena)) longjmp(t->on_error, 1);
-  source.uses_opaque |= strcmp(source.text, written) != 0;
   return source;
 }
 

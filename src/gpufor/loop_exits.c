@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "device/device.h"
 #include "gpufor/cursor.h"
 #include "gpufor/passage.h"
 #include "gpufor/words.h"
@@ -148,8 +147,6 @@ static const char *rewrite(Rewriter *r) {
 }
 
 bool loop_exits_add(Source *source, const char *never, const char *label, Arena *arena) {
-  if (!device_open()) return false;
-  if (!device_info()->caps_loops) return true;
   Rewriter r = {never, source->text};
   const char *stuck = rewrite(&r);
   const char *text = !stuck && text_string(&r.out) ? arena_printf(arena, "%s", text_string(&r.out)) : NULL;

@@ -1,4 +1,6 @@
 #include "gpufor/step.h"
+#include "device/device.h"
+#include "gpufor/loop_exits.h"
 #include "gpufor/nesting.h"
 
 #include <stdio.h>
@@ -25,6 +27,19 @@ static void restore_names(void) {
   error_set("%s", message);
 }
 
+static bool suit_driver(Translation *translation) {
+  const char *label = translation->desc.label;
+  Source *sources[] = {&translation->desc.user.source, &translation->desc.fragment, &translation->stamping.user.source};
+  if (!device_open()) return false;
+  for (size_t i = 0; device_info()->caps_loops && i < sizeof sources / sizeof(Source *); i++) {
+    const char *written = sources[i]->text;
+    if (!written) continue;
+    if (!loop_exits_add(sources[i], "gh_opaque(0) != 0", label, &translation->arena)) return false;
+    sources[i]->uses_opaque |= strcmp(sources[i]->text, written) != 0;
+  }
+  return nesting_check(sources[0], label) && nesting_check(sources[1], label);
+}
+
 bool step_compile(Step *step, Arguments arguments, uint64_t doubted) {
   if (step->program && step->doubted == doubted) return true;
   program_release(step->program);
@@ -33,9 +48,8 @@ bool step_compile(Step *step, Arguments arguments, uint64_t doubted) {
   step->doubted = doubted;
   arena_free(&step->translation.arena);
   if (!translate(&step->translation, &step->desc.listing, arguments.items, arguments.count, doubted)) return false;
-  const ProgramDesc *desc = &step->translation.desc;
-  if (!nesting_check(&desc->user.source, desc->label) || !nesting_check(&desc->fragment, desc->label)) return false;
-  Program *program = program_create(desc);
+  if (!suit_driver(&step->translation)) return false;
+  Program *program = program_create(&step->translation.desc);
   const ProgramDesc *stamping = &step->translation.stamping;
   if (program && (!stamping->user.source.text || (step->stamping = program_create(stamping)))) {
     step->program = program;

@@ -1,5 +1,6 @@
 // The first byte chooses the kind of program, its index and its outputs. The passages follow, split by '@'.
 #include "base/memory.h"
+#include "gpufor/loop_exits.h"
 #include "gpufor/translate.h"
 #include "target.h"
 
@@ -27,6 +28,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
   }
   Translation translation = {0};
   translate(&translation, &listing, arguments, COUNT_OF(keys), data[0] >> 5);
+  arena_free(&translation.arena);
+  Source whole = {0};
+  translate_preview(&translation, &listing.passages[0], &whole);
+  whole.text = passage_clean(&listing.passages[0], &translation.arena);
+  if (whole.text) loop_exits_add(&whole, "false", listing.label, &translation.arena);
   arena_free(&translation.arena);
   free(text);
   return 0;

@@ -105,6 +105,7 @@ for _, picture in ipairs({
 }) do
   canvas:show(picture)
 end
+canvas:show(gpu.random({ 999, 999 }), { rect = { 0, 0, 2, 2 } })
 
 -- The helpers of the two front ends. Emulated doubles compile slowly, and a group has one copy of its kernel.
 local ONE_COPY = { group = SMALL }
