@@ -21,6 +21,48 @@ describe("a loop", function()
     assert.matches("#define GH_CELL_WIDTH 1", gpu.source(9, kernel))
   end)
 
+  it("may be made by a goto that jumps back", function()
+    twins.agree(40, function(i)
+      local state, total = i, 0
+      ::top::
+      local half = state // 2
+      if state == 1 then goto done end
+      ::halve::
+      total = total + 1
+      if state % 4 == 0 then
+        state = state // 2
+        goto halve
+      end
+      state = state % 2 == 0 and state // 2 or 3 * state + 1
+      total = total + half
+      goto top
+      ::done::
+      return total
+    end)
+    twins.agree(9, function(i)
+      local seen, turns = { sum = 0 }, 0
+      repeat
+        ::retry::
+        turns = turns + 1
+        local pair = { turns, i }
+        if turns > 2 * i then break end
+        if turns % 3 ~= 0 then goto retry end
+        seen.sum = seen.sum + pair[1] * pair[2]
+      until pair[1] > 10
+      return seen.sum, turns
+    end)
+  end)
+
+  it("keeps an integer apart from a float where math.type asks", function()
+    twins.agree(6, function(i)
+      local x = i
+      for _ = 3, i do
+        x = x + 0.5
+      end
+      return math.type(x * 2) == "integer", math.type(i > 4 and 1 or 1.0) == "float", x
+    end)
+  end)
+
   it("turns as often as in Lua, for odd and even counts and at each exit", function()
     twins.agree(9, function(i)
       local counted, broken, tested, repeated = 0, 0, 0, 0

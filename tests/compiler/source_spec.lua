@@ -57,7 +57,7 @@ describe("a kernel is refused, with its line, a caret and what to write, for", f
     { "total = i return i", "global variable 'total'" },
     { "params.dt = 1 return i", "captured field" },
     { "return os.clock()", "C function" },
-    { "::again:: i = i - 1 if i > 0 then goto again end return i", "forward" },
+    { "if i > 1 then goto b end ::a:: i = i + 1 ::b:: if i < 9 then goto a end return i", "in its middle" },
     { "return mispelt + 1", "'mispelt' is nil" },
     { "local v = gpu.vec2(i) v.x = 1 return v", "immutable" },
     { "local v = 1 if i > 1 then v = gpu.vec2(i) end return v", "one type" },

@@ -237,13 +237,26 @@ function Writer:conditionLoop()
   self:declare("int", { name = counter })
 end
 
+function Writer:gotoLoop()
+  local counter = self:counter()
+  self:line(("local %s = 0"):format(counter))
+  self:line(("::top_%s::"):format(counter))
+  self:line(("%s = %s + 1"):format(counter, counter))
+  self:line("do")
+  self:block()
+  self:line("end")
+  self:say(("if %s < 3 and {bool} then goto top_%s end"):format(counter, counter))
+  self:declare("int", { name = counter })
+end
+
 -- stylua: ignore
 Writer.simple = {
   Writer.newLocal, Writer.newLocal, Writer.assign, Writer.assign, Writer.assign, Writer.observe, Writer.observe,
   Writer.setItem, Writer.unpackCall, Writer.maybeNil, Writer.leave, Writer.store, Writer.guarded,
   Writer.guarded, Writer.search, Writer.closure,
 }
-Writer.compound = { Writer.branch, Writer.branch, Writer.forLoop, Writer.forLoop, Writer.conditionLoop }
+Writer.compound =
+  { Writer.branch, Writer.branch, Writer.forLoop, Writer.forLoop, Writer.conditionLoop, Writer.gotoLoop }
 
 function Writer:body(returns, budget)
   self.returns, self.budget = returns, budget

@@ -28,8 +28,9 @@ local syntax = {}
 ---@field isTail? boolean of a call: its results are returned as they are
 ---@field wantedName? string of a local's first value
 ---@field stretches? table of a block: see statements.lua
----@field label? Syntax of a goto that jumps forward
----@field firstGoto? Syntax of a label
+---@field label? Syntax of a goto
+---@field firstGoto? Syntax of a label: the first that jumps forward to it
+---@field loop? Syntax of a label that some goto jumps back to: stands for the loop that this makes
 ---@field assigns? Syntax[] of a loop: the declarations that it assigns to by name
 ---@field [integer] any
 
@@ -170,8 +171,12 @@ end
 
 function binders.Goto(node, scope)
   local label = scope[":" .. node[1]]
-  node.label = label.offset > node.offset and label or nil
-  label.firstGoto = label.firstGoto or node.label and node
+  node.label = label
+  if label.offset > node.offset then
+    label.firstGoto = label.firstGoto or node
+  else
+    label.loop = setmetatable({ assigns = {} }, { __index = label })
+  end
 end
 
 binders.Do = visitBlock

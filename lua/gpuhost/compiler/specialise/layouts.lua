@@ -70,15 +70,16 @@ local function add(layout, value)
 end
 
 ---@param isOuter fun(node: Node): boolean
+---@param keepsIntegers? boolean apart from floats, since the kernel asks math.type
 ---@return Layout
-function layouts.new(isOuter) return { isOuter = isOuter } end
+function layouts.new(isOuter, keepsIntegers) return { isOuter = isOuter, keepsIntegers = keepsIntegers } end
 
 -- Makes the layout hold `value` too.
 ---@return boolean changed
 function layouts.widen(layout, value)
   local isWider = false
   for _, case in ipairs(values.all(value)) do
-    if not layout.hasFloat and keyOf(case.value) == float then
+    if not (layout.hasFloat or layout.keepsIntegers) and keyOf(case.value) == float then
       local sorts = table.move(layout, 1, #layout, 1, {})
       table.move({}, 1, #layout, 1, layout)
       layout.hasFloat, isWider = true, true

@@ -154,13 +154,11 @@ maths.tointeger = byType(function(state, x, node)
 end)
 
 function maths.type(state, arguments, node)
-  return values.mapped(
-    given(state, arguments, 1, node),
-    function(x)
-      return x.kind ~= "number" and values.none(state, node)
-        or values.constant(state, values.isInteger(x) and "integer" or "float")
-    end
-  )
+  return values.mapped(given(state, arguments, 1, node), function(x)
+    if x.kind ~= "number" then return values.none(state, node) end
+    if not (values.isInteger(x) or x.node.op == "known") then state:learn(state.lessons, "keepsIntegers", true) end
+    return values.constant(state, values.isInteger(x) and "integer" or "float")
+  end)
 end
 
 function maths.ult(state, arguments, node)

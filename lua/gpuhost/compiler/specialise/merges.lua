@@ -44,7 +44,9 @@ end
 
 ---@return Form
 ---@param outer? Slot
-function Merge:newForm(outer) return { layout = layouts.new(self.isOuter), slots = {}, outer = outer } end
+function Merge:newForm(outer)
+  return { layout = layouts.new(self.isOuter, self.state.lessons.keepsIntegers), slots = {}, outer = outer }
+end
 
 ---@return Form? form if the place is new
 function Merge:addPlace(variable, key)

@@ -100,7 +100,7 @@ function slots.noteMixing(merge, form, held)
       local made = case.value.made
       first = first or made
       if made and made ~= first then
-        form.isMixed, form.layout = true, layouts.new(merge.isOuter)
+        form.isMixed, form.layout = true, merge:newForm().layout
       end
     end
   end

@@ -6,6 +6,7 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local iteration = require("gpuhost.compiler.specialise.iteration")
 local loops = require("gpuhost.compiler.specialise.loops")
 local scratch = require("gpuhost.compiler.specialise.scratch")
+local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
 local statements = {}
@@ -43,8 +44,16 @@ function handlers.Return(state, node) control.leave(state, state.frame.returns, 
 function handlers.Break(state) control.leave(state, state.frame.breaks) end
 
 function handlers.Goto(state, node)
-  if not node.label then state:refuse(node, "a kernel can only jump forward, as in 'goto continue': write a loop") end
-  control.leave(state, state.frame.bindings[node.label])
+  local label = node.label
+  local join = state.frame.bindings[label.offset > node.offset and label or label.loop]
+  if not join then
+    state:refuse(
+      node,
+      "another goto enters the loop that 'goto %s' makes in its middle: write it with 'while'",
+      node[1]
+    )
+  end
+  control.leave(state, join)
 end
 
 function handlers.Label() end
@@ -128,15 +137,30 @@ local function stretchesOf(block)
   return starts
 end
 
--- Runs statements from `position` up to the label `last`, or to the block's end. Returns where it stopped.
-local function run(state, block, position, last, skipped)
+local run
+
+-- What follows a label that is jumped back to is a loop's turn. Reaching the end of it leaves the loop.
+local function runAsLoop(state, block, position, last, finish)
+  local label, breaks = block[position], state.frame.breaks
+  loops.run(state, label.loop, nil, function(leaveIf)
+    local again = control.open(state)
+    state.frame.bindings[label.loop], state.frame.breaks = again, breaks
+    state:attempt(run, state, block, position + 1, last, finish)
+    state.frame.bindings[label.loop] = nil
+    leaveIf(state.b:constant(types.bool, true))
+    control.close(state, again)
+  end)
+end
+
+-- Runs statements from `position` up to the label `last`, or else to the block's end and then `finish`.
+function run(state, block, position, last, finish, skipped)
   while block[position] and block[position] ~= last do
     local statement = block[position]
     local label = (block.stretches[position] or {})[(skipped or 0) + 1]
     if label and state.b.block then
       local join = control.open(state)
       state.frame.bindings[label] = join
-      state:attempt(run, state, block, position, label, (skipped or 0) + 1)
+      state:attempt(run, state, block, position, label, nil, (skipped or 0) + 1)
       control.leave(state, join)
       control.close(state, join)
       while block[position] ~= label do
@@ -144,10 +168,12 @@ local function run(state, block, position, last, skipped)
       end
     elseif state.b.block then
       state.b.at = state:site(statement)
+      if statement.loop then return runAsLoop(state, block, position, last, finish) end
       handlers[statement.tag](state, statement)
     end
-    position, skipped = position + 1, nil
+    position, skipped = position + (label and state.b.block and 0 or 1), nil
   end
+  if finish and state.b.block then finish() end
 end
 
 ---@param state State
@@ -155,8 +181,7 @@ end
 ---@param finish? fun() runs at the end, while the block's locals are still there
 function statements.block(state, block, finish)
   block.stretches = block.stretches or stretchesOf(block)
-  run(state, block, 1)
-  if finish and state.b.block then finish() end
+  run(state, block, 1, nil, finish)
 end
 
 return statements
