@@ -33,7 +33,8 @@ static int boot(lua_State *L) {
 int main(int count, char **arguments) {
   (void)count;
   // Big lists come and go with each call. Memory handed back to the system returns a page fault at a time.
-  mallopt(M_MMAP_MAX, 0);
+  // Huge blocks go back all the same: glibc cannot fit a driver's aligned block into the hole that its like has left.
+  mallopt(M_MMAP_THRESHOLD, 300 << 20);
   mallopt(M_TRIM_THRESHOLD, 512 << 20);
 
   lua_State *L = luaL_newstate();

@@ -94,14 +94,14 @@ describe("memory that runs out", function()
       [[
       local kept = {}
       local _, problem = pcall(function()
-        for i = 1, 100 do kept[i] = gpu.zeros(7e7) end
+        for i = 1, 100 do kept[i] = gpu.zeros(1e8) end
       end)
       kept = nil
-      print(problem, gpu.sum(gpu.full(7e7, 1, "int")))]],
+      print(problem, gpu.sum(gpu.full(1e8, 1, "int")))]],
       2
     )
     assert.equal(0, status, output)
-    assert.matches("out of device memory.*\t70000000\n", output)
+    assert.matches("out of device memory.*\t100000000\n", output)
   end)
 end)
 
