@@ -48,6 +48,15 @@ describe("whole numbers keep Lua's digits", function()
     end, { type = "long" })
   end)
 
+  it("in a result that is an integer or math.huge, which is a double if it has to be", function()
+    local ids = gpu.buffer({ 100000003, 100000001, 100000002 }, "int")
+    local function idOrNone(i) return i > 1 and ids[i] or math.huge end
+    assert.same({ math.huge, 100000001, 100000002 }, gpu.map(3, idOrNone):read())
+    assert.same({ 100000001, 2 }, { gpu.min(3, idOrNone) })
+    assert.equal("float", gpu.map(3, function(i) return i > 1 and i or math.huge end).type)
+    assert.equal("float", gpu.map(3, idOrNone, { type = "float" }).type)
+  end)
+
   it("whenever a captured float is whole", function()
     local period
     local function count()

@@ -16,6 +16,8 @@ local holders = {}
 ---@field range? Range of all that it is given, where that is known
 ---@field lesson table
 ---@field isRead? boolean
+---@field takesHuge? boolean it is given math.huge, and perhaps integers
+---@field takesFloats? boolean it is given any other float
 ---@field isExact? boolean its floats must have all of Lua's digits
 
 ---@return string
@@ -53,6 +55,11 @@ function holders.widen(state, holder, value, node)
     elseif old and old ~= new then
       local format = "%s holds %s values elsewhere, and %s %s: keep to one type"
       state:refuse(node, format, holders.name(holder), old, sourceOf(holder, node), values.noun(case.value))
+    end
+    if values.isHuge(case.value) then
+      holder.takesHuge = true
+    elseif naturalElement(case.value) == "float" then
+      holder.takesFloats = true
     end
     if holder.isRead then state:learn(holder.lesson, "element", new) end
     holder.lesson.element, holder.element = new, state.request.types[new]

@@ -105,6 +105,13 @@ function held.of(program, node, users)
   return node.held
 end
 
+-- A result that is an integer or math.huge cannot be an int, and a float might round it.
+local function keepsLargeInteger(host, node)
+  local holder, source = node.info, node[1]
+  if not holder.takesHuge or holder.takesFloats or holder.storage or source.op ~= "toFloat" then return false end
+  return not intervals.within(host, Facts.rangeOf(host, source[1]), -2 * SMALL, 2 * SMALL)
+end
+
 -- Sets program.real, the type of every other float. A kernel that touches doubles works in them and returns them.
 -- One whose constants, captured numbers or lists a float cannot hold works in them, and returns floats.
 ---@param program Program
@@ -118,6 +125,7 @@ function held.choosePrecision(program)
   end
   nodes.each(program, function(node)
     if node.op == "load" or node.op == "own" or node.op == "fit" then note(node.info) end
+    if node.op == "fit" and keepsLargeInteger(program.host, node) then program.hasDoubleResults = true end
     for _, operand in ipairs(node.op ~= "check" and node.info ~= "turns" and node or {}) do
       if operand.op == "parameter" then note(operand.info.holder) end
       if operand.type == types.float and nodes.isStatic(operand) and not node.isExact and not seen[operand] then
