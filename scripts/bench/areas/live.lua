@@ -64,6 +64,36 @@ local HANDING_OVER = WINDOW
   table.sort(times)
   print(times[5])]]
 
+-- The two kinds of frame take turns. A slider and every line change in each frame, so nothing can be kept.
+local PANEL = [[
+  local win, values, frames = gpu.window({ width = 800, height = 600 }), {}, 0
+  for k = 1, 10 do values["parameter " .. k] = 0.5 end
+  local function caption(line) return ("line %2d: energy %9.3f at step %6d"):format(line, frames / line, frames) end
+  local function bare() win:clear(0, 0, 0) end
+  local function full()
+    frames, values["parameter 1"] = frames + 1, frames % 100 / 100
+    bare()
+    for k = 1, 10 do win:slider(values, "parameter " .. k, 0, 1) end
+    for line = 1, 20 do win:text(caption(line), 300, 19 * line) end
+  end
+  local function time(frame) return gpu.time(function() win:run(frame) end) / 30 end
+  win:run(function() full() return false end)
+  local compiles, added = gpu.stats().compiles, {}
+  for round = 1, 15 do added[round] = -time(bare) + time(full) end
+  assert(gpu.stats().compiles == compiles, "a later frame compiled something")
+  local whole, lines = gpu.canvas({ width = 800, height = 600 }), {}
+  for line = 1, 20 do lines[line] = caption(line) end
+  whole:text(table.concat(lines, "\n"), 300, 19)
+  assert(gpu.sum(win:read()).r > 5000, "there is no text")
+  gpu.assertClose(win:read(), whole:read())
+  table.sort(added)
+  print(added[8])]]
+
+local NO_DISPLAY = "skipped: it needs a display or xvfb-run"
+
+---@return boolean
+local function hasDisplay() return os.getenv("DISPLAY") ~= nil or os.execute("command -v xvfb-run >/dev/null") == true end
+
 ---@param options string
 ---@param code string
 ---@return number
@@ -73,12 +103,19 @@ local function timeOnDisplay(options, code)
 end
 
 bench.job({
+  name = "what ten sliders and twenty lines of text add to a frame",
+  peer = "a budget of 1 ms",
+  run = function()
+    if not hasDisplay() then return { note = NO_DISPLAY } end
+    return { seconds = timeOnDisplay("", PANEL), peerSeconds = 1e-3, note = "the target is under the budget" }
+  end,
+})
+
+bench.job({
   name = "clear and show a 1920x1080 frame",
   peer = "the same frame, --headless",
   run = function()
-    if not os.getenv("DISPLAY") and not os.execute("command -v xvfb-run >/dev/null") then
-      return { note = "skipped: it needs a display or xvfb-run" }
-    end
+    if not hasDisplay() then return { note = NO_DISPLAY } end
     return {
       seconds = timeOnDisplay("", WHOLE_FRAME),
       peerSeconds = timeOnDisplay("--headless", WHOLE_FRAME),

@@ -30,8 +30,9 @@ end
 ---@param draw fun(canvas: any)
 ---@param makeChain fun(canvas: any): any
 ---@param tolerance number the share of the light that may differ
+---@param over string? the argument with an element for each vertex
 ---@return BenchResult
-local function race(draw, makeChain, tolerance)
+local function race(draw, makeChain, tolerance, over)
   local ours, theirs = gpu.canvas({ width = SIDE, height = SIDE }), gpu.canvas({ width = SIDE, height = SIDE })
   local chain = makeChain(theirs)
   local seconds, peerSeconds = bench.time(function()
@@ -39,11 +40,11 @@ local function race(draw, makeChain, tolerance)
     draw(ours)
   end, function()
     theirs:clear(0, 0, 0, 1)
-    chain:process()
+    chain:process(over)
   end)
   local a, b = ours:read(), theirs:read()
   local difference, total = gpu.sum(a.shape, function(y, x) return math.abs(a[y][x].g - b[y][x].g), b[y][x].g end)
-  assert(total > 100 and difference < tolerance * total, "the pictures differ")
+  assert(total > 100 and difference < tolerance * total, ("the pictures differ by %g of %g"):format(difference, total))
   return { seconds = seconds, peerSeconds = peerSeconds }
 end
 
@@ -102,30 +103,46 @@ for _, side in ipairs({ 24, 159, 702 }) do
   end
 end
 
-for _, count in ipairs({ 1003, 50021, 1000003 }) do
-  bench.job({
-    name = "canvas:lines of a strip",
-    size = count,
-    peer = "GL_LINE_STRIP",
-    run = function()
-      local places = gpu.map(count, function(i)
-        local turn, radius = 90 * math.sqrt(i / count), math.sqrt(i / count)
-        return vec3(radius * math.cos(turn), 0, radius * math.sin(turn))
-      end)
-      local options = { camera = camera, strip = true }
-      -- A driver's line covers one pixel in each column, and so fewer than one that is a pixel wide at any slant.
-      return race(
-        function(canvas) canvas:lines(places, options) end,
-        function(canvas)
-          return gpufor(canvas, { ["float3*attr place"] = places, ["mat4 camera"] = camera }, {
+local function spiral(count)
+  return gpu.map(count, function(i)
+    local turn, radius = 90 * math.sqrt(i / count), math.sqrt(i / count)
+    return vec3(radius * math.cos(turn), 0, radius * math.sin(turn))
+  end)
+end
+
+-- A rectangle for each segment, with no joins.
+local WIDE_LINE = [[int segment = gl_VertexID / 6, corner = gl_VertexID % 6;
+  vec4 a = camera * vec4(place[segment], 1.0), b = camera * vec4(place[segment + 1], 1.0);
+  vec2 heading = normalize(b.xy / b.w - a.xy / a.w);
+  gl_Position = (50 >> corner & 1) == 0 ? a : b;
+  gl_Position.xy += vec2(-heading.y, heading.x) * (float(44 >> corner & 1) - 0.5) * width * gl_Position.w;]]
+
+for _, width in ipairs({ 1, 3 }) do
+  for _, count in ipairs({ 1003, 50021, 1000003 }) do
+    bench.job({
+      name = "canvas:lines of a strip of width " .. width,
+      size = count,
+      peer = width == 1 and "GL_LINE_STRIP" or "a gpufor GRAPHIC, with no joins",
+      run = function()
+        local places, options = spiral(count), { camera = camera, strip = true, width = width }
+        local function makeChain(canvas)
+          local arguments = { ["mat4 camera"] = camera, ["float width"] = 2 * width / SIDE }
+          arguments[width == 1 and "float3*attr place" or "float3* place"] = places
+          arguments["int*attr vertices"] = width > 1 and gpu.zeros(6 * (count - 1), "int") or nil
+          return gpufor(canvas, arguments, {
             type = "GRAPHIC",
-            drawMode = "LINE_STRIP",
-            vertex = "gl_Position = camera * vec4(place[], 1.0);",
+            drawMode = width == 1 and "LINE_STRIP" or "TRIANGLES",
+            vertex = width == 1 and "gl_Position = camera * vec4(place[], 1.0);" or WIDE_LINE,
             fragment = "return vec4(1.0);",
           })
-        end,
-        0.2
-      )
-    end,
-  })
+        end
+        return race(
+          function(canvas) canvas:lines(places, options) end,
+          makeChain,
+          width > 1 and 0.2 or 0.06, -- between segments far shorter than a pixel, the wide peer leaves cracks
+          width > 1 and "vertices" or nil
+        )
+      end,
+    })
+  end
 end
