@@ -3,12 +3,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "bind/records.h"
 #include "values/buffer.h"
 #include "values/list.h"
 
 Buffer *drawing_data(lua_State *L, int index, const char *what) {
   Buffer *buffer = bind_test_buffer(L, index);
   if (buffer) return buffer;
+  if (records_test(L, index))
+    bind_error(L, "%s is a buffer of records: pass one of its fields, as in particles.fields.place", what);
   if (!list_test(L, index)) bind_error(L, "%s must be a buffer or a list, got %s", what, bind_type_name(L, index));
   return bind_push_buffer_from(L, index, NULL, what);
 }

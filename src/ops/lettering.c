@@ -2,6 +2,7 @@
 // before uploads nothing and waits for nothing.
 #include "ops/lettering.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -22,14 +23,16 @@ typedef struct {
   uint32_t glyphs[BATCH_GLYPHS][4]; // the place and the size, as halves of a word each; the offset; the character
 } Batch;
 
+static float saturated(float value) { return fminf(fmaxf(value, 0), 1); }
+
 static bool draw_batch(Batch *batch) {
-  enum { SHEET, COUNTER, GLYPHS, CANVAS, COLOR };
+  enum { SHEET, COUNTER, GLYPHS, CANVAS, INK };
   static const Slot slots[] = {
       [SHEET] = {"sheet", SLOT_READ, TYPE_BYTE},
       [COUNTER] = {"counter", SLOT_READ, TYPE_INT},
       [GLYPHS] = {"glyphs", .glsl_type = "uvec4", .count = BATCH_GLYPHS},
       [CANVAS] = {"canvas", .glsl_type = "vec4"}, // its width and height, the text's depth, and whether it has a count
-      [COLOR] = {"color", .glsl_type = "vec4"},
+      [INK] = {"ink", .glsl_type = "vec4"},       // premultiplied, for a coverage of 1 in 255
   };
   if (batch->count == 0) return true;
   const Lettering *lettering = batch->lettering;
@@ -46,7 +49,9 @@ static bool draw_batch(Batch *batch) {
   program_set(program, GLYPHS, batch->glyphs);
   program_set(program, CANVAS,
               (float[]){(float)canvas->width, (float)canvas->height, lettering->depth, batch->counter ? 1 : 0});
-  program_set(program, COLOR, lettering->color);
+  const float *color = lettering->color, alpha = saturated(color[3]) / UINT8_MAX;
+  program_set(program, INK,
+              (float[]){saturated(color[0]) * alpha, saturated(color[1]) * alpha, saturated(color[2]) * alpha, alpha});
   Draw draw = paint_draw(canvas, lettering->paint, DRAW_TRIANGLES, 6 * (int64_t)batch->count);
   batch->count = 0;
   return program_draw(program, &draw);

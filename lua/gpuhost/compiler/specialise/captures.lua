@@ -199,6 +199,9 @@ function captures.value(state, input, node)
   local kind, element, shape, identity = state.request.describe(input.value)
   if kind == "userdata" and (element == "buffer of records" or element == "record") then
     return state:captureRecords(input, element, node)
+  elseif element == "canvas" or element == "window" then
+    local format = "a kernel cannot use '%s', which is a %s: take what it needs before, as in local width = %s.width"
+    state:refuse(node, format, input.label, element, input.label)
   elseif not makers[kind] then
     state:refuse(node, "a kernel cannot use '%s', which is a %s: pass numbers or buffers", input.label, element)
   end
