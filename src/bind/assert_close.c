@@ -205,7 +205,7 @@ static double check_tolerance(lua_State *L, const char *name, double fallback) {
 static bool arguments_are_close(lua_State *L, const char *actual_name, const char *expected_name) {
   options_check(L, 3, (const char *const[]){"rtol", "atol", NULL});
   Walk walk = {L, {check_tolerance(L, "rtol", 1e-5), check_tolerance(L, "atol", 1e-6)}};
-  luaL_checkstack(L, 2 * MAX_DEPTH + 16, NULL);
+  bind_reserve(L, 2 * MAX_DEPTH + 16);
   if (!compare(&walk, &(Side){actual_name, 1}, &(Side){expected_name, 2})) return false;
   const Comparison *result = &walk.comparison;
   if (result->misses == 0) return true;

@@ -19,7 +19,7 @@ Passage bind_check_passage(lua_State *L, int index, const char *role) {
   Passage passage = {bind_check_string(L, index, role), role, "?"};
   lua_Debug frame;
   if (!bind_user_frame(L, &frame)) return passage;
-  luaL_checkstack(L, 8, NULL);
+  bind_reserve(L, 8);
   passage.file = lua_pushstring(L, frame.short_src);
   passage.line = frame.currentline;
   if (!*passage.text) return passage;
@@ -135,7 +135,7 @@ void bind_add_program(lua_State *L, int index, Chain *chain, const char *type) {
   static const char *const graphic_fields[] = {COMMON_FIELDS, "vertexHead", "vertex", "fragmentHead", "fragment", NULL};
   if (!lua_istable(L, index)) bind_error(L, "a program must be a table with a type, got %s", bind_type_name(L, index));
   int top = lua_gettop(L);
-  luaL_checkstack(L, 48, NULL);
+  bind_reserve(L, 48);
   StepDesc desc = {.listing.is_graphic = read_is_graphic(L, index, type)};
   Listing *listing = &desc.listing;
   options_check(L, index, listing->is_graphic ? graphic_fields : kernel_fields);

@@ -79,7 +79,7 @@ static void begin(lua_State *L, Figure *figure, const char *const *options) {
   bind_check_canvas(L, CANVAS);
   lua_settop(L, OPTIONS);
   options_check(L, OPTIONS, options);
-  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  bind_reserve(L, 2 * LUA_MINSTACK);
   lua_createtable(L, 0, 12);
   *figure = (Figure){kernel_draw_begin(L, OPTIONS), check_vectors(L, POSITIONS, 2, "positions")};
   give(L, "positions", figure->positions);

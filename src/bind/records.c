@@ -58,7 +58,7 @@ static bool push_names(lua_State *L, int anchor) {
 
 bool records_are_returned(lua_State *L, int anchor, int options) {
   int top = lua_gettop(L);
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bind_reserve(L, LUA_MINSTACK);
   bool is_record = push_names(L, anchor);
   for (const char *const *name = (const char *const[]){"out", "type", NULL}; *name; name++, lua_settop(L, top + 1)) {
     lua_pushvalue(L, top + 1);

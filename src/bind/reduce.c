@@ -187,7 +187,7 @@ static bool reduce_more(lua_State *L, const KernelCall *call, int64_t *first, in
   enum { MOST_TRIALS = 2 };
   Kernel *kernel = call->kernel;
   const ElementType *type = kernel->results[0];
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bind_reserve(L, LUA_MINSTACK);
   BufferBox *box = bind_push_box(L);
   int value = lua_gettop(L) + 1, trials = 0;
   lua_toclose(L, -1);

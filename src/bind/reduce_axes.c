@@ -73,7 +73,7 @@ static void move_to_out(lua_State *L, int index, Buffer *result) {
 
 int kernel_reduce_on_device(lua_State *L, const KernelCall *call, int zero) {
   Reducer *reducer = &call->kernel->reducer;
-  luaL_checkstack(L, 2 * KERNEL_MAX_RESULTS + LUA_MINSTACK, NULL);
+  bind_reserve(L, 2 * KERNEL_MAX_RESULTS + LUA_MINSTACK);
   unsigned given = call->axes;
   AxisReduction job = {call->shape, given ? given : (1U << call->shape.rank) - 1};
   bool is_extreme = call->key.mode == MODE_MIN || call->key.mode == MODE_MAX;

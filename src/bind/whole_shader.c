@@ -123,7 +123,7 @@ static int dispatch(lua_State *L) {
   }
   luaL_checktype(L, VALUES, LUA_TTABLE);
   int count = program_slot_count(program);
-  luaL_checkstack(L, count + 12, NULL);
+  bind_reserve(L, count + 12);
   bool all_named = count_keys(L, VALUES) == count;
   for (int i = 0; all_named && i < count; i++, lua_settop(L, VALUES)) {
     const Slot *slot = program_slot(program, i);

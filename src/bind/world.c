@@ -107,7 +107,7 @@ static int call_on_fields(lua_State *L, BufferCall call) {
   enum { NAMES = GIVEN + 1, FIELDS };
   records_push_names(L, GIVEN);
   int count = (int)lua_rawlen(L, NAMES);
-  luaL_checkstack(L, 2 * count + LUA_MINSTACK, NULL);
+  bind_reserve(L, 2 * count + LUA_MINSTACK);
   for (int i = 1; i <= count; i++) {
     lua_pushstring(L, i > 1 ? ", " : "");
     lua_rawgeti(L, NAMES, i);

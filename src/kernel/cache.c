@@ -71,7 +71,7 @@ static void move_to_front(lua_State *L, int list, int position) {
 void kernel_select(lua_State *L, KernelCall *call, Captured *captured) {
   static uint64_t calls;
   bind_ensure(L, device_open());
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bind_reserve(L, LUA_MINSTACK);
   call->serial = ++calls;
   call->captured = captured;
   call->key.rank = call->shape.rank;

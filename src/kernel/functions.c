@@ -33,7 +33,7 @@ const UserCode *kernel_functions_compile(lua_State *L, const FunctionRequest *re
   compiled->call = call;
   compiled->code = kernel_code(L, &compiled->call);
   compiled->call.captured = memcpy(compiled->captured, captured, bytes);
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bind_reserve(L, LUA_MINSTACK);
   return &compiled->code.user;
 }
 

@@ -146,7 +146,7 @@ static bool lists_are_apart(lua_State *L, const KernelCall *call) {
 
 bool kernel_capture(lua_State *L, KernelCall *call, bool learn) {
   Kernel *kernel = call->kernel;
-  luaL_checkstack(L, 2 * kernel->input_count + LUA_MINSTACK, "too many captured values");
+  bind_reserve(L, 2 * kernel->input_count + LUA_MINSTACK);
   for (int position = 0; position < kernel->input_count; position++) {
     Input *input = &kernel->inputs[position];
     uint64_t signature = capture(L, call, position);

@@ -53,7 +53,7 @@ static bool inherits_items(lua_State *L, int index) {
   enum { MOST_ANCESTORS = 16 };
   int top = lua_gettop(L), type = LUA_TTABLE;
   bool inherits = false;
-  luaL_checkstack(L, MOST_ANCESTORS + LUA_MINSTACK, NULL);
+  bind_reserve(L, MOST_ANCESTORS + LUA_MINSTACK);
   for (int depth = 0; !inherits && type == LUA_TTABLE; depth++) {
     type = luaL_getmetafield(L, depth ? -1 : index, "__index");
     inherits = type != LUA_TNIL && (type != LUA_TTABLE || depth == MOST_ANCESTORS || has_number_key(L));
@@ -93,7 +93,7 @@ static bool scan_list(lua_State *L, ListKind *list, int depth) {
 bool list_classify(lua_State *L, int index, ListKind *list) {
   int top = lua_gettop(L);
   *list = (ListKind){0};
-  luaL_checkstack(L, 16, NULL);
+  bind_reserve(L, 16);
   for (lua_pushvalue(L, index); lua_istable(L, -1) && list->shape.rank < SHAPE_MAX_RANK; lua_rawgeti(L, -1, 1)) {
     list->shape.extent[list->shape.rank++] = (int64_t)lua_rawlen(L, -1);
   }

@@ -33,10 +33,14 @@ static bool starts_with_position(const char *message) {
   return colon && isdigit((unsigned char)colon[1]) && colon[1 + strspn(colon + 1, "0123456789")] == ':';
 }
 
+void bind_reserve(lua_State *L, int slots) {
+  if (!lua_checkstack(L, slots)) luaL_error(L, "stack overflow, or not enough memory for the stack to grow");
+}
+
 _Noreturn void bind_raise(lua_State *L) {
   Where where = bind_where(L);
   if (!starts_with_position(error_message()) && where.text[1]) error_set("%s: %s", where.text, error_message());
-  luaL_checkstack(L, 1, NULL);
+  bind_reserve(L, 1);
   lua_pushstring(L, error_message());
   lua_error(L);
   abort();

@@ -16,6 +16,9 @@ static inline void bind_ensure(lua_State *L, bool ok) {
   if (!ok) bind_raise(L);
 }
 
+// As luaL_checkstack, whose message would hide that memory has run out.
+void bind_reserve(lua_State *L, int slots);
+
 // Fills `frame` ("Sl") for the innermost Lua call that is not gpuhost's own.
 bool bind_user_frame(lua_State *L, lua_Debug *frame);
 // "script.lua:12" for that call; "?" if there is none.

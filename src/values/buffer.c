@@ -18,7 +18,7 @@ static Buffer *unbox(lua_State *L, const BufferBox *box) {
 
 static Buffer *copy_of_row(lua_State *L, int index, BufferRow *row) {
   Buffer *source = unbox(L, row->box);
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bind_reserve(L, LUA_MINSTACK);
   if (lua_getiuservalue(L, index, 2) != LUA_TUSERDATA) {
     bind_push_new_buffer(L, source->type, row_shape(row));
     lua_copy(L, -1, -2);
@@ -100,7 +100,7 @@ Buffer *bind_push_new_buffer(lua_State *L, const ElementType *type, Shape shape)
 }
 
 Buffer *bind_push_scratch(lua_State *L, const ElementType *type, Shape shape) {
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bind_reserve(L, LUA_MINSTACK);
   Buffer *buffer = bind_push_new_buffer(L, type, shape);
   lua_toclose(L, -1);
   return buffer;

@@ -51,7 +51,7 @@ bool list_test(lua_State *L, int index) {
 static void measure(Packing *packing, int index) {
   lua_State *L = packing->L;
   int top = lua_gettop(L);
-  luaL_checkstack(L, 2 * MAX_DEPTH + 8, NULL);
+  bind_reserve(L, 2 * MAX_DEPTH + 8);
   lua_pushvalue(L, index);
   while (list_test(L, -1)) {
     if (packing->depth == MAX_DEPTH) {
@@ -245,7 +245,7 @@ static void round_value(lua_State *L, Rounding *rounding, int depth) {
 
 const ElementType *list_number_type(lua_State *L, int index) {
   Rounding rounding = {0};
-  luaL_checkstack(L, 2 * MAX_DEPTH + 8, NULL);
+  bind_reserve(L, 2 * MAX_DEPTH + 8);
   lua_pushvalue(L, index);
   round_value(L, &rounding, 0);
   if (rounding.outgrows_doubles && !rounding.has_floats) return TYPE_LONG;

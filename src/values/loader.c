@@ -15,7 +15,7 @@ static const char *find(lua_State *L, const char *module) {
 }
 
 void loader_require(lua_State *L, const char *module) {
-  luaL_checkstack(L, 5, NULL);
+  bind_reserve(L, 5);
   int loaded = lua_gettop(L) + 1;
   lua_rawgetp(L, LUA_REGISTRYINDEX, &loaded_key);
   if (lua_getfield(L, loaded, module) == LUA_TNIL) {
@@ -72,7 +72,7 @@ static int native_raise(lua_State *L) { bind_error(L, "%s", luaL_checkstring(L, 
 // native.checkOptions(options, names)
 static int native_check_options(lua_State *L) {
   const char *names[32] = {0};
-  luaL_checkstack(L, 32, NULL);
+  bind_reserve(L, 32);
   lua_settop(L, 2);
   for (int i = 0; i < 31 && lua_geti(L, 2, i + 1) == LUA_TSTRING; i++) names[i] = lua_tostring(L, -1);
   options_check(L, 1, names);
