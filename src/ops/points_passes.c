@@ -10,6 +10,7 @@ enum {
   UNROLLED_SIZE = 4,     // up to this, a size gets programs of its own
   GATHER_AREA_SIZE = 16, // the largest that a pixel gathers along both axes
   SPLAT_COST = 3,        // of marking a cell, where gathering one costs 1
+  BOX_COST = 80,         // of a point that is rasterised, beside its pixels
   GROUP_SIZE = 256,
   MOST_SHADED = 1 << 22, // points whose numbers leave room for a shade in the same word
   MOST_BOXES = 1 << 19,
@@ -257,10 +258,19 @@ static bool rasterize(PointsPlan *plan) {
   return ok;
 }
 
+// Whether boxes give the same picture as cells, and sooner: cells cost a pass over the whole canvas.
+static bool are_few_and_opaque(const Cloud *cloud) {
+  const Points *points = cloud->points;
+  bool is_opaque = points->colors ? cloud->colors.type->components == 3 : points->color[3] >= 1;
+  double cost = (double)points->count.number * (BOX_COST + points->size * points->size);
+  return is_opaque && !points->sizes && cost < (double)cloud->canvas->width * cloud->canvas->height;
+}
+
 bool cloud_draw(const Cloud *cloud) {
   const Points *points = cloud->points;
   PointsPlan plan = {cloud, 2, .samples = points->shape == POINT_SQUARE ? 1 : cloud->canvas->samples,
                      .band = canvas_area(cloud->canvas)};
   bool nearest_wins = points->paint.blend == PAINT_DEPTH && points->paint.tests_depth && !points->sprite;
-  return nearest_wins || points->paint.blend == PAINT_ADD ? splat_in_bands(&plan) : rasterize(&plan);
+  bool splats = nearest_wins ? !are_few_and_opaque(cloud) : points->paint.blend == PAINT_ADD;
+  return splats ? splat_in_bands(&plan) : rasterize(&plan);
 }

@@ -88,6 +88,8 @@ local sheet, triangles, count = gpu.zeros({ 4, 4 }, "float3"), gpu.full(6, 1, "i
 canvas:points(places, { blend = "alpha", shape = "circle", size = 9 })
 canvas:text("text", 0, 0)
 canvas:text("text", 0, 0, { blend = "depth", count = count })
+canvas:lines(sheet, { strip = true, width = 3, color = sheet, count = count })
+canvas:mesh(sheet, { normals = sheet })
 canvas:lines(places, { color = places })
 canvas:lines(sheet, { strip = true, indices = triangles, count = count })
 canvas:mesh(sheet, { color = sheet })

@@ -41,6 +41,7 @@ describe("points at whole pixel positions", function()
 
   for name, options in pairs({
     depth = function(size) return { size = size } end,
+    translucent = function(size) return { size = size, color = { 1, 0, 0, 0.5 } } end,
     add = function(size) return { size = size, blend = "add" } end,
     sizes = function(size, count) return { size = gpu.full(count, size), color = gpu.full(count, { 1, 0, 0 }) } end,
     sprite = function(size) return { size = size, sprite = { { 1 } } } end,

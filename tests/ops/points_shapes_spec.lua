@@ -48,13 +48,14 @@ describe("round points", function()
     for _, blend in ipairs({ "depth", "add" }) do
       it(("match a Lua loop as %ss with blend %s"):format(shape, blend), function()
         local canvas = newCanvas()
-        -- Counts and sizes that are gathered, marked whole, and of many sizes; then one that is rasterised.
+        -- Counts and sizes that are gathered, marked whole, and of many sizes; then two that are rasterised.
         for _, case in ipairs({
           { count = 900, size = 4 },
           { count = 600, size = 7, hasColors = true },
           { count = 12, size = 19 },
           { count = 30, hasColors = true },
           { count = 30, hasColors = true, sprite = { { 1 } } },
+          { count = 3, size = 8, hasColors = true },
         }) do
           local dim = blend == "add" and math.min(1, 20 / case.count) or 1
           local places = list(
