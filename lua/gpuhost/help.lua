@@ -73,7 +73,8 @@ end
 ---@return string
 local function wrapped(text, indent)
   local lines = { " " }
-  for word in text:gsub("%[([^%]`]*)%]%([^)%s]*%.md[^)%s]*%)", "%1"):gmatch("%S+") do
+  text = text:gsub("%[([^%]]*)%]%([^)%s]*%.md[^)%s]*%)", "%1"):gsub("%[([^%]]*)%]%(#[^)%s]*%)", "%1")
+  for word in text:gsub("%*%*(%S.-)%*%*", "%1"):gmatch("%S+") do
     if #lines[#lines] + #word >= WIDTH then lines[#lines + 1] = indent:sub(2) end
     lines[#lines] = lines[#lines] .. " " .. word
   end

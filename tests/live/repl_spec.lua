@@ -189,6 +189,7 @@ describe("help", function()
     for _, topic in ipairs({ "window:mouse", "win:mouse()", "mouse", "MOUSE" }) do
       assert.is_truthy(help(topic):gsub("%s+", " "):find(heading .. " " .. line, 1, true))
     end
+    assert.is_nil((help("gpu.matmul") .. help("gpu.scan")):match("%]%([#%a]"))
     assert.matches("canvas:clear%(", help(gpu.canvas().clear))
     assert.matches("gpu.mat4.lookAt%(", help(gpu.mat4.lookAt))
     assert.matches("buffer:read", help(gpu.zeros(1)))

@@ -63,6 +63,11 @@ describe("the docs", function()
     assert.same({}, broken)
   end)
 
+  it("show a bundled script whole in the README", function()
+    local path, script = support.read("README.md"):match("run (scripts/%a+%.lua)`.-\n```lua\n(.-\n)```")
+    assert.equal(support.read(path), script)
+  end)
+
   it("have a busted file that passes under its command #needs_busted", function()
     local text = support.read("docs/testing.md")
     local spec, arguments, name = text:match("\n```lua\n(.-\n)```.-\n```sh\ngpuhost (%S+ (%S+))\n")
