@@ -3,11 +3,22 @@
 #include <dlfcn.h>
 #include <glad/gl.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 
 Glfw glfw;
 static void *library;
+
+// GLFW 3.4's numbers, which 3.3's header lacks.
+enum { HINT_PLATFORM = 0x50003, PLATFORM_WAYLAND = 0x60003, PLATFORM_X11 = 0x60004 };
+
+// Left to itself, 3.4 tries Wayland even where no such display is named, prints that library's complaint, and does not
+// say why X11 failed.
+static void choose_platform(void) {
+  const char *wayland = getenv("WAYLAND_DISPLAY");
+  if (!(wayland && *wayland) && dlsym(library, "glfwGetPlatform")) glfw.InitHint(HINT_PLATFORM, PLATFORM_X11);
+}
 
 bool glfw_load(void) {
   library = dlopen("libglfw.so.3", RTLD_NOW);
@@ -16,12 +27,12 @@ bool glfw_load(void) {
   *(void **)&glfw.name = dlsym(library, "glfw" #name);                                                                 \
   if (!glfw.name) return fail("GLFW 3.3 or newer is needed");
   GLFW_FUNCTIONS(LOAD)
+  choose_platform();
   return true;
 }
 
 // GLFW 3.4 chooses when it starts; 3.3 is built for one or the other.
 bool glfw_is_wayland(void) {
-  enum { PLATFORM_WAYLAND = 0x60003 };
   int (*platform)(void);
   *(void **)&platform = dlsym(library, "glfwGetPlatform");
   return platform ? platform() == PLATFORM_WAYLAND : dlsym(library, "glfwGetWaylandDisplay") != NULL;

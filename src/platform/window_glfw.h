@@ -15,7 +15,7 @@
   X(SwapBuffers) X(WaitEvents) X(PollEvents) X(PostEmptyEvent) X(SetKeyCallback) X(SetMouseButtonCallback) \
   X(SetCursorPosCallback) X(SetScrollCallback) X(SetFramebufferSizeCallback) X(SetWindowRefreshCallback) \
   X(SetWindowCloseCallback) X(SetCursorEnterCallback) X(GetPrimaryMonitor) X(GetWindowPos) X(SetWindowMonitor) \
-  X(GetCursorPos)
+  X(GetCursorPos) X(InitHint)
 // clang-format on
 
 typedef struct {
