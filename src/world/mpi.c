@@ -15,9 +15,9 @@ static void start(int *rank, int *size) {
 
 // MPI's own wait spins, on a core that another process's renderer may need. Each nap is a hundredth of the wait so far,
 // so it adds little to a short wait, and a long one costs almost nothing.
-static void await(MPI_Request *request) {
+static void await(MPI_Request request) {
   const double eager_seconds = 2e-3, longest_nap = 2e-3, began = MPI_Wtime();
-  for (int is_done; MPI_Test(request, &is_done, MPI_STATUS_IGNORE), !is_done;) {
+  for (int is_done; MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE), !is_done;) {
     double waited = MPI_Wtime() - began;
     if (waited < eager_seconds) {
       sched_yield();
@@ -30,7 +30,8 @@ static void await(MPI_Request *request) {
 static void greatest(int64_t *numbers, int count) {
   MPI_Request request;
   MPI_Iallreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD, &request);
-  await(&request);
+  await(request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static void collect(void *parts, int bytes_each) {
