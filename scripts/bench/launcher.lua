@@ -1,10 +1,10 @@
 -- Starts several processes on this machine, for the benchmark and the specs.
 local launcher = {}
 
--- Shared memory and loopback only. The PRTE names are Open MPI 5's.
+-- Data goes through shared memory only. The PRTE name is Open MPI 5's.
 local SETTINGS = {
   "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=^ucx OMPI_MCA_btl_vader_single_copy_mechanism=none",
-  "OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_oob_tcp_if_include=lo PMIX_MCA_ptl_base_if_include=lo",
+  "PMIX_MCA_ptl_base_if_include=lo",
   -- Where there is no ssh, mpirun would refuse to start, though it has no other machine to reach.
   "OMPI_MCA_plm_rsh_agent=false PRTE_MCA_plm_ssh_agent=false",
   '$([ "$(id -u)" = 0 ] && echo OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)',

@@ -20,7 +20,6 @@ describe("the command line", function()
       { "-l", "answer" },
       { "-", "x", "y" },
       {},
-      { "--" },
       { "--", "-odd.lua", "--" },
       { "--", "-" },
       { "-e", "arg[1] = 'changed'", "report.lua", "a" },
@@ -31,6 +30,8 @@ describe("the command line", function()
       local words = support.list(#arguments, function(i) return support.quote(arguments[i]) end)
       assert.are.same({ s:shell("lua5.4 " .. table.concat(words, " ") .. " <.input") }, { output, status })
     end
+    -- As Lua 5.4.4 does; 5.4.7 fails on it.
+    assert.are.same({ "1\t--\n\n", 0 }, { s:run("--") })
   end)
 
   it("exits with 1 for a script's error, and names the user's lines alone", function()
