@@ -29,7 +29,7 @@ local cases = {
   { "gpu.scan(b, math.max)", "{ op = f }", "gpu.scan(b, { op = math.max })" },
   { "gpu.map(b, function(i) return i end)", "#b", "gpu.map(#b, function(i) return i end)" },
   { "gpu.map(function(i) return i end, 2)", "comes first", "gpu.map(2, function(i) return i end)" },
-  { "gpu.filter(b, function(x, at, more) return more > x + at end)", "calls this function with two", "gpu.filter(b, function(x, at) return x > at end)" },
+  { "gpu.filter(b, function(x, at, more) return more > x + at end)", "called with only two", "gpu.filter(b, function(x, at) return x > at end)" },
 }
 
 describe("the advice can be followed for", function()

@@ -128,6 +128,63 @@ it("the iterator of ipairs may be kept and called by hand", function()
   assert.equal(7, gpu.sum(2, function(i) return select(2, step({ 2, 3, 4 }, i)) end))
 end)
 
+it("string.gmatch goes through a constant string", function()
+  local texts = { "a=1, bc=22", "", "def=333" }
+  agree(3, function(i)
+    local sum = 0
+    for name, number in texts[i]:gmatch("(%a+)=(%d+)") do
+      sum = sum * 7 + #name * tonumber(number)
+    end
+    for letter in ("kernel"):gmatch(".", 2) do
+      sum = sum + letter:byte()
+    end
+    return sum
+  end)
+  refuses(function(i) return ("a"):gmatch("(")() and i end, "valid pattern")
+end)
+
+describe("objects that are made of closures", function()
+  local function disc(radius, look)
+    local self = { look = look }
+    function self.area() return 3 * radius * radius * self.look.count end
+    return self
+  end
+  local function box(side)
+    return { area = function() return side * side end }
+  end
+  local function sceneOf(count)
+    return support.list(count, function(k) return k % 3 == 0 and box(k) or disc(k % 7, { count = k % 5 }) end)
+  end
+
+  it("travel as data, so that more of them compile nothing", function()
+    local scene = sceneOf(40)
+    local function area(i) return scene[i].area() end
+    agree(#scene, area)
+    scene = sceneOf(1000)
+    local growth = support.counted(function() assert.same(support.list(#scene, area), gpu.map(#scene, area):read()) end)
+    assert.equal(0, growth.compiles)
+  end)
+
+  it("keep their identity, may hold each other, and may have state of their own", function()
+    local scene = sceneOf(20)
+    agree(20, function(i) return scene[i].area == scene[4].area, scene[i].area == scene[i % 3 + 1].area end)
+    local function plus(amount, inner)
+      return function(x) return amount + (inner and 2 * inner(x) or x) end
+    end
+    local chains = support.list(12, function(k) return { run = plus(k, plus(-k, k % 2 == 0 and plus(k * k))) } end)
+    agree(12, function(i) return chains[i].run(i) end)
+    local boxes = support.list(10, function()
+      local held
+      return { put = function(x) held = x end, take = function() return held end }
+    end)
+    agree(9, function(i)
+      boxes[i].put(i)
+      boxes[i + 1].put(100)
+      return boxes[i].take() * 2 + boxes[i + 1].take()
+    end)
+  end)
+end)
+
 describe("a key", function()
   it("may be a table, as in a deep copy", function()
     local function copy(value, seen)

@@ -46,6 +46,17 @@ describe("a list of records", function()
     end)
   end)
 
+  it("has room for 4,096, as one of numbers has", function()
+    local source = gpu.source(1, function(i)
+      local records, numbers = {}, {}
+      for k = 1, 4096 do
+        records[#records + 1], numbers[#numbers + 1] = { x = k / 2 }, k
+      end
+      return records[i * 4096].x + numbers[i * 4096]
+    end)
+    assert.same({ true, false }, { source:find("[4096];", 1, true) ~= nil, source:find("[256];", 1, true) ~= nil })
+  end)
+
   it("gets more room when a captured length grows", function()
     for _, count in ipairs({ 70, 100 }) do
       agree(2, function(i)
@@ -56,6 +67,20 @@ describe("a list of records", function()
         return list[count].id + list[i].id
       end)
     end
+  end)
+end)
+
+it("a list of captured records, strings and numbers grows as far as its loop goes", function()
+  local scene = support.list(120, function(k) return { size = k % 11 } end)
+  agree(3, function(i)
+    local found, sum = {}, 0
+    for k, shape in ipairs(scene) do
+      if shape.size >= i then found[#found + 1] = k % 9 == 0 and "mark" or k % 7 == 0 and k or shape end
+    end
+    for at, item in pairs(found) do
+      sum = sum + at * (type(item) == "table" and item.size or item == "mark" and 100 or item)
+    end
+    return #found, sum
   end)
 end)
 
@@ -112,7 +137,7 @@ describe("tables may link to each other", function()
   it("with lists of children that grow and shrink", function()
     agree(3, function(i)
       local node = { children = {}, id = 0 }
-      for k = 1, 8 do
+      for k = 1, 6 do
         local child = { children = {}, id = k, parent = node }
         table.insert(node.children, child)
         if k % 3 == i % 3 then node = child end

@@ -215,6 +215,13 @@ function insert(list, position, value, error, replace)
   for k = count - 1, position, -1 do replace(list, k + 1, list[k]) end
   replace(list, position, value)
 end
+function matches(all, width, unpack)
+  local at = 0
+  return function()
+    at = at + 1
+    if at <= #all then return unpack(all[at], 1, width) end
+  end
+end
 function pop(list)
   local count = #list
   local value = list[count]
@@ -282,12 +289,13 @@ end
 
 local written
 
+-- Calls one of the functions above.
 local function inLua(state, name, arguments, node)
   if not written then
     written = {}
     local chunk = syntax.parse(IN_LUA, "lua/gpuhost/table.lua")
     for _, definition in ipairs(chunk.functions) do
-      written[chunk.text:match("^function (%a+)", definition.offset)] = definition
+      written[chunk.text:match("^function (%a+)", definition.offset) or definition] = definition
     end
   end
   local own = {}
@@ -300,6 +308,8 @@ local function inLua(state, name, arguments, node)
   local closure = { definition = written[name], frame = { bindings = {}, callee = {} }, id = 0 }
   return table.unpack(state:call({ kind = "function", closure = closure }, own, node))
 end
+
+base.inLua = inLua
 
 function tableFunctions.insert(state, arguments, node)
   if #arguments ~= 2 and #arguments ~= 3 then state:refuse(node, "wrong number of arguments to 'insert'") end

@@ -308,12 +308,17 @@ function captures.list(state, owner)
   return { kind = "array", array = input.array }
 end
 
+-- A captured function, or the one that stands for its family.
+---@param callee Value
+---@return Input
+function captures.functionOf(callee) return callee.family and callee.family.other or callee.input end
+
 -- The syntax tree of a function value.
 ---@param callee Value
 ---@return Syntax
 function captures.definition(state, callee, node)
   if callee.closure then return callee.closure.definition end
-  local input = callee.input --[[@as Input]]
+  local input = captures.functionOf(callee)
   if not input.definition then
     local definition, problem = locate(input.value)
     local name = input.parent and ("'%s'"):format(input.label) or "the function"

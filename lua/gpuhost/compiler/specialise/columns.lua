@@ -1,6 +1,7 @@
 -- Captured tables that a varying subscript chooses among: records, rows of any length, lists from 0 or with holes.
 -- Such a table is a column and a position in it. Each field that the kernel reads is another column, which travels as
 -- a list of numbers; strings and functions travel as tags. So the kernel does not depend on how many records there are.
+-- Many closures of one function share a tag, and their upvalues are columns in turn.
 local arrays = require("gpuhost.compiler.specialise.arrays")
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
@@ -47,8 +48,12 @@ local function record(state, column, index, node)
 end
 
 -- The value at a position that a column has.
-local function read(state, column, index, node, tagsTables)
-  local summary, sorts = captures.derived(state, column, gathering.summary, tagsTables).value, {}
+---@param tagging? Tagging
+local function read(state, column, index, node, tagging)
+  -- A variable that the kernel assigns to must be told from its like in another closure.
+  local mayJoin = not (state.lessons.scratches or state.lessons.comparesClosures) and column.depth <= MAX_DEPTH
+  tagging = tagging or mayJoin and "families" or nil
+  local summary, sorts = captures.derived(state, column, gathering.summary, tagging).value, {}
   for sort in summary:gmatch("%a%w*") do
     sorts[#sorts + 1] = sort
   end
@@ -61,20 +66,39 @@ local function read(state, column, index, node, tagsTables)
   local function valueOf(tag)
     local sort = sorts[tag]
     if tag > #sorts then
-      local others = captures.derived(state, column, gathering.others, tagsTables)
+      local others = captures.derived(state, column, gathering.others, tagging)
       local at = tag - #sorts
-      return captures.value(state, captures.input(state, others, "field", at, column.label, others.value[at]), node)
+      local other = captures.input(state, others, "field", at, column.label, others.value[at])
+      local value = captures.value(state, other, node)
+      local family = tagging == "families"
+        and value.kind == "function"
+        and derived(state, column, gathering.family, other)
+      return family and family.value and { kind = "function", family = family, index } or value
     end
     return sort == "nil" and { kind = "nil", origin = node, mayBeThere = true }
       or sort == "table" and record(state, column, index, node)
       or fetch(state, column, gathering.data, sort, index, node)
   end
   if count <= 1 then return count == 1 and valueOf(1) or { kind = "nil", origin = node, mayBeThere = true } end
-  local b, cases, tags = state.b, {}, fetch(state, column, gathering.tags, tagsTables, index, node).node
+  local b, cases, tags = state.b, {}, fetch(state, column, gathering.tags, tagging, index, node).node
   for tag = 1, count do
     cases[tag] = { when = b:compare("eq", tags, b:integer(tag)), value = valueOf(tag) }
   end
   return values.choice(cases)
+end
+
+-- An upvalue of one of a family of closures; nil if they have none of this name, or all have the same.
+---@param closure Value
+---@return Value?
+function columns.upvalue(state, closure, name, node)
+  local first = closure.family.other.value
+  for position = 1, debug.getinfo(first, "u").nups do
+    if debug.getupvalue(first, position) == name then
+      local column = derived(state, closure.family, gathering.upvalues, position, name)
+      if captures.derived(state, column, gathering.isUniform).value then return nil end
+      return read(state, column, closure[1], node)
+    end
+  end
 end
 
 local function itemBetween(state, items, key, low, high, offset, node)
@@ -169,7 +193,7 @@ function columns.metatable(state, object, node)
     derived(state, column, gathering.metatables, nil, column.label .. "'s metatable"),
     object[1],
     node,
-    true
+    "tables"
   )
 end
 

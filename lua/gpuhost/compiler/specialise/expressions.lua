@@ -1,5 +1,6 @@
 -- Expressions, one handler for each kind of syntax.
 local captures = require("gpuhost.compiler.specialise.captures")
+local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local nodes = require("gpuhost.compiler.ir.nodes")
@@ -42,10 +43,11 @@ end
 ---@param state State
 ---@return Value|Variable|nil binding
 ---@return Input? owner
+---@return Value? closure the owner's
 function expressions.binding(state, node)
   local frame = state.frame
   while not frame.bindings[node.declaration or false] do
-    if not frame.callee.closure then return nil, frame.callee.input end
+    if not frame.callee.closure then return nil, captures.functionOf(frame.callee), frame.callee end
     frame = frame.callee.closure.frame
   end
   return frame.bindings[node.declaration] --[[@as Value]]
@@ -55,17 +57,18 @@ function handlers.Id(state, node)
   if node.environment then
     return indexing.index(state, handlers.Id(state, node.environment), values.constant(state, node[1]), node)
   end
-  local binding, owner = expressions.binding(state, node)
+  local binding, owner, closure = expressions.binding(state, node)
   if binding then
     local value = binding.kind and binding or state.variables[binding]
     local rule = state.indices and "a kernel gets one index for each dimension of the shape"
-      or "the library calls this function with two"
+      or "this function is called with only two values"
     return value.isMissing and state:refuse(node, "the parameter '%s' gets no value: %s", node[1], rule)
       or values.here(state, value)
   end
   -- Lua compiles a <const> local with a constant value away, so it is no upvalue.
   local initial = node.declaration and node.declaration.initial
-  return owner and (scratch.upvalue(state, owner, node[1], node) or captures.upvalue(state, owner, node[1], node))
+  return closure and closure.family and columns.upvalue(state, closure, node[1], node)
+    or owner and (scratch.upvalue(state, owner, node[1], node) or captures.upvalue(state, owner, node[1], node))
     or initial and state:evaluate(initial)
     or values.none(state, node)
 end

@@ -3,6 +3,7 @@
 local gathering = {}
 
 local ABSENT = {}
+local FEW_CLOSURES = 8
 local MAX_SPAN = 1 << 22 -- of the keys of a table with holes
 
 ---@type fun(value: any): string set by columns.lua
@@ -97,19 +98,72 @@ end
 -- What travels as data; any other value is chosen by a tag.
 local sorts = { number = "number", boolean = "boolean", vec2 = "vec2", vec3 = "vec3", vec4 = "vec4" }
 
-local function sortOf(value, tagsTables)
+---@alias Tagging "tables"|"families"|nil what gets a tag besides strings, buffers and single functions
+
+local function sortOf(value, tagging)
   if value == ABSENT then return "nil" end
   local name = type(value)
   return sorts[name == "userdata" and gathering.describe(value) or name]
-    or name == "table" and not tagsTables and name
+    or name == "table" and tagging ~= "tables" and name
     or nil
 end
 
--- The sorts that a column holds, in order; and its other values, with the strings first and in order.
-local function survey(column, tagsTables)
-  local found, strings, others, seen = {}, {}, {}, {}
+local codes = setmetatable({}, { __mode = "k" })
+
+-- What the closures of one Lua function have in common.
+local function codeOf(value)
+  if type(value) ~= "function" then return nil end
+  if codes[value] == nil then codes[value] = debug.getinfo(value, "S").what ~= "C" and string.dump(value) end
+  return codes[value] or nil
+end
+
+-- Many closures of one function are a family, for which the first stands. This gives that one for each.
+local function firstsOf(column)
+  local families, firsts = {}, {}
   for _, value in ipairs(column) do
-    local sort = sortOf(value, tagsTables)
+    local code = codeOf(value)
+    if code and not firsts[value] then
+      families[code] = families[code] or { first = value, count = 0 }
+      firsts[value], families[code].count = families[code], families[code].count + 1
+    end
+  end
+  for value, family in pairs(firsts) do
+    firsts[value] = family.count > FEW_CLOSURES and family.first or nil
+  end
+  return firsts
+end
+
+-- The column with `first` in place of all but its family; nil if it has none.
+function gathering.family(column, first)
+  local firsts, members = firstsOf(column), {}
+  for position, value in ipairs(firsts[first] and column or {}) do
+    members[position] = firsts[value] == first and value or first
+  end
+  return firsts[first] and members
+end
+
+function gathering.upvalues(family, position)
+  local column = {}
+  for at, closure in ipairs(family) do
+    local _, value = debug.getupvalue(closure, position)
+    column[at] = value == nil and ABSENT or value
+  end
+  return column
+end
+
+function gathering.isUniform(column)
+  for _, value in ipairs(column) do
+    if not rawequal(value, column[1]) or type(value) == "number" then return nil end
+  end
+  return true
+end
+
+-- The sorts that a column holds, in order; and its other values, with the strings first and in order.
+local function survey(column, tagging)
+  local found, strings, others, seen = {}, {}, {}, {}
+  local firsts = tagging == "families" and firstsOf(column) or {}
+  for _, own in ipairs(column) do
+    local value, sort = firsts[own] or own, sortOf(own, tagging)
     local list, marks = sort and found or type(value) == "string" and strings or others, sort and found or seen
     if not marks[sort or value] then
       list[#list + 1], marks[sort or value] = sort or value, true
@@ -117,20 +171,20 @@ local function survey(column, tagsTables)
   end
   table.sort(found)
   table.sort(strings)
-  return found, table.move(others, 1, #others, #strings + 1, strings)
+  return found, table.move(others, 1, #others, #strings + 1, strings), firsts
 end
 
 -- Such as "nil number 2": the sorts, and how many other values there are.
-function gathering.summary(column, tagsTables)
-  local found, others = survey(column, tagsTables)
+function gathering.summary(column, tagging)
+  local found, others = survey(column, tagging)
   return ("%s %d"):format(table.concat(found, " "), #others)
 end
 
-function gathering.others(column, tagsTables) return (select(2, survey(column, tagsTables))) end
+function gathering.others(column, tagging) return (select(2, survey(column, tagging))) end
 
 -- For each value, the position of its sort; or, after those, its own among the others.
-function gathering.tags(column, tagsTables)
-  local found, others = survey(column, tagsTables)
+function gathering.tags(column, tagging)
+  local found, others, firsts = survey(column, tagging)
   local ofSort, ofOther, tags = {}, {}, {}
   for position, sort in ipairs(found) do
     ofSort[sort] = position
@@ -139,7 +193,7 @@ function gathering.tags(column, tagsTables)
     ofOther[other] = #found + position
   end
   for position, value in ipairs(column) do
-    tags[position] = ofSort[sortOf(value, tagsTables) or false] or ofOther[value]
+    tags[position] = ofSort[sortOf(value, tagging) or false] or ofOther[firsts[value] or value]
   end
   return tags
 end

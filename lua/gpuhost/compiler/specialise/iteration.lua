@@ -169,7 +169,8 @@ local function overKeys(state, node, object, source)
   then
     return overItems(state, node, object, source)
   end
-  local keys = names or tables.keysOf(state, object, source)
+  local low = object.pool and pools.lowest(state, object)
+  local keys = names or low and {} or tables.keysOf(state, object, source)
   if #keys > MAX_KEYS or list and #keys > 0 then
     local cause = list and "named fields beside items whose subscripts vary" or ("more than %d keys"):format(MAX_KEYS)
     state:refuse(
@@ -178,11 +179,11 @@ local function overKeys(state, node, object, source)
       syntax.text(source),
       cause
     )
-  elseif list then
+  elseif list or low then
     return loops.count(
       state,
       node,
-      b:integer(list.low),
+      b:integer(low or list.low),
       tables.length(state, object, source).node,
       b:integer(1),
       function(key) visit(state, node, key, tables.get(state, object, key, source)) end

@@ -31,6 +31,7 @@ local function keyOf(value)
   return value.made
     or value.pool
     or value.column
+    or value.family
     or value.pieces
     or value.input
     or value.builtin

@@ -253,7 +253,7 @@ function lists.measure(state)
   nodes.each(program, function(node)
     local range, span = isMeasured(node) and node.operands and node.operands[2], spans[node.info or false]
     if range then
-      span.low, span.high = math.min(span.low, range.lo.value), math.max(span.high, range.hi.value)
+      span.low, span.high = math.min(span.low, range.lo.value), math.max(span.high, pooling.trimmed(range.hi.value))
     end
   end)
   pooling.measure(state)

@@ -164,6 +164,9 @@ local function same(state, p, q, node)
     return tables.isSame(state, p, q)
   elseif strings[kind] and strings[q.kind] and (kind == "text" or q.kind == "text") then
     state:refuse(node, "a string made in the kernel serves only as a message: compare the numbers that it is made of")
+  elseif kind == q.kind and (p.family or q.family) then
+    state:learn(state.lessons, "comparesClosures", true)
+    state:endPath()
   elseif kind ~= q.kind or #p ~= #q then
     return b:constant(bool, false)
   elseif p.input then

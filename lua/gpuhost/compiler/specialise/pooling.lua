@@ -21,7 +21,7 @@ local pooling = {}
 ---@field into? Pool that it has become part of
 ---@field [string] any
 
-local MAX_CELLS, MAX_GUESSES = 4096, 3
+local MAX_CELLS, SLACK, MAX_GUESSES = 4096, 256, 3
 local UNPROVED_SIDE, UNPROVED_CELLS, UNPROVED_ITEMS = 256, 1024, 16
 
 -- The pool that this one is now.
@@ -84,20 +84,25 @@ function pooling.giveUp(state, pool, mayReturn)
 end
 
 -- Shows the run that measures a pool one of its subscripts.
----@param side "rows"|"items"
+---@param side "rows"|"items"|"writes" the last is no subscript, but a count of the items that have been set
 function pooling.sample(state, pool, side, subscript)
   if not pool.rows then state.b:effect("sample", nil, { pool = pool, side = side }, subscript) end
 end
+
+-- The ranges count a turn too many of each loop, so a bound just past the limit is taken for the limit.
+---@param bound number
+---@return number
+function pooling.trimmed(bound) return bound <= MAX_CELLS + SLACK and math.min(bound, MAX_CELLS) or bound end
 
 local function spansOf(program)
   local spans = {}
   nodes.each(program, function(node)
     local pool = node.op == "sample" and node.operands and node.info.pool
     if not pool then return end
-    local span, range = spans[pool] or { rows = 1, low = 1, high = 1 }, node.operands[1]
+    local span, range = spans[pool] or { rows = 1, writes = 1, low = 1, high = 1 }, node.operands[1]
     spans[pool] = span
-    if node.info.side == "rows" then
-      span.rows = math.max(span.rows, range.hi.value)
+    if node.info.side ~= "items" then
+      span[node.info.side] = math.max(span[node.info.side], pooling.trimmed(range.hi.value))
     else
       span.low, span.high = math.min(span.low, range.lo.value), math.max(span.high, range.hi.value)
     end
@@ -118,8 +123,13 @@ local function confine(pool, span)
 end
 
 local function measure(state, pool, span)
-  local isTooLarge = pool.hasLooseItems or span.rows * (span.high - span.low + 1) > MAX_CELLS
-  if not isTooLarge and pool.readsLength and span.high > (pool.guess or 0) then
+  -- Lists that grow at their ends get no more items than are set.
+  local isCounted = pool.hasLooseItems
+    and span.low == 1
+    and span.rows * math.max(span.writes, UNPROVED_ITEMS) <= MAX_CELLS
+  if isCounted then span.high = math.max(span.writes, UNPROVED_ITEMS) end
+  local isTooLarge = pool.hasLooseItems and not isCounted or span.rows * (span.high - span.low + 1) > MAX_CELLS
+  if not (isTooLarge or isCounted) and pool.readsLength and span.high > (pool.guess or 0) then
     -- Subscripts may follow from the lengths, which follow from the subscripts.
     pool.guesses = (pool.guesses or 0) + 1
     pool.hasLooseItems = pool.guesses > MAX_GUESSES
@@ -139,7 +149,7 @@ end
 function pooling.measure(state)
   local spans = spansOf(state.program)
   for _, pool in ipairs(pooling.all(state)) do
-    if not pool.rows then measure(state, pool, spans[pool] or { rows = 1, low = 1, high = 1 }) end
+    if not pool.rows then measure(state, pool, spans[pool] or { rows = 1, writes = 1, low = 1, high = 1 }) end
   end
 end
 

@@ -16,14 +16,30 @@ local MEASURING_SIDE = 64
 
 local function rowsOf(pool) return pool.rows or MEASURING_SIDE end
 
+local function newCounter(state, name)
+  state:spend()
+  local variable = { name = name, id = state.program.count }
+  state.variables[variable] = values.constant(state, 0)
+  return variable
+end
+
+---@param side "rows"|"writes"
+local function count(state, pool, side)
+  local variable = state.pools[pool][side]
+  local following = state.b:apply("add", state.variables[variable].node, state.b:integer(1))
+  state:change(0)
+  state.variables[variable] = values.of(following)
+  pooling.sample(state, pool, side, following)
+  return following
+end
+
 -- Makes the pools' arrays, where a routine starts.
 ---@param state State
 function pools.start(state)
   state.pools, state.cellArrays = {}, {}
   for _, pool in ipairs(pooling.all(state)) do
-    state:spend()
-    local store = { count = { name = "rows", id = state.program.count }, isNew = {} }
-    state.pools[pool], state.variables[store.count] = store, values.constant(state, 0)
+    local store = { rows = newCounter(state, "rows"), writes = newCounter(state, "writes"), isNew = {} }
+    state.pools[pool] = store
     for _, key in ipairs(pool.keys) do
       cells.start(state, pool.fields[key], { rowsOf(pool) }, pool.node)
     end
@@ -171,8 +187,7 @@ end
 function pools.get(state, object, key, node)
   local pool, absent = poolOf(state, object), { kind = "nil", origin = node, mayBeThere = true }
   if not isItem(state, pool, key) then
-    if key.kind == "text" then pooling.giveUp(state, pool) end
-    if key.kind == "boolean" and nameOf(key) == nil then pooling.giveUp(state, pool) end
+    if key.kind == "text" or key.kind == "boolean" and nameOf(key) == nil then pooling.giveUp(state, pool) end
     return nameOf(key) == nil and values.none(state, node) or pools.field(state, object, nameOf(key), absent, node)
   end
   absent.fault =
@@ -213,9 +228,18 @@ function pools.set(state, object, key, value, node)
       "'%s' sets item %s, and there is room for %s to %s: make the rows with gpu.array(type, rows, columns)"
     state:check(fits, node, format, syntax.text(node), key.node, pool.low, pool.high)
     pooling.sample(state, pool, "items", index)
+    if not pool.rows then count(state, pool, "writes") end
     write(state, pool, pool.items, at, item, node)
     return { arrays.store(state, length, values.of(b:apply("max", arrays.read(state, length, node).node, index)), node) }
   end)
+end
+
+-- The least key of a table that has only numbered items, in an array; nil for any other.
+---@return integer?
+function pools.lowest(state, object)
+  local pool = poolOf(state, object)
+  local named = #pool.keys - (pool.fields[heap.META] and 1 or 0)
+  return pool.items and named == 0 and (pool.rows and pool.low or 1) or nil
 end
 
 -- The keys that a table may have.
@@ -236,11 +260,9 @@ end
 ---@return Value
 function pools.new(state, pool, items, isGiven, node)
   local b, _, store = state.b, poolOf(state, { pool = pool })
-  local row = b:apply("add", state.variables[store.count].node, b:integer(1))
+  local row = count(state, pool, "rows")
   local object = { kind = "table", pool = pool, row }
-  state:change(0)
-  state.variables[store.count], store.isNew[row] = values.of(row), true
-  pooling.sample(state, pool, "rows", row)
+  store.isNew[row] = true
   if pool.rows then
     local format = "this makes more than the %s linked or shared tables that there is room for: make them in a 'for' loop "
       .. "of known length, or keep their numbers in lists from gpu.array"

@@ -19,7 +19,9 @@ local recursion = {}
 local WRITTEN_OUT_DEPTH, WRITTEN_OUT_CALLS = 24, 200
 local UNDECIDED_DEPTH = 2 -- levels that are written out though an index decides whether they are reached
 
-local function isSame(a, b) return a.closure == b.closure and a.input == b.input end
+local function isSame(a, b)
+  return a.closure == b.closure and a.input == b.input and a.family == b.family and a[1] == b[1]
+end
 
 -- Whether the way from an open frame to this point depends on the index.
 local function hasForked(state, frame)

@@ -1,6 +1,7 @@
 -- Strings. A constant one is worked on by the host. One that is made of numbers that vary is a text, which serves only
 -- as a message for print, assert and error.
 local arrays = require("gpuhost.compiler.specialise.arrays")
+local base = require("gpuhost.compiler.specialise.base")
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
 local metatables = require("gpuhost.compiler.specialise.metatables")
@@ -161,6 +162,26 @@ function varying.format(state, arguments, node)
   return arguments[1].text and control.decided(state, parts, node, function(list) return { joined(state, list) } end)
 end
 
+local function matchesOf(_, packed)
+  local all, following = {}, string.gmatch(string.unpack("ssj", packed))
+  for found in function() return table.pack(following()) end do
+    if found[1] == nil then return all end
+    all[#all + 1] = found
+  end
+end
+
+-- string.gmatch, as an iterator over the matches that the host has found.
+local function matches(state, plain, node)
+  local ok, all = pcall(function()
+    local packed = string.pack("ssj", plain[1], plain[2], plain[3] or 1)
+    return captures.derived(state, state.program.inputs[1], matchesOf, packed, "matches")
+  end)
+  if not ok then state:refuse(node, "'%s' needs a string and a valid pattern", syntax.text(node)) end
+  local width = values.constant(state, all.value[1] and all.value[1].n or 1)
+  local unpack = { kind = "builtin", builtin = state.program.builtins[table.unpack] }
+  return { base.inLua(state, "matches", { captures.value(state, all, node), width, unpack }, node) }
+end
+
 local function onHost(state, fn, arguments, node)
   local plain = {}
   for position, argument in ipairs(arguments) do
@@ -169,6 +190,7 @@ local function onHost(state, fn, arguments, node)
       or values.fixed(argument)
     if plain[position] == nil and argument.kind ~= "nil" then return nil end
   end
+  if fn == string.gmatch then return matches(state, plain, node) end
   local results = table.pack(pcall(fn, table.unpack(plain, 1, #arguments)))
   if not results[1] then state:refuse(node, "%s", results[2]) end
   for position = 2, results.n do

@@ -136,6 +136,7 @@ end
 ---@return string|number|boolean|ObjectKey
 function tables.fixedKey(state, key, node)
   if keys.isObject(key) then return keys.of(state, key) end
+  if key.family then state:learn(state.lessons, "comparesClosures", true) end
   local fixed = values.fixed(key)
   if fixed == nil or fixed ~= fixed then
     local format =
@@ -187,6 +188,9 @@ local function avoidChoosing(state, made, index, value, node)
   unrolling.try(state, index, not (fitsArray or isGrid))
   local mayPool = value and not heap.knows(made, "staysScalar") and low == 1
   if mayPool and poolItems(state, items, high, node) then state:endPath() end
+  -- A pool's items may be of any sorts, so the list itself goes there.
+  local isMixed = mayPool and not fitsArray and high >= FEW_RECORDS and high < MAX_GROWTH
+  if isMixed and pooling.adopt(state, { made.value }, node) then state:endPath() end
   items.new = nil
   if fitsArray and (value or high - low >= FEW_ITEMS) then
     heap.teach(state, made, "isList")
@@ -265,8 +269,8 @@ function tables.set(state, object, key, value, node)
     return values.none(state, node)
   end
   control.among(state, indexOf(state, key, low), low, high, setAt, function()
-    local format = "'%s' sets item %s of '%s', which can only grow at its end and to %s items, as nothing bounds how many "
-      .. "tables are made for it: use 'for' loops of known length, or lists of numbers from gpu.array"
+    local format = "'%s' sets item %s of '%s', which can only grow at its end and to %s items, as the loops may make over 4096 "
+      .. "for it: use shorter 'for' loops of known length, or lists of numbers from gpu.array"
     state:check(state.b:constant(types.bool, false), node, format, syntax.text(node), key.node, made.name, MAX_GROWTH)
     return state:endPath()
   end)
