@@ -28,6 +28,21 @@ describe("a kernel with no race runs in place:", function()
     assert.equal(64 * 65 // 2, a[1])
   end)
 
+  it("shortest paths, whose pivot's row and column are read and stay as they are", function()
+    for _, case in ipairs({ { "int", math.min, 1 }, { "float", math.max, -1 } }) do
+      local best, sign = case[2], case[3]
+      local d = gpu.map(
+        { 20, 20 },
+        function(y, x) return y == x and 0 or sign * (y * x * 7 % 31 + 1) end,
+        { type = case[1] }
+      )
+      for k = 1, 20 do
+        gpu.verify(d.shape, function(y, x) d[y][x] = best(d[y][x], d[y][k] + d[k][x]) end)
+      end
+      races(d.shape, function(y, x) d[y][x] = best(d[y][x], d[y][3] + d[3][x] - sign) end)
+    end
+  end)
+
   it("coloured constraints, and rows of a sparse matrix", function()
     local place, ends =
       gpu.map(8, function(i) return gpu.vec2(i, i * i) end), gpu.buffer({ { 1, 5 }, { 8, 2 }, { 3, 4 } }, "int")

@@ -86,16 +86,20 @@ local function classify(array, list, accessOf)
     end
     array.firstClaim = array.firstClaim or access.isClaimed and access.node.at
   end
-  array.isShareable = false
+  -- A wider cell could be read half changed.
+  local isOneWord = array.storage == "buffer" and array.element.bytes <= 4
+  array.isShareable, array.movesOneWay = false, isOneWord and not (kindOf.min and kindOf.max)
   for _, access in ipairs(list) do
     array.isShareable = array.isShareable or (access.kinds or claims.EXCLUSIVE) ~= claims.EXCLUSIVE
+    local isExtreme = access.family == "min" or access.family == "max"
+    array.movesOneWay = array.movesOneWay and (not access.isClaimed or access.kind == "read" or isExtreme)
   end
 end
 
-local function claim(self, access, array, value)
+local function claim(self, access, array, value, kinds)
   if access and access.kinds then
     local subscripts = { self:operands(access.subscripts) }
-    claims.make(self.b, array, self.running, access.kinds, access.isCompared and value or nil, subscripts)
+    claims.make(self.b, array, self.running, kinds or access.kinds, access.isCompared and value or nil, subscripts)
   end
 end
 
@@ -144,7 +148,16 @@ local function atomic(self, access, array)
   local holder = array.element.whole and { label = array.label, element = b.program.request.types.long } or array
   local amount =
     b:effect("fit", meaning, holder, meaning.count and b:pure("pack", meaning, nil, table.unpack(parts)) or parts[1])
-  b:effect("update", nil, { name = access.family, array = array }, amount, self:operands(access.subscripts))
+  local function update()
+    claim(self, access, array)
+    b:effect("update", nil, { name = access.family, array = array }, amount, self:operands(access.subscripts))
+  end
+  if not (access.kinds and array.movesOneWay) then return update() end
+  -- A least or a greatest that leaves the cell as it is may meet reads, as the pivot's row does in Floyd-Warshall.
+  local old = b:pure("load", meaning, array, self:operands(access.subscripts))
+  local isIdle = access.family == "min" and b:compare("le", old, amount) or b:compare("le", amount, old)
+  b:when(isIdle, function() claim(self, access, array, nil, claims.IDLE) end)
+  b:when(b:negation(isIdle), update)
 end
 
 -- The sum that an atomic update takes the place of must not be checked.
@@ -152,10 +165,9 @@ function rules.fit(self, node) return self.isReplaced[node] and self.b:undefined
 
 function rules.store(self, node)
   local access, array = self.accessOf[node], node.info
+  if access and access.meets and access.terms then return atomic(self, access, array) end
   claim(self, access, array, self:of(node[1]))
-  if access and access.meets and access.terms then
-    atomic(self, access, array)
-  elseif access and access.meets and array.element.bytes == 1 and array.element.name ~= "bool" then
+  if access and access.meets and array.element.bytes == 1 and array.element.name ~= "bool" then
     -- A byte is stored in two steps, which would mix the values of two indices that meet.
     self.b:effect("update", nil, { name = "set", array = array }, self:operands(node))
   else

@@ -9,6 +9,7 @@ local int = types.int
 
 -- The kinds of use, as in shaders/lua_races.glsl. A cell that two indices share may have only one.
 claims.READ, claims.UPDATE, claims.STORE, claims.NEGATIVE_STORE = 1, 2, 4, 8
+claims.IDLE = 0 -- agrees with any one kind
 claims.EXCLUSIVE = claims.READ | claims.STORE
 
 local MAX_INDICES = (1 << 27) - 1
