@@ -51,6 +51,7 @@ for _, name in ipairs({
   bench.job({
     name = name .. ".lua, a frame offscreen",
     peer = "a frame at 60 Hz",
+    target = name == "particles" and 1.05 or nil, -- 16 ms
     run = function() return { seconds = timeFrame(name), peerSeconds = 1 / 60 } end,
   })
 end
