@@ -6,7 +6,7 @@ int value = 0, end;
 
 int value_at(int index) {
   while (end <= index) end = end_of(++value);
-  return value;
+  return DESCENDING == 1 ? 255 - value : value;
 }
 
 void gh_main() {

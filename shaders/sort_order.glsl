@@ -1,5 +1,5 @@
 // Keys are moved as raw bits. Their order is that of an unsigned number made from them, low word first, in which
-// -0.0 equals 0.0 and every NaN is the greatest.
+// -0.0 equals 0.0 and every NaN is the greatest, even when DESCENDING.
 #define SIGN 0x80000000u
 #if KEY_BYTES == 8
 #define bits_of unpackDouble2x32
@@ -16,6 +16,12 @@ uvec2 order_of(keys_type key) {
 #else
   uint low = 0u, high = uint(key), infinity = 0x7F800000u;
 #endif
+#if DESCENDING && IS_REAL
+  high ^= SIGN;
+#elif DESCENDING
+  low = ~low;
+  high ^= KEY_BYTES == 1 ? 255u : ~0u;
+#endif
 #if IS_REAL
   uint size = (high & ~SIGN) | min(low, 1u);
   bool is_negative = high >= SIGN && size != 0u;
@@ -27,28 +33,9 @@ uvec2 order_of(keys_type key) {
   return KEY_BYTES == 8 ? uvec2(low, high) : uvec2(high, 0u);
 }
 
-bool goes_before(uvec2 order, uvec2 other, bool is_earlier) {
-  return order.y != other.y ? order.y < other.y : order.x != other.x ? order.x < other.x : is_earlier;
-}
-
-#ifdef DIGIT_BITS
-int digit_of(keys_type key) {
-  uvec2 order = order_of(key);
-  return int((KEY_BYTES == 8 && shift >= 32 ? order.y : order.x) >> (shift & 31)) & ((1 << DIGIT_BITS) - 1);
-}
-
-// Only a window of the results is bound.
-void place(int position, keys_type key, int index) {
-  position -= window.x;
-  if (uint(position) >= uint(window.y)) return;
-#if MOVES_KEYS
-  sorted_keys_store(position, key);
-#endif
-#if VALUE_BYTES > 0
-  sorted_values_store(position, values_load(index));
-#endif
-}
-
-#define team_type uint
-uint team_combine(uint earlier, uint later) { return earlier + later; }
+// The value that goes with the key at `index`, whose position in its line is from 0.
+#if NUMBERS
+#define value_at(index, position) values_type((position) + 1)
+#else
+#define value_at(index, position) values_load(index)
 #endif

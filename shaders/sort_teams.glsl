@@ -1,21 +1,20 @@
 // One digit's pass for a GPU: a group of 256 takes a tile of keys, a BATCH at a time, and each invocation looks after
 // one digit. It either COUNTS the digits into the table, or orders each batch by digit in shared memory, so that
 // neighbouring invocations write to neighbouring places.
-#define MY_TABLE_CELL (team_rank * tiles + first_tile + gh_group)
 shared int by_digit[256];
 
 #if COUNTS
 void gh_main() {
   by_digit[team_rank] = 0;
   team_barrier();
-  int start = gh_group * tile, end = min(start + tile, count);
+  find_tile(gh_group);
   for (int first = start; first < end; first += BATCH) {
     keys_type keys_read[ITEMS];
     EACH_ITEM(keys_read[k] = keys_load(min(first + IN_TURN, end - 1));)
     EACH_ITEM(if (IN_TURN_IS_BELOW(end - first)) atomicAdd(by_digit[digit_of(keys_read[k])], 1);)
   }
   team_barrier();
-  table_store(MY_TABLE_CELL, by_digit[team_rank]);
+  table_store(table_cell(team_rank), by_digit[team_rank]);
 }
 #else
 // Moves a word of each item from its AS_RANKED place to its rank, and reads the words back IN_TURN.
@@ -51,7 +50,7 @@ int scatter(int first, int present, int next) {
   EXCHANGE(uint(min(first + AS_RANKED, last)), bits[k].x)
   EACH_ITEM(if (IS_BOUND) sorted_values_store(places[k], values_load(int(bits[k].x)));)
 #elif VALUE_BYTES > 0
-  EACH_ITEM(bits[k].x = uint(values_load(min(first + AS_RANKED, last)));)
+  EACH_ITEM(bits[k].x = uint(value_at(min(first + AS_RANKED, last), first + AS_RANKED - origin));)
   EXCHANGE(bits[k].x, bits[k].x)
   EACH_ITEM(if (IS_BOUND) sorted_values_store(places[k], values_type(bits[k].x));)
 #endif
@@ -60,7 +59,8 @@ int scatter(int first, int present, int next) {
 }
 
 void gh_main() {
-  int start = gh_group * tile, end = min(start + tile, count), next = table_load(MY_TABLE_CELL);
+  find_tile(gh_group);
+  int next = table_load(table_cell(team_rank));
   for (int first = start; first < end; first += BATCH) next += scatter(first, min(BATCH, end - first), next);
 }
 #endif

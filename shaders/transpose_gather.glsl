@@ -16,13 +16,18 @@ source_type next_element() {
   return element;
 }
 
+uint next_word() {
+  uint word = 0u;
+  for (int k = 0; k < 4 / BYTES; k++) word |= uint(next_element()) << 8 * k;
+  return word;
+}
+
 uvec2 next_words() {
 #if BYTES == 8
   return unpackDouble2x32(next_element());
 #else
-  uvec2 words = uvec2(0u);
-  for (int k = 0; k < PACK / 2; k++) words[k * BYTES / 4] |= uint(next_element()) << (8 * k * BYTES & 31);
-  return words;
+  uint low = next_word();
+  return uvec2(low, next_word());
 #endif
 }
 

@@ -7,7 +7,6 @@
 #include "ops/filter.h"
 #include "ops/scan.h"
 #include "ops/sort.h"
-#include "ops/sort_lines.h"
 #include "ops/transpose.h"
 #include "values/buffer.h"
 #include "values/list.h"
@@ -64,11 +63,6 @@ static int scan(lua_State *L) {
   return 1;
 }
 
-typedef struct {
-  Lines lines;
-  bool descending;
-} Order;
-
 static void refuse_comparison(lua_State *L, int index) {
   if (!lua_isfunction(L, index) && lua_type(L, index) != LUA_TSTRING) return;
   bind_error(L,
@@ -76,24 +70,22 @@ static void refuse_comparison(lua_State *L, int index) {
              bind_type_name(L, index));
 }
 
-static Order read_order(lua_State *L, int options, const Buffer *keys) {
+static SortJob read_order(lua_State *L, int options, SortColumns source) {
+  const Buffer *keys = source.keys;
   if (keys->type->components > 1)
     bind_error(L, "%s keys have no order: sort by a buffer of numbers, with these as its values", keys->type->name);
   lua_settop(L, options);
   refuse_comparison(L, options);
   options_check(L, options, (const char *[]){"axis", "descending", NULL});
-  return (Order){read_lines(L, options, keys), option_boolean(L, options, "descending", false)};
-}
-
-static Buffer *push_positions(lua_State *L, Buffer *keys, Order order) {
-  Buffer *positions = bind_push_new_buffer(L, TYPE_INT, keys->shape);
-  bind_ensure(L, sort_positions(positions, keys, order.lines, order.descending));
-  return positions;
+  return (SortJob){.from = source,
+                   .lines = read_lines(L, options, keys),
+                   .descending = option_boolean(L, options, "descending", false)};
 }
 
 static int argsort(lua_State *L) {
-  Buffer *keys = bind_check_buffer(L, 1);
-  push_positions(L, keys, read_order(L, 2, keys));
+  SortJob job = read_order(L, 2, (SortColumns){bind_check_buffer(L, 1)});
+  job.to.values = bind_push_new_buffer(L, TYPE_INT, job.from.keys->shape);
+  bind_ensure(L, sort_lines(job));
   return 1;
 }
 
@@ -103,24 +95,17 @@ static int sort(lua_State *L) {
   SortColumns source = {bind_check_buffer(L, 1)};
   refuse_comparison(L, 2);
   if (!has_options_only && !lua_isnoneornil(L, 2)) source.values = bind_check_buffer(L, 2);
-  Order order = read_order(L, has_options_only ? 2 : 3, source.keys);
-  bool is_one_line = order.lines.length == source.keys->size;
+  SortJob job = read_order(L, has_options_only ? 2 : 3, source);
+  bool is_one_line = job.lines.length == source.keys->size;
   if (source.values && source.values->size != source.keys->size)
     bind_error(L, "there are %" PRId64 " keys and %" PRId64 " values", source.keys->size, source.values->size);
   if (source.values && !is_one_line && !shape_equal(source.values->shape, source.keys->shape)) {
     bind_error(L, "along an axis, the values need the keys' shape %s, and theirs is %s",
                shape_text(source.keys->shape).text, shape_text(source.values->shape).text);
   }
-  Buffer *positions = is_one_line && !order.descending ? NULL : push_positions(L, source.keys, order);
-  SortColumns sorted = {push_like(L, source.keys)};
-  if (source.values) sorted.values = push_like(L, source.values);
-  if (positions) {
-    bind_ensure(L, sort_gather(sorted.keys, source.keys, positions, order.lines) &&
-                       (!source.values || sort_gather(sorted.values, source.values, positions, order.lines)));
-    buffer_discard(positions);
-  } else {
-    bind_ensure(L, sort_columns(sorted, source, 8 * source.keys->type->bytes));
-  }
+  job.to.keys = push_like(L, source.keys);
+  if (source.values) job.to.values = push_like(L, source.values);
+  bind_ensure(L, sort_lines(job));
   return source.values ? 2 : 1;
 }
 
@@ -143,7 +128,7 @@ static int transpose(lua_State *L) {
     bind_error(L, "gpu.transpose needs a buffer of {rows, columns}, got one of shape %s", shape_text(shape).text);
   }
   Buffer *result = bind_push_new_buffer(L, source->type, shape_grid(shape.extent[1], shape.extent[0]));
-  bind_ensure(L, transpose_buffer(result, source));
+  bind_ensure(L, transpose_buffer(result, source, source->shape.extent[0], source->shape.extent[1]));
   return 1;
 }
 

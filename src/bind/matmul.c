@@ -21,8 +21,8 @@ static Buffer *push_transposed(lua_State *L, Buffer *source) {
   strides[last] = shape.extent[last - 1] = source->shape.extent[last];
   shape.extent[last] = source->shape.extent[last - 1];
   Buffer *copy = bind_push_scratch(L, source->type, shape);
-  bind_ensure(L,
-              shape.rank == 2 ? transpose_buffer(copy, source) : rearrange_buffer(copy, source, strides, "gpu.matmul"));
+  bind_ensure(L, shape.rank == 2 ? transpose_buffer(copy, source, shape.extent[1], shape.extent[0])
+                                 : rearrange_buffer(copy, shape, source, strides, "gpu.matmul"));
   return copy;
 }
 

@@ -271,7 +271,7 @@ static Buffer *stretch(Buffer *input, Shape own, Shape stack, int64_t size) {
   strides[shape.rank] = 1;
   shape.extent[shape.rank++] = size;
   Buffer *copy = buffer_create(input->type, shape);
-  if (!copy || rearrange_buffer(copy, input, strides, "gpu.matmul")) return copy;
+  if (!copy || rearrange_buffer(copy, shape, input, strides, "gpu.matmul")) return copy;
   buffer_release(copy);
   return NULL;
 }

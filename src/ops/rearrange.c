@@ -2,7 +2,8 @@
 
 #include "ops/recipe.h"
 
-bool rearrange_buffer(Buffer *result, Buffer *source, const int64_t strides[SHAPE_MAX_RANK], const char *label) {
+bool rearrange_buffer(Buffer *result, Shape shape, Buffer *source, const int64_t strides[SHAPE_MAX_RANK],
+                      const char *label) {
   enum { RESULT, SOURCE, AXES, BY_EXTENTS };
   if (result->size == 0) return true;
   const Slot slots[] = {
@@ -16,12 +17,12 @@ bool rearrange_buffer(Buffer *result, Buffer *source, const int64_t strides[SHAP
                                               .by_cells = true,
                                               .slots = slots,
                                               .slot_count = COUNT_OF(slots),
-                                              .defines = {{"RANK", result->shape.rank}}});
+                                              .defines = {{"RANK", shape.rank}}});
   if (!program) return false;
   int32_t axes[SHAPE_MAX_RANK][2] = {{0}};
   Divisor divisors[SHAPE_MAX_RANK] = {{0}};
-  for (int d = 0; d < result->shape.rank; d++) {
-    axes[d][0] = (int32_t)result->shape.extent[d];
+  for (int d = 0; d < shape.rank; d++) {
+    axes[d][0] = (int32_t)shape.extent[d];
     axes[d][1] = (int32_t)strides[d];
     divisors[d] = divisor_of(axes[d][0]);
   }

@@ -1,12 +1,6 @@
-// A stable sort over all of a buffer's elements: ascending, with -0.0 equal to 0.0 and NaN last.
+// A stable sort of each line, with -0.0 equal to 0.0 and NaN last in both directions.
 #pragma once
 
-#include "device/buffer.h"
+#include "ops/sort_job.h"
 
-// Keys of a scalar type, and as many values of any type, or NULL.
-typedef struct {
-  Buffer *keys, *values;
-} SortColumns;
-
-// `sorted` holds other buffers of the same types and sizes. Keys differ only in their lowest `key_bits` bits.
-bool sort_columns(SortColumns sorted, SortColumns source, int key_bits);
+bool sort_lines(SortJob job);

@@ -32,7 +32,7 @@ static int64_t lines_within_reach(const Buffer *matrix, int64_t count, int64_t l
   return lines < 4 ? MAX(lines, 1) : lines / 4 * 4;
 }
 
-static bool transpose_by_gathering(Buffer *result, Buffer *source) {
+static bool transpose_by_gathering(Buffer *result, Buffer *source, int32_t rows, int32_t columns) {
   enum { SOURCE, RESULT, EXTENT, TILING, BY_STRIP_COLUMNS, BY_BANDS, OLD_RESULT };
   enum { WIDEST_STRIP = 256, GROUP_SIZE = 256 };
   const ElementType *type = raw_type(source->type);
@@ -56,7 +56,6 @@ static bool transpose_by_gathering(Buffer *result, Buffer *source) {
                                .slot_count = OLD_RESULT + on_cpu,
                                .defines = {{"BYTES", type->bytes}, {"BAND", band}, {"FETCHES_AHEAD", on_cpu}}});
   if (!program) return false;
-  int32_t rows = (int32_t)source->shape.extent[0], columns = (int32_t)source->shape.extent[1];
   int64_t strips = divide_rounding_up(columns, WIDEST_STRIP);
   int32_t strip_columns = (int32_t)divide_rounding_up(columns, strips), bands = (int32_t)divide_rounding_up(rows, band);
   program_bind(program, SOURCE, source);
@@ -70,23 +69,23 @@ static bool transpose_by_gathering(Buffer *result, Buffer *source) {
 }
 
 // Gathering pays where small stores are dear: on a CPU, and for bytes anywhere. It needs both buffers bound whole.
-static bool suits_gathering(const Buffer *source, bool in_fours) {
+static bool suits_gathering(const Buffer *source, int64_t short_side, bool in_fours) {
   int bytes = source->type->bytes;
   if (bytes > 8 || (int64_t)buffer_bytes(source) > device_info()->block_reach_bytes) return false;
-  bool is_thin = MIN(source->shape.extent[0], source->shape.extent[1]) <= THIN_SIDE;
+  bool is_thin = short_side <= THIN_SIDE;
   if (bytes == 1) return is_thin || !in_fours;
   if (library_tuning()->team > 1) return false;
   return is_thin || !in_fours || buffer_bytes(source) > CACHED_BYTES || source->size <= FEW_ELEMENTS;
 }
 
-bool transpose_buffer(Buffer *result, Buffer *source) {
+bool transpose_buffer(Buffer *result, Buffer *source, int64_t rows, int64_t columns) {
   enum { SOURCE, RESULT, EXTENT, STRIDES, LEADS, BY_ACROSS };
-  int64_t rows = source->shape.extent[0], columns = source->shape.extent[1];
   if (rows <= 1 || columns <= 1) return buffer_copy(result, 0, source, 0, source->size);
   bool in_fours = rows % 4 == 0 && columns % 4 == 0;
-  if (suits_gathering(source, in_fours)) {
-    return rows > FEW_ROWS ? transpose_by_gathering(result, source)
-                           : rearrange_buffer(result, source, (int64_t[SHAPE_MAX_RANK]){1, columns}, "gpu.transpose");
+  if (suits_gathering(source, MIN(rows, columns), in_fours)) {
+    return rows > FEW_ROWS ? transpose_by_gathering(result, source, (int32_t)rows, (int32_t)columns)
+                           : rearrange_buffer(result, shape_grid(columns, rows), source,
+                                              (int64_t[SHAPE_MAX_RANK]){1, columns}, "gpu.transpose");
   }
   const ElementType *type = raw_type(source->type);
   int64_t part_rows = lines_within_reach(source, rows, columns),

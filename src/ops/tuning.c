@@ -90,23 +90,26 @@ static const FftTunings software_fft = {
 static const FftTunings gpu_fft = {{FFT_TILES(16, 13, 512, 4)}, {FFT_TILES(8, 7, 512, 2)}, EMULATED_FFT};
 static const FftTunings intel_fft = {{FFT_TILES(8, 7, 256, 8)}, {FFT_TILES(4, 5, 256, 4)}, EMULATED_FFT};
 
+static const SortTuning software_sort = {.ranked_line = 384, .few_comparisons = 1 << 21, .held_keys = 16};
+static const SortTuning gpu_sort = {.items = 16, .ranked_line = 256, .few_comparisons = 1 << 18, .held_keys = 4};
+static const SortTuning intel_sort = {.items = 8, .ranked_line = 256, .few_comparisons = 1 << 18, .held_keys = 4};
+
 #define TILES(light, doubles, heavy)                                                                                   \
   .tiles = {[TILES_LIGHT] = &(light), [TILES_DOUBLE] = &(doubles), [TILES_HEAVY] = &(heavy)}
 #define ANY_GPU                                                                                                        \
-  .team = 256, .counted_line = 256, .reduce = &gpu_reduce, .reduce_emulated = &emulated_reduce, .matmul = &gpu_matmul, \
-  .points_peek = true
+  .team = 256, .reduce = &gpu_reduce, .reduce_emulated = &emulated_reduce, .matmul = &gpu_matmul, .points_peek = true
 
 static const LibraryTuning tunings[DEVICE_KIND_COUNT] = {
     [DEVICE_SOFTWARE] = {.team = 1,
-                         .counted_line = 32,
+                         .sort = &software_sort,
                          .reduce = &software_reduce,
                          .matmul = &software_matmul,
                          .fft = &software_fft,
                          TILES(software_light, software_heavy, software_heavy)},
-    [DEVICE_NVIDIA] = {ANY_GPU, .sort_items = 16, .fft = &gpu_fft, TILES(nvidia_light, nvidia_double, gpu_heavy)},
-    [DEVICE_AMD] = {ANY_GPU, .sort_items = 16, .fft = &gpu_fft, TILES(gpu_light, gpu_heavy, gpu_heavy)},
-    [DEVICE_INTEL] = {ANY_GPU, .sort_items = 8, .fft = &intel_fft, TILES(intel_light, intel_heavy, intel_heavy)},
-    [DEVICE_OTHER_GPU] = {ANY_GPU, .sort_items = 16, .fft = &gpu_fft, TILES(gpu_light, gpu_heavy, gpu_heavy)},
+    [DEVICE_NVIDIA] = {ANY_GPU, .sort = &gpu_sort, .fft = &gpu_fft, TILES(nvidia_light, nvidia_double, gpu_heavy)},
+    [DEVICE_AMD] = {ANY_GPU, .sort = &gpu_sort, .fft = &gpu_fft, TILES(gpu_light, gpu_heavy, gpu_heavy)},
+    [DEVICE_INTEL] = {ANY_GPU, .sort = &intel_sort, .fft = &intel_fft, TILES(intel_light, intel_heavy, intel_heavy)},
+    [DEVICE_OTHER_GPU] = {ANY_GPU, .sort = &gpu_sort, .fft = &gpu_fft, TILES(gpu_light, gpu_heavy, gpu_heavy)},
 };
 
 const LibraryTuning *library_tuning_for(DeviceKind kind) { return &tunings[kind]; }

@@ -37,6 +37,13 @@ typedef struct {
 } MatmulTuning;
 
 typedef struct {
+  int items; // keys that each of a team holds in registers: a power of two up to 16
+  // A line is sorted by comparing each key with all the others if it is this short, or if there are so few to compare.
+  int ranked_line, few_comparisons;
+  int held_keys; // the most that an invocation then ranks together
+} SortTuning;
+
+typedef struct {
   // Invocations that work together through shared memory. It is 1 where barriers are slow.
   int team;
 
@@ -44,8 +51,7 @@ typedef struct {
   const MatmulTuning *matmul;
   const TileChoices *tiles[TILE_FAMILY_COUNT];
   const FftTunings *fft;
-  int sort_items;   // keys that each of a team holds in registers: a power of two up to 16
-  int counted_line; // up to this length, a line is sorted by comparing each key with all the others
+  const SortTuning *sort;
   bool points_peek; // reading a cell costs less than an atomic that would change nothing
 } LibraryTuning;
 

@@ -103,6 +103,42 @@ describe("gpu.sort", function()
     end)
   end
 
+  for type, choices in pairs({
+    float = { 0.0, -0.0, nan, inf, -inf, 1, -1, 2.5 },
+    long = { math.mininteger, math.maxinteger, 0, -1, 1 << 32, (1 << 32) - 1, math.mininteger + (1 << 32) },
+    byte = { 0, 1, 7, 255 },
+  }) do
+    it("sorts short and long lines of " .. type .. " keys, stably in both directions", function()
+      for _, shape in ipairs({ { 70, 37, 1 }, { 2, 101, 5 }, { 7, 601, 1 }, { 2, 4099, 3 }, { 1, 3001, 1 } }) do
+        local outer, length, inner = table.unpack(shape)
+        local items = list(outer * length * inner, function() return choices[math.random(#choices)] end)
+        local keys = gpu.buffer(items, type):reshape(shape)
+        local descending = outer ~= 2
+        local options = { axis = 2, descending = descending }
+        local sorted, cells = gpu.sort(keys, indices(#items):reshape(shape), options)
+        local wantedCells, wantedPositions = {}, {}
+        for line = 0, outer * inner - 1 do
+          local function cell(position) return (line // inner * length + position - 1) * inner + line % inner + 1 end
+          local function turned(key) return not descending and key or type == "float" and -key or ~key end
+          for rank, position in ipairs(orderOf(list(length, function(k) return turned(items[cell(k)]) end))) do
+            wantedCells[cell(rank)], wantedPositions[cell(rank)] = cell(position), position
+          end
+        end
+        arrays.same(wantedCells, cells:flat(), length)
+        arrays.same(wantedPositions, gpu.argsort(keys, options):flat(), length)
+        assert.is_true(gpu.buffer(picked(items, wantedCells), type):bytes() == sorted:bytes())
+      end
+    end)
+  end
+
+  it("sorts lines that together go past the storage-block limit", function()
+    local shape = { 8400, 1001 }
+    local keys = gpu.map(shape, function(y, x) return (y + x) % 1001 end)
+    local _, moved = gpu.sort(keys, gpu.map(shape, function(y, x) return gpu.vec4(y, x, 0, 0) end), { axis = 2 })
+    local function isRight(y, x) return moved[y][x] == gpu.vec4(y, (x - y - 2) % 1001 + 1, 0, 0) end
+    assert.equal(keys.size, gpu.sum(shape, isRight))
+  end)
+
   it("goes past the storage-block limit", function()
     local length = (1 << 23) + 70000
     local keys = gpu.buffer(("\2\1"):rep(length // 2), "byte")
