@@ -78,8 +78,8 @@ static const MatmulTuning gpu_matmul = {.load_cost = 2,
 
 // llvmpipe's barriers are slow and each pass pays dearly for its loads and stores, so it gets high radices.
 static const FftTunings software_fft = {
-    .floats = {.most_radix = 64, .most_prime = 31, .group_size = 64, .most_in_fours = 128},
-    .doubles = {.most_radix = 32, .most_prime = 31, .group_size = 64},
+    .floats = {.most_radix = 64, .most_prime = 61, .group_size = 64, .most_in_fours = 128},
+    .doubles = {.most_radix = 32, .most_prime = 61, .group_size = 64},
     .small = {.most_radix = 16, .most_prime = 31, .group_size = 64},
     .least_points = 1 << 18};
 #define FFT_TILES(radix, prime, group, columns)                                                                        \
