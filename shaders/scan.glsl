@@ -48,9 +48,17 @@ void include(float item) { sum = pairs_plus(sum, item); }
 #define ZERO team_type(zero)
 #endif
 
+// A RAGGED run need not start or end with a whole pack, so the elements at its ends go singly.
+#define head_of(first) (-(line_start + first) & 3)
+#define SPARE (3 * RAGGED)
+
 // Sets `sum` to the total of a whole run.
 void add_up(int first) {
-  for (int i = 0; i < run; i += PACK) {
+  int i = 0;
+#if RAGGED
+  for (; i < head_of(first); i++) include(single_source_load(line_start + first + i));
+#endif
+  for (; i < run - SPARE; i += PACK) {
     source_pack items = source_load(cell_at(first + i));
 #if PACK == 4
     include(items.x);
@@ -61,6 +69,9 @@ void add_up(int first) {
     include(items);
 #endif
   }
+#if RAGGED
+  for (; i < run; i++) include(single_source_load(line_start + first + i));
+#endif
 }
 
 #if !TOTALS
@@ -113,13 +124,25 @@ result_type advance(int index, source_type item) {
   return result_of(EXCLUSIVE == 1 ? before : sum);
 }
 
+#if RAGGED
+void write_singly(inout int i, int first, int end) {
+  for (; i < end; i++) {
+    single_result_store(line_start + first + i, advance(first + i, single_source_load(line_start + first + i)));
+  }
+}
+#endif
+
 void write_from(int first) {
 #if IS_VECTOR_SUM
   // Vectors have no wider type to be summed in, so small items are kept apart from a large carry.
   team_type carry = sum;
   sum = team_type(0);
 #endif
-  for (int i = 0; i < run && first + i < count; i += PACK) {
+  int i = 0;
+#if RAGGED
+  write_singly(i, first, min(head_of(first), count - first));
+#endif
+  for (; i < run - SPARE && first + i < count - SPARE; i += PACK) {
     source_pack items = source_load(cell_at(first + i));
 #if PACK == 4
     result_type x = advance(first + i, items.x);
@@ -133,6 +156,9 @@ void write_from(int first) {
     result_store(cell_at(first + i), advance(first + i, items));
 #endif
   }
+#if RAGGED
+  write_singly(i, first, min(run, count - first));
+#endif
 #if HAS_OP
   if (has_tried) gh_check(is_associative(tried_a, team_type(tried_b), team_type(tried_c)), -2);
 #endif

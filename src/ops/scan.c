@@ -91,6 +91,15 @@ static Check choose_check(const Level *level, const ElementType *result) {
 }
 
 enum { SOURCE, RESULT, CARRIES, ZERO, HAS_ZERO, COUNT, NEEDED, RUN, FIRST_TILE, LINES, BY_INNER, BY_TILES };
+enum { SINGLE_SOURCE = BY_TILES + 1, SINGLE_RESULT };
+
+// Whether rows are moved four elements at a time although they are no multiple of four long.
+static bool is_ragged(const Level *level) {
+  enum { LEAST_LENGTH = 24, LEAST_SIZE = 1 << 16 };
+  Lines lines = level->lines;
+  return level->source->type->glsl_quad && lines.outer > 1 && lines.inner == 1 && lines.length % 4 != 0 &&
+         lines.length >= LEAST_LENGTH && level->source->size >= LEAST_SIZE && level->source->size <= window_elements(8);
+}
 
 static bool run_lines(Program *program, const Level *level, Buffer *result, Buffer *carries) {
   Lines lines = level->lines;
@@ -99,6 +108,10 @@ static bool run_lines(Program *program, const Level *level, Buffer *result, Buff
   program_bind(program, SOURCE, level->source);
   program_bind(program, RESULT, result);
   program_bind(program, CARRIES, carries ? carries : level->source);
+  if (is_ragged(level)) {
+    program_bind(program, SINGLE_SOURCE, level->source);
+    program_bind(program, SINGLE_RESULT, result);
+  }
   program_set_int(program, FIRST_TILE, carries ? -1 : 0);
   program_set_int(program, COUNT, (int32_t)lines.length);
   program_set_int(program, NEEDED, (int32_t)lines.length - level->options->exclusive);
@@ -113,8 +126,8 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
   const ScanOptions *options = level->options;
   Buffer *source = level->source;
   Tiling tiling = level->tiling;
-  bool quads =
-      source->type->glsl_quad && (has_one_line(level) || (level->lines.inner == 1 && level->lines.length % 4 == 0));
+  bool is_aligned = has_one_line(level) || (level->lines.inner == 1 && level->lines.length % 4 == 0);
+  bool ragged = is_ragged(level), quads = ragged || (source->type->glsl_quad && is_aligned);
   Check check = carries ? choose_check(level, result->type) : CHECK_NONE;
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, source->type, .quads = quads},
@@ -129,6 +142,8 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       [LINES] = {"lines", .glsl_type = "ivec4"},
       [BY_INNER] = {"by_inner", .glsl_type = "uvec2"},
       [BY_TILES] = {"by_tiles", .glsl_type = "uvec2"},
+      [SINGLE_SOURCE] = {"single_source", SLOT_READ, source->type},
+      [SINGLE_RESULT] = {"single_result", SLOT_WRITE, result->type},
   };
   Program *program = recipe_program(&(Recipe){
       .label = "gpu.scan",
@@ -136,13 +151,14 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       .files = {"shaders/team.glsl", options->op ? "shaders/associative.glsl" : NULL, "shaders/scan.glsl"},
       .team = tiling.team,
       .slots = slots,
-      .slot_count = COUNT_OF(slots),
+      .slot_count = ragged ? COUNT_OF(slots) : SINGLE_SOURCE,
       .defines = {{"TOTALS", !carries},
                   {"ALONG_LINES", !has_one_line(level)},
                   {"HAS_OP", options->op != NULL},
                   {"EXCLUSIVE", carries && options->exclusive},
                   {"CHECK", check},
                   {"PACK", quads ? 4 : 1},
+                  {"RAGGED", ragged},
                   {"FLOATS_AS_PAIRS", level->sums.method == BY_PAIRS && source->type == TYPE_FLOAT},
                   {"IS_VECTOR_SUM", level->sums.method == BY_ADDING && source->type->components > 1},
                   {"TEAM_RUN", tiling.team > 1 ? tiling.run : 0}},

@@ -104,6 +104,20 @@ describe("gpu.scan", function()
     assert.equal(2e9, gpu.scan(b)[20000])
   end)
 
+  it("sums rows that start and end anywhere in a word", function()
+    for _, shape in ipairs({ { 2701, 25 }, { 5, 16403 }, { 2, 40002 } }) do
+      local function item(y, x) return (x + y) % 2 end
+      local function total(y, x) return (x + 1 - y % 2) // 2 end
+      local b, flags = gpu.map(shape, item, { type = "byte" }), gpu.map(shape, function(y, x) return x > y % 29 end)
+      local sums, before = gpu.scan(b, { axis = 2 }), gpu.scan(gpu.buffer(b, "float"), { axis = 2, exclusive = true })
+      local seen = gpu.scan(flags, { axis = 2, zero = false, op = function(p, q) return p or q end })
+      local function isRight(y, x)
+        return sums[y][x] == total(y, x) and before[y][x] == total(y, x - 1) and seen[y][x] == flags[y][x]
+      end
+      assert.equal(b.size, gpu.sum(shape, isRight))
+    end
+  end)
+
   it("goes past the storage-block limit", function()
     local length = (1 << 25) + 70001
     local sums <close> = gpu.scan(gpu.full(length, 3, "byte"), { exclusive = true })
