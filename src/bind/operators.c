@@ -1,6 +1,7 @@
 #include "bind/operators.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
@@ -78,9 +79,15 @@ static const struct Operator {
 
 static int operate(lua_State *L) {
   const struct Operator *operation = lua_touserdata(L, lua_upvalueindex(1));
-  return run_operation(L, &(KernelCall){.title = operation->title,
-                                        .key.operation = operation->name,
-                                        .argument_count = operation->operands});
+  KernelCall call = {
+      .title = operation->title, .key.operation = operation->name, .argument_count = operation->operands};
+  // The commonest powers get kernels of their own, which take no logarithm.
+  double exponent = strcmp(operation->name, "pow") == 0 && lua_type(L, 2) == LUA_TNUMBER ? lua_tonumber(L, 2) : 0;
+  if (exponent == 2 || exponent == 0.5) {
+    call.key.operation = exponent == 2 ? "square" : "root";
+    call.argument_count = 1;
+  }
+  return run_operation(L, &call);
 }
 
 void bind_open_operators(lua_State *L) {

@@ -98,6 +98,18 @@ describe("a large map", function()
 end)
 
 describe("operators", function()
+  it("square and take roots as other powers do", function()
+    for _, type in ipairs({ "float", "double", "int", "long", "byte", "float2" }) do
+      local b = gpu.buffer({ 0, 1, 9, 200 }, type)
+      assert.same({ 0, 1, 81, 40000 }, (b ^ 2):flat())
+      gpu.assertClose((b ^ 0.5):flat(), { 0, 1, 3, math.sqrt(200) })
+      assert.same({ (b ^ 3).type, (b ^ 1.5).type }, { (b ^ 2).type, (b ^ 0.5).type })
+    end
+    local roots = gpu.buffer({ -math.huge, -0.0, -1 }) ^ 0.5
+    assert.same({ math.huge, math.huge, true }, { roots[1], 1 / roots[2], roots[3] ~= roots[3] })
+    assert.same({ 2, 8 }, (2 ^ gpu.buffer({ 1, 3 })):read())
+  end)
+
   it("include ^, % and //", function()
     local x = gpu.buffer({ -7, 2, 9 }, "int")
     assert.same({ { 49, 4, 81 }, { 1, 2, 1 }, { -2, 0, 2 } }, { (x ^ 2):read(), (x % 4):read(), (x // 4):read() })

@@ -150,7 +150,12 @@ local function operand(state, position)
   return values.unpacked(state, b:pure("load", types.meaning(array.element), array, table.unpack(subscripts)))
 end
 
+local exponents = { square = 2.0, root = 0.5 }
+
 local function operate(state, name, p, q)
+  if exponents[name] then
+    name, q = "pow", values.of(state.b:constant(types.float, exponents[name]))
+  end
   local result = operators.apply(state, name == "dot" and "mul" or name, p, q, state.program.origin)
   if name ~= "dot" or result.kind ~= "vector" then return result end
   return values.of(operators.dot(state, p, q))
