@@ -280,6 +280,8 @@ bool list_store_floats(lua_State *L, int index, Shape shape, float *floats, cons
 }
 
 void element_check(lua_State *L, int index, const ElementType *type, void *element, const char *what) {
+  if (type->components == 1 && lua_type(L, index) == LUA_TNUMBER && element_put(type, element, 0, number_at(L, index)))
+    return;
   Packing packing = {.L = L, .what = what, .type = type, .data = element};
   if (type->components > 1 && (lua_type(L, index) != LUA_TNUMBER || (type->order && lua_tonumber(L, index) != 0))) {
     store_all(&packing, index, type->components);
