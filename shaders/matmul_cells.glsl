@@ -10,9 +10,6 @@ void gh_cell(int cell) {
   SUM sum = mm_zero;
 #endif
   int a_at = mm_a_layout.x + row * mm_a_layout.y, b_at = mm_b_layout.x + column;
-#if IS_STACKED
-  b_at += row / mm_a_layout.z * mm_size.z * mm_b_layout.y;
-#endif
   for (int k = first; k < end; k++) {
     sum = plus(sum, times(widen_a(mm_a_load(a_at + k)), widen_b(mm_b_load(b_at + k * mm_b_layout.y))));
   }

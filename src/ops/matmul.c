@@ -30,7 +30,6 @@ typedef struct {
   int64_t block_rows, block_columns; // a block of several rows has all the columns
   int64_t parts, slice;              // a pass is parts * slice terms
   int64_t a_first, b_first;          // where the two matrices start
-  int64_t stacked_rows;              // with no tile: each so many rows of a go with the next matrix of b; or 0
 } MatmulPlan;
 
 // Part of a matrix.
@@ -150,7 +149,7 @@ static bool fold_pass(const MatmulPlan *plan, FoldVariant variant, Submatrix a_w
   // Groups go along the rows if all of b stays in the cache meanwhile, else down the columns, to reuse a strip of it.
   bool along_rows = !tile || terms * b_window.columns <= CACHED_ELEMENTS;
   int32_t grid[] = {along_rows ? across : down, along_rows ? down : across, along_rows};
-  Operand a = {a_window, .group_stride = plan->stacked_rows}, b = {b_window, .group_stride = group_columns};
+  Operand a = {a_window}, b = {b_window, .group_stride = group_columns};
   bool ok =
       !tile || (pack(&a, arithmetic->semiring, arithmetic->left, 0) &&
                 pack(&b, arithmetic->semiring, arithmetic->right, tile->panels && across > 1 ? group_columns : 0));
@@ -284,14 +283,39 @@ static bool suits_one_dispatch(const Product *product) {
          shape_size(product->stack) * k * MAX(m, n) <= window_limit(product);
 }
 
+// Blocks cut a side evenly. They take longer to compile, which a user's text or a few terms would not repay.
+static int block_side(const Product *product, int64_t side) {
+  enum { FEW_TERMS = 1 << 16 };
+  if (product->arithmetic.user || product->out->size * product->k < FEW_TERMS) return 1;
+  return (int)divide_rounding_up(side, divide_rounding_up(side, library_tuning()->matmul->stacked_block));
+}
+
+static bool multiply_stacks(const Product *product, Buffer *a, Buffer *b, Buffer *result) {
+  const Arithmetic *arithmetic = &product->arithmetic;
+  int rows = block_side(product, product->m), columns = block_side(product, product->n);
+  int32_t down = (int32_t)divide_rounding_up(product->m, rows),
+          across = (int32_t)divide_rounding_up(product->n, columns);
+  Program *program = stack_program(arithmetic, rows, columns);
+  if (!program) return false;
+  int64_t zero;
+  element_put(held_type(arithmetic->sum), &zero, 0, arithmetic->zero);
+  program_bind(program, STACK_A, a);
+  program_bind(program, STACK_B, b);
+  program_bind(program, STACK_RESULT, result);
+  program_set(program, STACK_ZERO, &zero);
+  program_set(program, STACK_SIZE, (int32_t[]){(int32_t)product->m, (int32_t)product->n, (int32_t)product->k});
+  program_set(program, STACK_GRID, (int32_t[]){down, across});
+  program_set_divisor(program, STACK_BY_DOWN, down);
+  program_set_divisor(program, STACK_BY_ACROSS, across);
+  return program_run_cells(program, shape_size(product->stack) * down * across);
+}
+
 // All of a stack of small matrices at once.
 static bool multiply_small(const Product *product, Buffer *result) {
-  int64_t count = shape_size(product->stack), m = product->m, k = product->k, n = product->n;
+  int64_t m = product->m, k = product->k, n = product->n;
   Buffer *a = stretch(product->a, product->a_stack, product->stack, m * k);
   Buffer *b = a ? stretch(product->b, product->b_stack, product->stack, k * n) : NULL;
-  bool ok = b && fold_pass(&(MatmulPlan){product, .slice = k, .stacked_rows = m},
-                           (FoldVariant){.finishes = true, .is_stacked = true}, (Submatrix){a, 0, count * m, k, k},
-                           (Submatrix){b, 0, count * k, n, n}, NULL, result);
+  bool ok = b && multiply_stacks(product, a, b, result);
   buffer_release(a);
   buffer_release(b);
   return ok;

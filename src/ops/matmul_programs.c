@@ -122,11 +122,10 @@ Program *fold_program(const Arithmetic *arithmetic, FoldVariant fold) {
       [FOLD_BY_SLOW] = {"mm_by_slow", .glsl_type = "uvec2"},
       [FOLD_CARRIED] = {"mm_carried", SLOT_READ, held_type(arithmetic->sum), .quads = fold.tile != NULL},
   };
-  Recipe recipe = {
-      .has_bounded_loops = true,
-      .slots = slots,
-      .slot_count = fold.carries ? FOLD_SLOT_COUNT : FOLD_CARRIED,
-      .defines = {{"CARRIES", fold.carries}, {"HAS_TAIL", fold.has_tail}, {"IS_STACKED", fold.is_stacked}}};
+  Recipe recipe = {.has_bounded_loops = true,
+                   .slots = slots,
+                   .slot_count = fold.carries ? FOLD_SLOT_COUNT : FOLD_CARRIED,
+                   .defines = {{"CARRIES", fold.carries}, {"HAS_TAIL", fold.has_tail}}};
   MatmulKey variant;
   describe(&variant, arithmetic, fold.finishes);
   if (fold.tile) {
@@ -148,6 +147,42 @@ Program *fold_program(const Arithmetic *arithmetic, FoldVariant fold) {
   recipe.cell_width = 1;
   recipe.group_size = 64;
   return make(recipe, arithmetic, &variant);
+}
+
+static void write_stack(Text *text, const void *variant) {
+  const Tile *block = &((const MatmulKey *)variant)->tile;
+  write_cells(text, variant);
+  define_repeat(text, "EACH_ROW", "r", block->rows);
+  define_repeat(text, "EACH_COLUMN", "c", block->columns);
+}
+
+Program *stack_program(const Arithmetic *arithmetic, int rows, int columns) {
+  const Slot slots[] = {
+      [STACK_A] = {"mm_a", SLOT_READ, arithmetic->a},
+      [STACK_B] = {"mm_b", SLOT_READ, arithmetic->b},
+      [STACK_RESULT] = {"mm_result", SLOT_WRITE, arithmetic->result},
+      [STACK_ZERO] = {"mm_zero", .glsl_type = held_type(arithmetic->sum)->glsl},
+      [STACK_SIZE] = {"mm_size", .glsl_type = "ivec3"},
+      [STACK_GRID] = {"mm_grid", .glsl_type = "ivec2"},
+      [STACK_BY_DOWN] = {"mm_by_down", .glsl_type = "uvec2"},
+      [STACK_BY_ACROSS] = {"mm_by_across", .glsl_type = "uvec2"},
+  };
+  MatmulKey variant;
+  describe(&variant, arithmetic, true);
+  variant.arithmetic.a = arithmetic->a;
+  variant.arithmetic.b = arithmetic->b;
+  variant.tile.rows = rows;
+  variant.tile.columns = columns;
+  return make((Recipe){.files = {"shaders/matmul_stack.glsl"},
+                       .by_cells = true,
+                       .group_size = 64,
+                       .cell_width = 1,
+                       .has_bounded_loops = true,
+                       .slots = slots,
+                       .slot_count = COUNT_OF(slots),
+                       .defines = {{"ROWS", rows}, {"COLUMNS", columns}},
+                       .write = write_stack},
+              arithmetic, &variant);
 }
 
 Program *combine_program(const Arithmetic *arithmetic, CombineVariant combine) {

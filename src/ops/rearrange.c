@@ -4,14 +4,20 @@
 
 bool rearrange_buffer(Buffer *result, Shape shape, Buffer *source, const int64_t strides[SHAPE_MAX_RANK],
                       const char *label) {
-  enum { RESULT, SOURCE, AXES, BY_EXTENTS };
+  enum { RESULT, SOURCE, AXES };
   if (result->size == 0) return true;
   const Slot slots[] = {
       [RESULT] = {"result", SLOT_CELL_OUT, raw_type(source->type)},
       [SOURCE] = {"source", SLOT_READ, raw_type(source->type)},
-      [AXES] = {"axes", .glsl_type = "ivec2", .count = SHAPE_MAX_RANK},
-      [BY_EXTENTS] = {"by_extents", .glsl_type = "uvec2", .count = SHAPE_MAX_RANK},
+      // llvmpipe is slow to read an array of uniforms.
+      [AXES] = {"axis_0", .glsl_type = "ivec4"},
+      {"axis_1", .glsl_type = "ivec4"},
+      {"axis_2", .glsl_type = "ivec4"},
+      {"axis_3", .glsl_type = "ivec4"},
+      {"axis_4", .glsl_type = "ivec4"},
+      {"axis_5", .glsl_type = "ivec4"},
   };
+  _Static_assert(COUNT_OF(slots) == AXES + SHAPE_MAX_RANK, "a slot for each axis");
   Program *program = recipe_program(&(Recipe){.label = label,
                                               .files = {"shaders/rearrange.glsl"},
                                               .by_cells = true,
@@ -19,15 +25,11 @@ bool rearrange_buffer(Buffer *result, Shape shape, Buffer *source, const int64_t
                                               .slot_count = COUNT_OF(slots),
                                               .defines = {{"RANK", shape.rank}}});
   if (!program) return false;
-  int32_t axes[SHAPE_MAX_RANK][2] = {{0}};
-  Divisor divisors[SHAPE_MAX_RANK] = {{0}};
   for (int d = 0; d < shape.rank; d++) {
-    axes[d][0] = (int32_t)shape.extent[d];
-    axes[d][1] = (int32_t)strides[d];
-    divisors[d] = divisor_of(axes[d][0]);
+    Divisor by = divisor_of((int32_t)shape.extent[d]);
+    program_set(program, AXES + d,
+                (uint32_t[]){(uint32_t)shape.extent[d], (uint32_t)strides[d], by.multiplier, by.shift});
   }
-  program_set(program, AXES, axes);
-  program_set(program, BY_EXTENTS, divisors);
   program_bind(program, RESULT, result);
   program_bind(program, SOURCE, source);
   return program_run_cells(program, result->size);

@@ -68,13 +68,15 @@ static const MatmulTuning software_matmul = {.load_cost = 12,
                                              .busy_sums = INT32_MAX,
                                              .least_slice = 256,
                                              .stacked_terms = 1 << 15,
+                                             .stacked_block = 4,
                                              .selects_extremes = true};
 static const MatmulTuning gpu_matmul = {.load_cost = 2,
                                         .cell_cost = 10,
                                         .busy_invocations = 65536,
                                         .busy_sums = 64 * 65536,
                                         .least_slice = 128,
-                                        .stacked_terms = 1 << 23};
+                                        .stacked_terms = 1 << 23,
+                                        .stacked_block = 1};
 
 // llvmpipe's barriers are slow and each pass pays dearly for its loads and stores, so it gets high radices.
 static const FftTunings software_fft = {

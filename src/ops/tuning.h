@@ -33,6 +33,7 @@ typedef struct {
   int64_t busy_invocations, busy_sums;
   int64_t least_slice;   // of k, for a part of its own
   int64_t stacked_terms; // products of a stack with no more are too small for a dispatch each
+  int stacked_block;     // an invocation then takes a block of cells with sides up to this
   bool selects_extremes; // comparing and selecting is quicker than min() and max()
 } MatmulTuning;
 

@@ -76,6 +76,7 @@ describe("gpu.fft", function()
         { { 3, 11 * 13 * 7 * 9, 3 }, "float2", axis = 2 },
         { { 2048, 36, 4 }, "float2" },
         { { 31 * 29 }, "float2" },
+        { { 37 * 61, 117 }, "float2", axis = 1 },
       })
     end
   )

@@ -39,3 +39,15 @@ describe("gpu.matmul with a vector", function()
     support.refuses(function() gpu.matmul(v, m, { transposeB = true }) end, "2 by 3x2")
   end)
 end)
+
+describe("gpu.matmul of a large stack", function()
+  it("is exact whether or not blocks of cells divide its matrices", function()
+    for _, case in ipairs({ { 3, 3, 3, "float" }, { 7, 2, 9, "int" }, { 1, 40, 5, "double" } }) do
+      local m, k, n, type = table.unpack(case)
+      local function draw() return math.random(-9, 9) end
+      local a, b = gpu.map({ 2503, m, k }, draw, { type = type }), gpu.map({ 2503, k, n }, draw, { type = type })
+      local sums = gpu.sum({ 2503, m, n, k }, function(s, y, x, t) return a[s][y][t] * b[s][t][x] end, { axis = 4 })
+      gpu.assertClose(gpu.matmul(a, b), sums, { rtol = 0, atol = 0 })
+    end
+  end)
+end)

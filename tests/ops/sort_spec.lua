@@ -132,10 +132,13 @@ describe("gpu.sort", function()
   end
 
   it("sorts lines that together go past the storage-block limit", function()
-    local shape = { 8400, 1001 }
-    local keys = gpu.map(shape, function(y, x) return (y + x) % 1001 end)
+    local half = 1400000
+    local shape = { 3, 2 * half }
+    local keys = gpu.map(shape, function(y, x) return (y + x) % 2 end, { type = "byte" })
     local _, moved = gpu.sort(keys, gpu.map(shape, function(y, x) return gpu.vec4(y, x, 0, 0) end), { axis = 2 })
-    local function isRight(y, x) return moved[y][x] == gpu.vec4(y, (x - y - 2) % 1001 + 1, 0, 0) end
+    local function isRight(y, x)
+      return moved[y][x] == gpu.vec4(y, x <= half and 2 * x - y % 2 or 2 * (x - half) - 1 + y % 2, 0, 0)
+    end
     assert.equal(keys.size, gpu.sum(shape, isRight))
   end)
 
