@@ -102,6 +102,10 @@ void bind_open_operators(lua_State *L) {
     lua_pop(L, 1);
   }
   loader_require(L, "gpuhost.native");
-  luaL_setfuncs(L, (const luaL_Reg[]){{"broadcast", native_broadcast}, {"rowPart", kernel_row_part}, {NULL, NULL}}, 0);
+  static const luaL_Reg natives[] = {{"broadcast", native_broadcast},
+                                     {"describeList", kernel_describe_list},
+                                     {"rowPart", kernel_row_part},
+                                     {NULL, NULL}};
+  luaL_setfuncs(L, natives, 0);
   lua_pop(L, 1);
 }

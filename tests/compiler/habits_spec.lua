@@ -73,6 +73,59 @@ describe("a helper's working space", function()
     refuses(function(i) return spare:set(i, 1).y + list[i % 2 + 1].x end, "is also in 'list'")
   end)
 
+  it("may be a list's items, from 0 or 1, with subscripts that vary", function()
+    local library = module([[
+      local spare, ring, library = { 0, 0 }, {}, {}
+      function library.swap(pair)
+        spare[1], spare[2] = pair[2], pair[1] / 2
+        for k = 1, 2 do pair[k] = spare[k] end
+        return pair
+      end
+      function library.seed(s)
+        ring[0] = s
+        for k = 1, 99 do ring[k] = (ring[k - 1] * 75 + k) % 65537 end
+      end
+      function library.peek(k) return ring[k] end
+      function library.left() return { spare, ring } end
+      return library]])
+    local function kernel(i)
+      library.seed(i)
+      return library.swap({ i, 7 })[2], library.peek(i * 20 % 100)
+    end
+    gpu.sum(5, kernel)
+    gpu.verify(5, kernel)
+    assert.same({ { 0, 0 }, {} }, library.left())
+    agree(5, kernel)
+    local draws = gpu.zeros(5, "int")
+    gpu.verify(5, function(i)
+      library.seed(i)
+      draws[i] = library.peek(i)
+    end)
+  end)
+
+  it("is no list that carries items from one index to the next", function()
+    local function use(text) return load("local seen = { 5, 6 } " .. text, "=module")() end
+    local note = use("return function(k) local old = seen[k] seen[k] = 1 return old end")
+    refuses(function(i) return note(i % 2 + 1) end, "is read before this index has set it")
+    local some = use("return function(k) seen[k] = 1 return seen[1] end")
+    refuses(function(i) return some(i) end, "'seen[1]' is read before this index has set it")
+    local keep = use("return function(k) seen[k] = 1 return k end")
+    refuses(function(i) return keep(i) end, "captured list 'seen'")
+    local push = use("return function(k) seen[#seen + 1] = k return seen[3] end")
+    refuses(function(i) return push(i) end, "needs all of it")
+    local function fill(out, k) out[1] = k end
+    local out = { 0 }
+    refuses(function(i)
+      fill(out, i)
+      return out[1]
+    end, "the script reads it too")
+    assert.equal(0, out[1])
+    local row = use(
+      "local grid = { seen, { 7, 8 } } return function(k) seen[1] = k return seen[1] + grid[k % 2 + 1][k % 2 + 1] end"
+    )
+    refuses(function(i) return row(i) end, "is also in 'grid'")
+  end)
+
   it("is refused where it would carry a value to the next index or to the script", function()
     local lib = module([[
       local lib = {}
@@ -126,6 +179,12 @@ end)
 it("the iterator of ipairs may be kept and called by hand", function()
   local step = ipairs({})
   assert.equal(7, gpu.sum(2, function(i) return select(2, step({ 2, 3, 4 }, i)) end))
+end)
+
+it("select takes a position that varies, and arithmetic takes a numeral in a string", function()
+  agree(4, function(i) return select(i, 5, 6, 7) or 0, (select(-(i % 3) - 1, 5, 6, 7)), "10" + i, "0x10" * "1.5" end)
+  refuses(function(i) return (select(i - 1, 5, 6)) or 0 end, "index out of range")
+  refuses(function(i) return "ten" + i end, "cannot take a string")
 end)
 
 it("string.gmatch goes through a constant string", function()

@@ -17,6 +17,8 @@ local COLLISION = 'indices %s and %s both write %s: the stores collide. If eithe
 ---@class Findings
 ---@field results any[][] one flat list for each returned value
 ---@field written CheckedArray[] in the order of their first writes
+---@field isMap boolean
+---@field isScratch table<CheckedArray, boolean> the lists that a helper uses as working space
 ---@field collision string?
 ---@field contested { row: CheckedRow, k: integer, values: any[] }[] the cells whose stores collide, and what they store
 
@@ -32,6 +34,10 @@ local function collisionWatch(run, findings)
   end
   function observer.write(row, k, value)
     local array, turn = row.array, run.turn
+    if findings.isScratch[array] == nil and #row.path == 0 and type(array.original) == "table" and not array.shared then
+      findings.isScratch[array] = not native.describeList(array.original)
+    end
+    if findings.isMap or findings.isScratch[array] then return end
     if not row.writers then
       row.writers, row.stores, row.rivals, row.readers = {}, {}, {}, row.readers or {}
       if not array.shared and not isWritten[array] then table.insert(findings.written, array) end
@@ -138,12 +144,13 @@ end
 
 ---What the captured lists and buffers should hold afterwards. Call it before the device changes them.
 ---@param run Loop
+---@param findings Findings
 ---@return Expectation[]
-local function capturedExpectations(run)
+local function capturedExpectations(run, findings)
   local expectations = {}
   for _, array in ipairs(run.mirror.arrays) do
     local expected, typeName = array.copy, array.copy and array.copy.type
-    if not expected then
+    if not (expected or findings.isScratch[array]) then
       expected, typeName = snapshot(array.view, 1)
     end
     if expected then
@@ -227,10 +234,10 @@ function verify.verify(shape, fn, options)
   local definition = locate(fn)
   local isMap = not options.group and (not definition or definition.returnsValues)
 
-  local findings = { results = {}, written = {}, contested = {} } ---@type Findings
+  local findings = { results = {}, written = {}, contested = {}, isMap = isMap, isScratch = {} } ---@type Findings
   run:prepare(fn, collisionWatch(run, findings), options, true)
   local ranInLua, problem = pcall(collect, run, findings.results)
-  local expectations = isMap and {} or capturedExpectations(run)
+  local expectations = isMap and {} or capturedExpectations(run, findings)
   if ranInLua and findings.collision and not options.races then native.raise("verify: " .. findings.collision) end
 
   local results = { (isMap and gpu.map or gpu.each)(shape, fn, kernelOptions) }

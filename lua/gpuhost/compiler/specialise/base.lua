@@ -6,9 +6,11 @@ local heap = require("gpuhost.compiler.specialise.heap")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
 local metatables = require("gpuhost.compiler.specialise.metatables")
+local nodes = require("gpuhost.compiler.ir.nodes")
 local operators = require("gpuhost.compiler.specialise.operators")
 local pooling = require("gpuhost.compiler.specialise.pooling")
 local pools = require("gpuhost.compiler.specialise.pools")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local types = require("gpuhost.compiler.ir.types")
@@ -59,9 +61,29 @@ local function countOf(state, arguments, node)
   return #arguments
 end
 
+-- select(k, ...) for a k that varies.
+local function selected(state, arguments, node)
+  local b, count, join = state.b, countOf(state, arguments, node) - 1, control.open(state)
+  state:attempt(function()
+    local at = values.integer(state, values.number(state, arguments[1], node), node)
+    at = b:select(b:compare("lt", at, b:integer(0)), b:apply("add", at, b:integer(count + 1)), at)
+    state:check(b:compare("le", b:integer(1), at), node, "bad argument #1 to 'select' (index out of range)")
+    for position = 1, count do
+      local function leave() control.leave(state, join, { table.unpack(arguments, position + 1) }, node) end
+      if b.block then control.branch(state, b:compare("eq", at, b:integer(position)), leave) end
+    end
+    control.leave(state, join, {}, node)
+  end)
+  return table.unpack(control.close(state, join))
+end
+
 function functions.select(state, arguments, node)
   local first = given(state, arguments, 1, node)
   if first.text == "#" then return values.constant(state, countOf(state, arguments, node) - 1) end
+  if first.node and not nodes.isStatic(first.node) and #arguments > 1 then
+    unrolling.try(state, values.number(state, first, node).node, true)
+    return selected(state, arguments, node)
+  end
   local position = fixedInteger(state, first, node, "the first argument of select")
   if position == 0 or -position >= #arguments then
     state:refuse(node, "bad argument #1 to 'select' (index out of range)")
@@ -151,14 +173,13 @@ end)
 
 local function rawLength(list) return rawlen(list) end
 
-functions.rawlen = onTable(
-  function(state, object, _, _, node)
-    return values.isOwn(object) and tables.length(state, object, node)
-      or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
-      or object.column and values.of(columns.highest(state, object, node))
-      or indexing.length(state, object, node)
-  end
-)
+functions.rawlen = onTable(function(state, object, _, _, node)
+  if object.kind == "table" then scratch.needNoItems(state, object, node) end
+  return values.isOwn(object) and tables.length(state, object, node)
+    or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
+    or object.column and values.of(columns.highest(state, object, node))
+    or indexing.length(state, object, node)
+end)
 
 local function loaded(_, name) return (_G.require(name)) end
 

@@ -8,6 +8,7 @@ local pools = require("gpuhost.compiler.specialise.pools")
 local recursion = require("gpuhost.compiler.specialise.recursion")
 local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
+local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
 
 local calls = {}
@@ -111,7 +112,7 @@ function calls.call(state, callee, arguments, node, isTail)
   local definition, caller = captures.definition(state, callee, node), state.frame
   if not caller then
     pools.start(state)
-    scratch.start(state)
+    scratch.start(state, tables.ofItems)
   end
   local frame = { callee = callee, definition = definition, call = state:site(node), caller = caller, isTail = isTail }
   frame.lessons = State.lesson(State.lesson((caller or state).lessons, node.chunk and node or "kernel"), definition)

@@ -9,6 +9,7 @@ local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
 local pools = require("gpuhost.compiler.specialise.pools")
 local records = require("gpuhost.compiler.specialise.records")
+local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
@@ -108,6 +109,7 @@ end
 local function lastOf(state, object, node)
   return control.dispatch(state, object, node, function(one)
     if one.kind ~= "table" then return state:length(one, node) end
+    scratch.needNoItems(state, one, node)
     if mayInherit(state, one, node) or one.made and state.lesson(state.lessons, node).extends then
       return values.constant(state, ENDLESS)
     elseif one.pool then

@@ -175,7 +175,8 @@ local function grow(state, made, key, index, node)
   if not (isAppend or isOld) then needs(state, made, "hasHoles") end
   if not list.isMeasured then
     local format =
-      "'%s' has room for items %s to %s, and '%s' sets item %s: make it with gpu.array(type, n), and keep a count"
+      "'%s' has room for items %s to %s, and '%s' sets item %s: make it with gpu.array(type, n), and keep a count; "
+      .. "or, if its keys lie far apart, list the keys and search them"
     local fits = within(b, cellOf(state, list, index, list.low)[1], list.sizes[1])
     state:check(fits, node, format, list.label, list.low, list.low + list.count - 1, syntax.text(node), key.node)
   end

@@ -111,6 +111,10 @@ end
 
 local function apply(state, op, p, q, node)
   local kinds = p.kind .. " " .. q.kind
+  local x, y = p.text and tonumber(p.text), q.text and tonumber(q.text)
+  if (x or y) and not kinds:find("table") and op ~= "min" and op ~= "max" then
+    return apply(state, op, x and values.constant(state, x) or p, y and values.constant(state, y) or q, node)
+  end
   local result = (p.kind == "table" or q.kind == "table") and metatables.binary(state, "__" .. op, p, q, node)
   if result then return result end
   if kinds == "number number" then

@@ -1,4 +1,5 @@
--- Globals, captured variables and captured fields that a helper uses as working space: it sets them, and then reads them.
+-- Globals, captured variables and captured fields that a helper uses as working space: it sets them, then reads them.
+-- So are the numbered items of a captured table, which together count as one field that holds a made table.
 -- No index sees another's value, so each has a variable of its own, and the original is left as it was.
 -- What looks like a way to pass a value on, to the next index or to the script, is refused.
 local State = require("gpuhost.compiler.specialise.state")
@@ -11,7 +12,7 @@ local scratch = {}
 
 ---@class Scratch a lesson
 ---@field label string
----@field sort "global variable"|"captured variable"|"captured field"
+---@field sort "global variable"|"captured variable"|"captured field"|"captured list"
 ---@field site Site of its first assignment
 ---@field unset Value what it holds until then
 ---@field group any the table of a field, or else itself: one of a group must be read
@@ -20,10 +21,13 @@ local scratch = {}
 ---@field input Input a function, a table or a column
 ---@field position? integer of the function's upvalue
 ---@field isColumn? boolean
+---@field holds? fun(column: table, object: table): boolean?
 ---@field scratch? Scratch
 
+local ITEMS, ANY = "[]", {}
 local SHARED = "a kernel cannot assign to the %s '%s', which every index would share: %s"
 local TO_KEEP = "return the value, write it to a buffer, or use gpu.sum or gpu.reduce"
+local READ_FIRST = "it is read before this index has set it, so make it a local, or " .. TO_KEEP
 
 -- Whether there is any. The host must then run none of the user's metamethods, which would see the originals.
 ---@param state State
@@ -32,12 +36,14 @@ function scratch.isUsed(state) return state.lessons.scratches ~= nil end
 
 -- Makes the variables, where a routine starts.
 ---@param state State
-function scratch.start(state)
+---@param newTable fun(state: State, items: Value[], node: Syntax): Value
+function scratch.start(state, newTable)
   state.scratches = {}
   for _, one in ipairs(state.lessons.scratches or {}) do
     state:spend()
     local variable = { name = one.label, id = state.program.count }
     state.scratches[one], state.variables[variable] = variable, one.unset
+    if one.sort == "captured list" then state.variables[variable] = newTable(state, {}, one.unset.origin) end
   end
 end
 
@@ -56,11 +62,21 @@ local function holds(column, object)
   end
 end
 
+local function holdsRow(list, row)
+  for _, item in ipairs(type(rawget(list, 1)) == "table" and list or {}) do
+    if rawequal(item, row) or holdsRow(item, row) then return true end
+  end
+end
+
 -- A call in which these two lead to one place, or to two, where they did not in this call gets another translation.
 local function compare(state, reach, other)
   if reach.position and other.position then
     captures.derived(state, reach.input, sameUpvalue(reach.position, other.position), other.input)
-  elseif reach.isColumn and not other.position and captures.derived(state, reach.input, holds, other.input).value then
+  elseif
+    reach.isColumn
+    and not other.position
+    and captures.derived(state, reach.input, reach.holds or holds, other.input).value
+  then
     local format = "the table of '%s' is also in '%s', and the kernel assigns to it: make a new table"
     problems.refuse(other.scratch.site, format, other.scratch.label, reach.input.label)
   elseif not (reach.position or other.position or reach.isColumn) then
@@ -80,7 +96,7 @@ local function find(state, reach, name)
   local reaches = State.lesson(state.reaches, name)
   reach.scratch = not reach.isColumn and placeOf(state, reach, name).scratch or nil
   for _, other in ipairs(reaches) do
-    if other.input == reach.input then return reach.scratch end
+    if other.input == reach.input and other.isColumn == reach.isColumn then return reach.scratch end
     if other.scratch then
       compare(state, reach, other)
     elseif reach.scratch then
@@ -108,7 +124,7 @@ local function read(state, one, node)
   local function isUnset(value) return value.kind == "nil" and value.origin == one.unset.origin end
   local value = values.narrowed(state, held, function(case) return not isUnset(case) and case or nil end)
   if not value then
-    refuse(state, one, "it is read before this index has set it, so make it a local, or " .. TO_KEEP)
+    refuse(state, one, READ_FIRST)
     state:endPath()
   end
   for _, case in ipairs(values.cases(state, held)) do
@@ -133,7 +149,52 @@ end
 ---@param object Value
 ---@return Value?
 function scratch.field(state, object, name, node)
-  return read(state, find(state, { input = object.input or object.column, isColumn = not object.input }, name), node)
+  return read(
+    state,
+    find(state, { input = object.input or object.column, isColumn = not object.input or nil }, name),
+    node
+  )
+end
+
+-- This index's table of a captured table's numbered items, if they are scratch.
+---@param object Value a captured table, or one of a column
+---@return Value?
+function scratch.items(state, object)
+  if not (state.lessons.scratchNames or {})[ITEMS] or values.isOwn(object) then return nil end
+  local one = find(state, { input = object.input or object.column, isColumn = not object.input or nil }, ITEMS)
+  if one then return state.variables[state.scratches[one] or state:endPath()], one end
+  -- A regular list goes to the device whole, with its rows.
+  if object.input and captures.listKind(state, object.input) then
+    find(state, { input = object.input, isColumn = true, holds = holdsRow }, ITEMS)
+  end
+end
+
+-- object[key] for a number, if the items are scratch.
+---@return Value?
+function scratch.item(state, object, key, node)
+  local own, one = scratch.items(state, object)
+  if not (own and one) then return nil end
+  state.isScratchRead[one.group] = true
+  local item = state:index(own, key, node)
+  if item.kind == "nil" then refuse(state, one, READ_FIRST) end
+  local format =
+    "'%s' is read before this index has set it, and no index sees another's: fill the table before the kernel"
+  local function explain(absent) return absent.kind == "nil" and state:fault(node, format, syntax.text(node)) or nil end
+  return values.present(state, item, node, explain)
+end
+
+-- Refuses what would need all the items of a table, of which an index has only those that it has set.
+function scratch.needNoItems(state, object, node)
+  local own, one = scratch.items(state, object)
+  if own and one then
+    state:refuse(
+      one.site.syntax,
+      SHARED,
+      one.sort,
+      one.label,
+      ("'%s' needs all of it, so make it a local"):format(syntax.text(node))
+    )
+  end
 end
 
 -- Adds the names of a captured table's scratch fields to its keys.
@@ -141,7 +202,9 @@ end
 ---@param keys any[]
 function scratch.addKeys(state, input, keys)
   for name in pairs(state.lessons.scratchNames or {}) do
-    if find(state, { input = input }, name) and rawget(input.value, name) == nil then keys[#keys + 1] = name end
+    if name ~= ITEMS and find(state, { input = input }, name) and rawget(input.value, name) == nil then
+      keys[#keys + 1] = name
+    end
   end
 end
 
@@ -150,7 +213,7 @@ local function isReadOutside(kernel, label, declaration, node)
   if node.tag == "Function" and (node == kernel or node.end_offset < kernel.offset) then return false end
   local isName = node.tag == "Id"
     and node[1] == label
-    and (node.environment and not declaration or declaration and node.declaration == declaration)
+    and (declaration == ANY or node.environment and not declaration or declaration and node.declaration == declaration)
   if isName or node.tag == "Index" and syntax.text(node) == label then return true end
   for position, child in ipairs(node) do
     local isTarget = position == 1 and (node.tag == "Set" or node.tag == "Local" or node.tag == "Localrec")
@@ -159,20 +222,39 @@ local function isReadOutside(kernel, label, declaration, node)
   return false
 end
 
-local function adopt(state, reach, name, node, sort, label)
+-- The kernel's function, and whether a node is in its own text.
+local function kernelOf(state, node)
   local frame = state.frame
   while frame.caller do
     frame = frame.caller --[[@as Frame]]
   end
   local kernel = frame.definition
-  local isInKernel = node.chunk == kernel.chunk and node.offset > kernel.offset and node.offset < kernel.end_offset
+  return kernel, node.chunk == kernel.chunk and node.offset > kernel.offset and node.offset < kernel.end_offset
+end
+
+-- The local that a list is known by. One that the helper was handed may be any of its name.
+local function declarationOf(state, input, node)
+  local list = node.tag == "Index" and node[1]
+  local isOwn = list and input.step == "upvalue" and input.parent == state.frame.callee.input and list[1] == input.label
+  return isOwn and list.declaration or ANY
+end
+
+local function adopt(state, reach, name, node, sort, label)
+  local kernel, isInKernel = kernelOf(state, node)
   if isInKernel or name:find("^__") then
     local instead = sort == "captured field" and "make a new table, " or "declare a local, "
     state:refuse(node, SHARED, sort, label, instead .. TO_KEEP)
-  elseif isReadOutside(kernel, label, node.declaration, kernel.chunk.tree) then
+  elseif
+    isReadOutside(
+      kernel,
+      label,
+      name == ITEMS and declarationOf(state, reach.input, node) or node.declaration,
+      kernel.chunk.tree
+    )
+  then
     state:refuse(node, SHARED, sort, label, "the script reads it too, so " .. TO_KEEP)
   end
-  local origin = setmetatable({}, { __index = node })
+  local origin = setmetatable({ wantedName = label }, { __index = node })
   local one = { label = label, sort = sort, site = state:site(node) }
   one.unset = { kind = "nil", origin = origin, mayBeThere = true }
   one.group = sort == "captured field" and reach.input.value or one
@@ -208,6 +290,23 @@ function scratch.forField(state, input, name, node)
     node.environment and "global variable" or "captured field",
     label
   )
+end
+
+-- Whether an assignment to a captured table's numbered item is to scratch. gpu.each writes to a regular list itself.
+---@return boolean
+function scratch.takesItem(state, object, node)
+  if not (object.kind == "table" and object.input) then return false end
+  if scratch.items(state, object) then return true end
+  return not select(2, kernelOf(state, problems.blamed(state:site(node)).syntax))
+    and not (state.program.mode == "each" and captures.listKind(state, object.input))
+    and captures.metafield(state, object.input, "__newindex", node).kind == "nil"
+end
+
+-- The table that takes such an assignment.
+---@param input Input
+---@return Value
+function scratch.forItems(state, input, node)
+  return state.variables[variableOf(state, { input = input }, ITEMS, node, "captured list", input.label)]
 end
 
 -- A closure does not outlast the turn that made it.

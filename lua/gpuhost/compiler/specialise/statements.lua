@@ -89,7 +89,10 @@ local function targetOf(state, node)
   local object = not expressions.isReadLate(state, node[1]) and state:evaluate(node[1])
   local key = not expressions.isReadLate(state, node[2]) and state:evaluate(node[2])
   -- The subscript is checked first where it can be, so that in b[k] = (b[k] or 0) + 1 the read is known to be in range.
-  local place = object and key and indexing.hasPlaces(state, object, key) and indexing.place(state, object, key, node)
+  local place = object
+    and key
+    and indexing.hasPlaces(state, object, key, node)
+    and indexing.place(state, object, key, node)
   state.target = place and { node = node, frame = state.frame, object = object, key = key, start = start } or nil
   return function() return place or { object = object or state:evaluate(node[1]), key = key or state:evaluate(node[2]) } end
 end

@@ -319,6 +319,7 @@ end
 ---@return any[]
 function tables.keysOf(state, object, node)
   local list = {}
+  scratch.needNoItems(state, object, node)
   if object.pool then
     list = pools.keysOf(state, object)
   elseif object.column then

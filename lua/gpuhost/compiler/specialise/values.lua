@@ -124,7 +124,7 @@ function values.toNumber(value)
   end
   return array and ": subscript it to get at a cell"
     or value.kind == "boolean" and ": write (condition and 1 or 0) for a number"
-    or value.kind == "string" and ": convert it with tonumber"
+    or value.kind == "string" and tonumber(value.text) and ": convert it with tonumber"
     or ""
 end
 
