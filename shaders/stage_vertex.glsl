@@ -8,6 +8,5 @@ void lua_vertex();
 void gh_main() {
   lua_vertex();
   gl_Position = gh_camera * lua_position;
-  gl_PointSize = gh_point_size;
 }
 

@@ -38,7 +38,8 @@ end
 local function mitre(job, out, next, side)
   local onward, heading = unit(next), unit(out)
   local sine, cosine = heading.x * onward.y - heading.y * onward.x, dot(heading, onward)
-  if not (dot(onward, onward) > 0) then return 0.0 end
+  local goesOn = dot(onward, onward) > 0 -- false for NaN too
+  if not goesOn then return 0.0 end
   if math.abs(sine) >= SHARPEST_MITRE * (1 + cosine) then return 1.0 end
   local reach = -side * sine / (1 + cosine)
   -- The inner corner draws back only if both segments have room for that.
@@ -160,8 +161,8 @@ function meshes.mesh(job)
   local function fragment(isAnticlockwise, color, normal, facing)
     color = color or vec3(1)
     if not normal then return color end
-    -- The side that is seen is lit. Normals that were worked out follow the corners' order. Of the user's own, only their
-    -- direction tells, and they turn away a little before the outline, so the change is gradual.
+    -- The side that is seen is lit. Normals that were worked out follow the corners' order. Of the user's own,
+    -- only their direction tells, and they turn away a little before the outline, so the change is gradual.
     local cosine = dot(normal, job.light) / max(length(normal), 1e-30)
     local shade = facing and mix(brightness(-cosine), brightness(cosine), min(max(1 + 5 * facing, 0), 1))
       or brightness(cosine * (isAnticlockwise and job.sides.x or job.sides.y))

@@ -13,7 +13,9 @@ static struct {
   size_t used;
 } scratch;
 
-static void *take_scratch(size_t bytes) {
+__attribute__((unused)) // by the linter, which is not shown stb's code
+static void *
+take_scratch(size_t bytes) {
   void *block = scratch.bytes + scratch.used;
   scratch.used += (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
   return block;

@@ -61,6 +61,7 @@ static void select_kernel(lua_State *L, const KernelDraw *draw, KernelCall *call
 static bool rasterize(Canvas *canvas, const KernelDraw *wanted, const Kernel *kernel) {
   Draw draw = paint_draw(canvas, wanted->paint, wanted->mode, count_vertices(&wanted->count));
   draw.indices = wanted->indices;
+  draw.point_size = wanted->mode == DRAW_POINTS ? wanted->point_size : 0;
   draw.instances = (int)wanted->instances.number;
   draw.blend.enabled = wanted->paint.blend == PAINT_ADD || !kernel->is_opaque || !(wanted->tint[3] >= 1);
   if (!wanted->count.cell && !wanted->instances.cell)
@@ -82,7 +83,6 @@ void kernel_draw_run(lua_State *L, const KernelDraw *draw) {
   kernel_apply(L, &call, program, DRAW_OWN_SLOTS);
   program_set(program, DRAW_CAMERA, draw->camera);
   program_set(program, DRAW_TINT, draw->tint);
-  program_set(program, DRAW_POINT_SIZE, &draw->point_size);
   kernel_finish(L, &call, rasterize(canvas, draw, call.kernel));
 }
 

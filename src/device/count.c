@@ -55,7 +55,7 @@ static Program *program_at(const char *where) {
 }
 
 Buffer *count_settle(const Count *count, const Count *instances) {
-  static const Count one = {1};
+  static const Count one = {1, .where = ""};
   if (!instances) instances = &one;
   Program *program = program_at(count->cell ? count->where : instances->where);
   Buffer *command = program ? buffer_create(TYPE_INT, shape_flat(COMMAND_WORDS)) : NULL;

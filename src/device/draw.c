@@ -105,11 +105,16 @@ static bool rasterize(Program *program, const Draw *draw) {
   bind_input(draw->indices, GL_ELEMENT_ARRAY_BUFFER);
   bind_input(draw->command, GL_DRAW_INDIRECT_BUFFER);
   if (draw->keeps_depth) glDepthMask(GL_FALSE);
+  if (draw->point_size > 0) {
+    glDisable(GL_PROGRAM_POINT_SIZE);
+    glPointSize(draw->point_size);
+  }
   if (draw->command) {
     draw_by_command(draw);
   } else {
     draw_batches(program, draw);
   }
+  if (draw->point_size > 0) glEnable(GL_PROGRAM_POINT_SIZE);
   if (draw->keeps_depth) glDepthMask(GL_TRUE);
   profile_end();
   barrier_note_draw();

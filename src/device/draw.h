@@ -47,6 +47,7 @@ typedef struct {
   Buffer *indices;  // 32-bit, each the gl_VertexID of a vertex; or NULL
   int instances;    // 0 for a draw that has none, which is drawn once
   Buffer *command;  // from count_settle, in place of `instances` and of `count`, which is then the most; or NULL
+  float point_size; // of every point; 0 if the vertex stage sets gl_PointSize
   bool depth_test;  // less or equal
   bool keeps_depth; // the test writes nothing
   Blend blend;

@@ -8,10 +8,11 @@
 const char *const mode_names[] = {"sum",    "min",       "max",  "reduce",      "map", "each",
                                   "either", "functions", "draw", "drawIndexed", NULL};
 
-static const Code draw_library = {.slots = (const Slot[]){[DRAW_CAMERA] = {"gh_camera", .glsl_type = "mat4"},
-                                                          [DRAW_TINT] = {"gh_tint", .glsl_type = "vec4"},
-                                                          [DRAW_POINT_SIZE] = {"gh_point_size", .glsl_type = "float"}},
-                                  .slot_count = DRAW_OWN_SLOTS};
+static const Code draw_library = {
+    .slots =
+        (const Slot[]){
+            [DRAW_CAMERA] = {"gh_camera", .glsl_type = "mat4"}, [DRAW_TINT] = {"gh_tint", .glsl_type = "vec4"}},
+    .slot_count = DRAW_OWN_SLOTS};
 
 static const Class kernel_class = {"Lua kernel"};
 

@@ -6,7 +6,7 @@
 extern const char *const mode_names[];
 
 // The slots that shaders/stage_*.glsl use. The kernel's follow them.
-enum { DRAW_CAMERA, DRAW_TINT, DRAW_POINT_SIZE, DRAW_OWN_SLOTS };
+enum { DRAW_CAMERA, DRAW_TINT, DRAW_OWN_SLOTS };
 
 // Pushes the kernel for the plan on top of the stack.
 Kernel *kernel_from_plan(lua_State *L);

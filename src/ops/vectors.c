@@ -4,8 +4,8 @@
 
 bool vectors_see(Vectors *vectors, Buffer *buffer, int fewest, const char *what) {
   if (!element_refuse_matrix(buffer->type, what)) return false;
-  int64_t row = buffer->shape.rank > 1 ? buffer->shape.extent[buffer->shape.rank - 1] : 0;
-  bool by_rows = (buffer->type == TYPE_FLOAT || buffer->type == TYPE_DOUBLE) && row >= fewest && row <= 4;
+  int64_t row = buffer->shape.rank > 1 ? buffer->shape.extent[buffer->shape.rank - 1] : 1;
+  bool by_rows = (buffer->type == TYPE_FLOAT || buffer->type == TYPE_DOUBLE) && row > 1 && row >= fewest && row <= 4;
   if (!by_rows && buffer->type->components < fewest && buffer->size > 0) {
     return fail("%s must be a buffer of %sfloat3 or float4, or of float with that many columns; got %s %s", what,
                 fewest == 2 ? "float2, " : "", buffer->type->name, shape_text(buffer->shape).text);

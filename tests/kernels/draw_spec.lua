@@ -175,8 +175,8 @@ describe("canvas:draw", function()
     for mode, corners in pairs({ triangles = { { 0, 0 }, { 1.2, 0 }, { 0, 1.2 } }, lines = { { 0, 0.5 }, { 1, 0.5 } } }) do
       local canvas, each = pixels.canvas(128), #corners
       canvas:draw(2 * 128 * 128 * each, function(i)
-        local item, corner = (i - 1) // each, corners[(i - 1) % each + 1]
-        return gpu.vec2(item % 128 + corner[1], item // 128 % 128 + corner[2]) / 64 - 1, item // (128 * 128)
+        local item, offset = (i - 1) // each, corners[(i - 1) % each + 1]
+        return gpu.vec2(item % 128 + offset[1], item // 128 % 128 + offset[2]) / 64 - 1, item // (128 * 128)
       end, function(round) return round end, { mode = mode })
       assert.equal(128 * 128, gpu.sum(canvas:read()).r)
     end

@@ -166,11 +166,11 @@ describe("canvas:mesh", function()
 
   it("works out smooth normals, or flat ones", function()
     local ball = gpu.map({ 33, 65 }, function(y, x)
-      local down, round = (y - 1) / 32 * math.pi, (x - 1) / 32 * math.pi
+      local tilt, round = (y - 1) / 32 * math.pi, (x - 1) / 32 * math.pi
       return vec3(
-        math.sin(down) * math.sin(round + math.pi),
-        math.cos(down),
-        math.sin(down) * math.cos(round + math.pi)
+        math.sin(tilt) * math.sin(round + math.pi),
+        math.cos(tilt),
+        math.sin(tilt) * math.cos(round + math.pi)
       )
     end)
     local indices = gpu.map(

@@ -83,7 +83,8 @@ describe("the panel #needs_Xvfb", function()
         return p.on and -total or total
       end)
       compiles = compiles or gpu.stats().compiles
-      local now = ("%s %s %s %d, sum %g, %d new"):format(p.gain, p.steps, p.on, p.clicks, sum, gpu.stats().compiles - compiles)
+      local fresh = gpu.stats().compiles - compiles
+      local now = ("%s %s %s %d, sum %g, %d new"):format(p.gain, p.steps, p.on, p.clicks, sum, fresh)
       if now ~= last then print(now) end
       last = now
     end

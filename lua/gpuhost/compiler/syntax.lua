@@ -191,8 +191,8 @@ function syntax.parse(text, name)
     visitBlock(chunk.tree, { chunk = chunk, owner = {} })
   end)
   if not ok then
-    local isDeep = type(problem) == "string" and problem:find("stack overflow", 1, true)
-    local cause = isDeep and "its expressions nest too deeply" or problem.msg or problem
+    local cause = type(problem) == "table" and problem.msg or tostring(problem)
+    if cause:find("stack overflow", 1, true) then cause = "its expressions nest too deeply" end
     error(("cannot take a kernel from %s: %s"):format(name, cause), 0)
   end
   return chunk
