@@ -1,6 +1,19 @@
 # Builds files into the binary; src/base/embedded.h finds them by name.
 
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/embedded")
+add_executable(precompile cmake/precompile.c)
+target_include_directories(precompile SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+target_link_libraries(precompile PRIVATE ${LUA_ARCHIVE} m)
+
+# A Lua module is there twice: as bytecode to load, and as text for the kernels in it.
 function(embed name file)
+  if(name MATCHES "^lua/.*\\.lua$")
+    string(MAKE_C_IDENTIFIER "${name}" flat)
+    set(bytecode "${PROJECT_BINARY_DIR}/embedded/${flat}")
+    add_custom_command(OUTPUT "${bytecode}" COMMAND precompile "${name}" "${file}" "${bytecode}"
+                       DEPENDS precompile "${file}" VERBATIM)
+    embed("${name}c" "${bytecode}")
+  endif()
   set_property(GLOBAL APPEND PROPERTY embedded_names "${name}")
   set_property(GLOBAL APPEND PROPERTY embedded_files "${file}")
 endfunction()
@@ -22,12 +35,12 @@ function(write_embedded_source output)
   get_property(files GLOBAL PROPERTY embedded_files)
   foreach(name file IN ZIP_LISTS names files)
     string(MAKE_C_IDENTIFIER "embedded_${name}" symbol)
-    string(APPEND data "__asm__(\".pushsection .rodata\\n${symbol}: .incbin \\\"${file}\\\"\\n.byte 0\\n.popsection\");\n"
-           "extern const char ${symbol}[] __attribute__((visibility(\"hidden\")));\n")
-    string(APPEND table "  {\"${name}\", ${symbol}},\n")
+    string(APPEND data "__asm__(\".pushsection .rodata\\n${symbol}: .incbin \\\"${file}\\\"\\n${symbol}_end: .byte 0\\n.popsection\");\n"
+           "extern const char __attribute__((visibility(\"hidden\"))) ${symbol}[], ${symbol}_end[];\n")
+    string(APPEND table "  {\"${name}\", ${symbol}, ${symbol}_end},\n")
   endforeach()
   file(CONFIGURE OUTPUT "${output}" @ONLY
-       CONTENT "#include \"base/embedded.h\"\n@data@const EmbeddedFile embedded_files[] = {\n@table@  {0, 0}};\n")
+       CONTENT "#include \"base/embedded.h\"\n@data@const EmbeddedFile embedded_files[] = {\n@table@  {0}};\n")
   set_source_files_properties("${output}" PROPERTIES OBJECT_DEPENDS "${files}")
 endfunction()
 

@@ -5,11 +5,12 @@
 
 typedef struct {
   const char *path;
-  const char *text; // ends in NUL
+  const char *text, *end; // `end` is at a NUL that follows the file
 } EmbeddedFile;
 
 // Ends with a NULL path.
 extern const EmbeddedFile embedded_files[];
 
-// NULL if there is no such file.
+// Each gives NULL if there is no such file.
+const EmbeddedFile *embedded_file(const char *path);
 const char *embedded_text(const char *path);

@@ -7,11 +7,11 @@
 
 static const char loaded_key, globals_key;
 
-// Pushes the module's chunk name, and returns its text if it is embedded.
-static const char *find(lua_State *L, const char *module) {
-  const char *chunk_name = lua_pushfstring(L, "=lua/%s.lua", luaL_gsub(L, module, ".", "/"));
-  lua_remove(L, -2);
-  return embedded_text(chunk_name + 1);
+// The module's bytecode, if it is embedded.
+static const EmbeddedFile *find(lua_State *L, const char *module) {
+  const EmbeddedFile *file = embedded_file(lua_pushfstring(L, "lua/%s.luac", luaL_gsub(L, module, ".", "/")));
+  lua_pop(L, 2);
+  return file;
 }
 
 void loader_require(lua_State *L, const char *module) {
@@ -19,9 +19,9 @@ void loader_require(lua_State *L, const char *module) {
   int loaded = lua_gettop(L) + 1;
   lua_rawgetp(L, LUA_REGISTRYINDEX, &loaded_key);
   if (lua_getfield(L, loaded, module) == LUA_TNIL) {
-    const char *text = find(L, module);
-    if (!text) bind_error(L, "there is no embedded module '%s'", module);
-    if (luaL_loadbufferx(L, text, strlen(text), lua_tostring(L, -1), "t") != LUA_OK) lua_error(L);
+    const EmbeddedFile *file = find(L, module);
+    if (!file) bind_error(L, "there is no embedded module '%s'", module);
+    if (luaL_loadbufferx(L, file->text, (size_t)(file->end - file->text), module, "b") != LUA_OK) lua_error(L);
     lua_rawgetp(L, LUA_REGISTRYINDEX, &globals_key);
     lua_setupvalue(L, -2, 1);
     lua_call(L, 0, 1);
