@@ -97,7 +97,7 @@ static Shader *compile(const StageText *stages, int stage_count, const char *lab
 Shader *shader_acquire(const StageText *stages, int stage_count, const char *label) {
   Text whole = {0};
   for (int i = 0; i < stage_count; i++) {
-    if (stage_count > 1) text_append(&whole, stage_headings[i]);
+    if (stage_count > 1) text_append(&whole, stage_headings[i > 0]);
     text_append_bytes(&whole, stages[i].text.data, stages[i].text.length);
     whole.failed |= stages[i].text.failed;
   }

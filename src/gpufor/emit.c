@@ -239,7 +239,11 @@ static void emit_stamping(Emitter *e) {
   memcpy(e->slots + e->slot_count, stamp_slots, sizeof stamp_slots);
   t->out->stamping = (ProgramDesc){
       .label = t->listing->label,
-      .user = {emit_stage(e, &both), e->slots, e->slot_count + STAMP_SLOT_COUNT, t->faults, t->fault_count},
+      .user = {.source = emit_stage(e, &both),
+               .slots = e->slots,
+               .slot_count = e->slot_count + STAMP_SLOT_COUNT,
+               .faults = t->faults,
+               .fault_count = t->fault_count},
       .cell_width = both.has_state || both.has_long_array || fragment->has_long_array,
   };
 }

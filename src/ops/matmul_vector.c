@@ -36,7 +36,9 @@ static Reducer *reducer_for(const ElementType *type) {
   if (reducer->tuning) return reducer;
   slots[MATRIX] = (Slot){"matrix", SLOT_CELL_IN, type};
   slots[VECTOR] = (Slot){"vector", SLOT_READ, type};
-  Code code = {{"void gh_cell(int cell) { gh_fold_0(matrix * vector_load(gh_position)); }"}, slots, SLOT_COUNT};
+  Code code = {.source.text = "void gh_cell(int cell) { gh_fold_0(matrix * vector_load(gh_position)); }",
+               .slots = slots,
+               .slot_count = SLOT_COUNT};
   reducer_init(reducer, REDUCE_SUM, &type, 1, &(ProgramDesc){.label = "gpu.matmul", .user = code, .directives = ""});
   return reducer;
 }

@@ -142,7 +142,8 @@ describe("a .npz archive", function()
           np.save(file, np.concatenate(parts))
           data = file.getvalue()
           strategy = (zlib.Z_DEFAULT_STRATEGY, zlib.Z_FIXED, zlib.Z_RLE, zlib.Z_FILTERED)[seed % 4]
-          stored, packer = zlib.compressobj(0, wbits=-15), zlib.compressobj(1 + seed % 9, 8, -15, 1 + seed % 7, strategy)
+          stored = zlib.compressobj(0, wbits=-15)
+          packer = zlib.compressobj(1 + seed % 9, 8, -15, 1 + seed % 7, strategy)
           cut = 37 * seed
           packed = stored.compress(data[:cut]) + stored.flush(zlib.Z_SYNC_FLUSH) + packer.compress(data[cut:])
           archive.writestr(f"{sum(int(part.sum()) for part in parts)}.npy", packed + packer.flush())
