@@ -65,7 +65,8 @@ describe("gpuhost, away from its source and build folders, #needs_checkout", fun
       run(
         folder.path .. "/deb/usr/share",
         [[ls man/man1/gpuhost.1* gpuhost/examples/particles.lua gpuhost/definitions/gpuhost.lua doc/gpuhost/copyright &&
-        cd doc/gpuhost/notices && ls lua.txt stb.txt libdeflate.txt libedit.txt luacheck.txt argparse.txt glad.txt]]
+        cd doc/gpuhost/notices && ls lua.txt stb.txt libdeflate.txt libedit.txt luacheck.txt argparse.txt glad.txt \
+          dejavu.txt]]
       )
     end
   )

@@ -79,7 +79,7 @@ local PANEL = [[
   local function time(frame) return gpu.time(function() win:run(frame) end) / 30 end
   win:run(function() full() return false end)
   local compiles, added = gpu.stats().compiles, {}
-  for round = 1, 15 do added[round] = -time(bare) + time(full) end
+  for round = 1, 31 do added[round] = -time(bare) + time(full) end
   assert(gpu.stats().compiles == compiles, "a later frame compiled something")
   local whole, lines = gpu.canvas({ width = 800, height = 600 }), {}
   for line = 1, 20 do lines[line] = caption(line) end
@@ -87,7 +87,7 @@ local PANEL = [[
   assert(gpu.sum(win:read()).r > 5000, "there is no text")
   gpu.assertClose(win:read(), whole:read())
   table.sort(added)
-  print(added[8])]]
+  print(added[16])]]
 
 local NO_DISPLAY = "skipped: it needs a display or xvfb-run"
 
