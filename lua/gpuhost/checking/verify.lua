@@ -17,7 +17,7 @@ local COLLISION = 'indices %s and %s both write %s: the stores collide. If eithe
 ---@class Findings
 ---@field results any[][] one flat list for each returned value
 ---@field written CheckedArray[] in the order of their first writes
----@field isMap boolean
+---@field isMap boolean?
 ---@field isScratch table<CheckedArray, boolean> the lists that a helper uses as working space
 ---@field collision string?
 ---@field contested { row: CheckedRow, k: integer, values: any[] }[] the cells whose stores collide, and what they store

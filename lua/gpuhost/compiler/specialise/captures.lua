@@ -311,7 +311,9 @@ end
 -- A captured function, or the one that stands for its family.
 ---@param callee Value
 ---@return Input
-function captures.functionOf(callee) return callee.family and callee.family.other or callee.input end
+function captures.functionOf(callee)
+  return callee.family and callee.family.other or callee.input --[[@as Input]]
+end
 
 -- The syntax tree of a function value.
 ---@param callee Value

@@ -22,7 +22,7 @@ local handlers = { Nil = values.none }
 
 function handlers.String(state, node) return values.constant(state, node[1]) end
 
-function handlers.Number(state, node) return values.constant(state, tonumber(node[1])) end
+function handlers.Number(state, node) return values.constant(state, assert(tonumber(node[1]))) end
 
 function handlers.True(state) return values.constant(state, true) end
 

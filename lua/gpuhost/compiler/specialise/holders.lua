@@ -8,6 +8,7 @@ local holders = {}
 
 ---@class Holder
 ---@field label string
+---@field storage? string of an array
 ---@field where? string for messages, if not the label in quotes
 ---@field element? ElementType an inferred one says "float" whatever the precision, and "int" until `ranges` has spoken
 ---@field isInferred? boolean the element type follows from the values

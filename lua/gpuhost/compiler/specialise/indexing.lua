@@ -123,7 +123,10 @@ end
 
 local function capturedItem(state, input, key, node)
   local keyNode = select(2, partsOf(node))
-  if key.kind ~= "number" then return captures.field(state, input, tables.fixedKey(state, key, keyNode), node) end
+  if key.kind ~= "number" then
+    local name = tables.fixedKey(state, key, keyNode) --[[@as string|boolean]]
+    return captures.field(state, input, name, node)
+  end
   local element, _, _, inherits = captures.listKind(state, input)
   local constant = key.node.op == "constant" and math.tointeger(key.node.info)
   local lesson = captures.lessonOf(state, input.value)

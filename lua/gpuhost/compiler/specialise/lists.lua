@@ -56,10 +56,11 @@ local function stored(item) return item.pool and values.of(item[1]) or item end
 
 local function put(state, made, index, value, node)
   local list, sort = made.list, lists.sortOf({ value })
-  local known = list.lesson.sort
-  known = type(known) == "table" and pooling.current(known) or known
-  local joins = type(known) == "table" and values.isOwn(value) and sort ~= known
-  if joins and pooling.adopt(state, { { pool = known }, value }, node) then return end
+  local known = list.lesson.sort ---@type any
+  local pool = type(known) == "table" and pooling.current(known) or nil
+  known = pool or known
+  local joins = pool and values.isOwn(value) and sort ~= pool
+  if joins and pooling.adopt(state, { { kind = "table", pool = pool }, value }, node) then return end
   if not sort or known and sort ~= known then
     heap.teach(state, made, "staysScalar")
     state:endPath()
@@ -174,8 +175,7 @@ local function grow(state, made, key, index, node)
     or not list.flags and nodes.constant(within(b, index, length)) == true
   if not (isAppend or isOld) then needs(state, made, "hasHoles") end
   if not list.isMeasured then
-    local format =
-      "'%s' has room for items %s to %s, and '%s' sets item %s: make it with gpu.array(type, n), and keep a count; "
+    local format = "'%s' has room for items %s to %s, and '%s' sets item %s: make it with gpu.array(type, n), and keep a count; "
       .. "or, if its keys lie far apart, list the keys and search them"
     local fits = within(b, cellOf(state, list, index, list.low)[1], list.sizes[1])
     state:check(fits, node, format, list.label, list.low, list.low + list.count - 1, syntax.text(node), key.node)

@@ -113,6 +113,12 @@ local function upvalueOf(owner, name)
   end
 end
 
+---@param object Value a captured table, or one of a column
+---@return Reach
+local function reachOf(object)
+  return { input = assert(object.input or object.column), isColumn = not object.input or nil }
+end
+
 local function refuse(state, one, advice)
   state.refusal = state.refusal or problems.refusal(one.site, SHARED, one.sort, one.label, advice)
 end
@@ -148,20 +154,15 @@ end
 -- This index's value of a captured table's field, if that is scratch.
 ---@param object Value
 ---@return Value?
-function scratch.field(state, object, name, node)
-  return read(
-    state,
-    find(state, { input = object.input or object.column, isColumn = not object.input or nil }, name),
-    node
-  )
-end
+function scratch.field(state, object, name, node) return read(state, find(state, reachOf(object), name), node) end
 
 -- This index's table of a captured table's numbered items, if they are scratch.
 ---@param object Value a captured table, or one of a column
 ---@return Value?
+---@return Scratch?
 function scratch.items(state, object)
   if not (state.lessons.scratchNames or {})[ITEMS] or values.isOwn(object) then return nil end
-  local one = find(state, { input = object.input or object.column, isColumn = not object.input or nil }, ITEMS)
+  local one = find(state, reachOf(object), ITEMS)
   if one then return state.variables[state.scratches[one] or state:endPath()], one end
   -- A regular list goes to the device whole, with its rows.
   if object.input and captures.listKind(state, object.input) then
@@ -234,8 +235,8 @@ end
 
 -- The local that a list is known by. One that the helper was handed may be any of its name.
 local function declarationOf(state, input, node)
-  local list = node.tag == "Index" and node[1]
-  local isOwn = list and input.step == "upvalue" and input.parent == state.frame.callee.input and list[1] == input.label
+  local list = node.tag == "Index" and node[1] or {}
+  local isOwn = input.step == "upvalue" and input.parent == state.frame.callee.input and list[1] == input.label
   return isOwn and list.declaration or ANY
 end
 

@@ -188,8 +188,8 @@ function slots.describe(merge, form, held, name, depth)
     slots.refuse(
       merge,
       name,
-      "a chain of tables with no end in sight",
-      "keep the items in lists of numbers, and link them by position"
+      "a chain of tables",
+      "such tables cannot be keys, nor hold a closure or a buffer, so keep those apart and link them by position"
     )
   end
   slots.noteMixing(merge, form, held)

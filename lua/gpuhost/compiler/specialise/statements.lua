@@ -82,7 +82,7 @@ local function targetOf(state, node)
     return function() return global end
   elseif node.tag ~= "Index" then
     local binding, owner = expressions.binding(state, node)
-    local variable = binding or scratch.forUpvalue(state, owner, node)
+    local variable = binding or scratch.forUpvalue(state, assert(owner), node)
     return function() return variable end
   end
   local start = state.program.count
