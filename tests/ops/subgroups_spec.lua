@@ -2,7 +2,7 @@
 local shaders = require("ops.shaders")
 
 local SCRIPT = [[
-  for _, n in ipairs({ 3, 130, 1024, 4097, 70001 }) do
+  for _, n in ipairs({ 3, 130, 400, 1024, 4097, 70001 }) do
     local keys = gpu.map(n, function(i) return (i * 7919) % 100003 - 50000 end, { type = "int" })
     local list, order, running, total, most = keys:read(), {}, {}, 0, 1
     for i, key in ipairs(list) do
@@ -22,6 +22,7 @@ local SCRIPT = [[
     gpu.assertClose(select(2, gpu.sort(keys, gpu.map(n, function(i) return i end))), order, exactly)
     local rows = gpu.map({ 3, n }, function(y, x) return keys[x] + y end, { type = "float" })
     gpu.assertClose(gpu.sum(rows, { axis = 2 })[3], total + 3 * n, { rtol = 1e-7 })
+    gpu.assertClose(gpu.argsort(rows, { axis = 2 })[2], order, exactly)
     assert(select(2, gpu.max(rows, { axis = 2 }))[2] == most)
     assert(gpu.reduce(function(_, later) return later end, 0, rows, { axis = 2 })[2] == list[n] + 2)
   end

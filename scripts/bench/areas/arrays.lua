@@ -84,6 +84,27 @@ for _, job in ipairs(jobs) do
   end
 end
 
+for _, length in ipairs({ 3, 41, 1001 }) do
+  for _, id in ipairs({ "sort", "argsort", "scan" }) do
+    bench.job({
+      name = ("%s a million floats in rows of %d"):format(id, length),
+      peer = "NumPy",
+      run = function()
+        local m, along = gpu.random({ 1000000 // length, length }), { axis = 2 }
+        local last = gpu[id](m, along)[#m]
+        if id == "scan" then
+          gpu.assertClose(last[length], gpu.sum(m[#m]))
+        else
+          checkSorted(m[#m], id == "sort" and last or gpu.map(length, function(i) return m[#m][last[i]] end))
+        end
+        local seconds = bench.time(function() gpu[id](m, along):release() end)
+        local peerSeconds, note = bench.peer(bench.python("arrays.py", id .. "-rows", m.size, length))
+        return { seconds = seconds, peerSeconds = peerSeconds, note = note }
+      end,
+    })
+  end
+end
+
 bench.job({
   name = ("scan %d floats, against adding"):format(LARGE),
   peer = "a + b on this device",

@@ -86,3 +86,25 @@ for _, side in ipairs({ 31, 1001 }) do
     })
   end
 end
+
+-- The peer makes the photograph, since gpuhost writes no JPEG.
+for _, side in ipairs({ 31, 301, 1001 }) do
+  bench.job({
+    name = ("load .jpg that EXIF turns, %d² pixels"):format(side),
+    peer = "Pillow",
+    run = function()
+      local reserved = os.tmpname()
+      local source, path, seconds = reserved .. ".png", reserved .. ".png.jpg", nil
+      picture(side):save(source)
+      local peerSeconds, note = bench.peer(bench.python("files.py", "load-jpg", source))
+      if peerSeconds then
+        gpu.assertClose(gpu.load(path)[1][1], gpu.load(path, { orient = false })[side][1])
+        seconds = bench.time(function() gpu.load(path):release() end)
+      end
+      for _, name in ipairs({ source, path, reserved }) do
+        os.remove(name)
+      end
+      return { seconds = seconds, peerSeconds = peerSeconds, note = note }
+    end,
+  })
+end

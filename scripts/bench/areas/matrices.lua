@@ -2,6 +2,7 @@
 local sweep = require("sweep")
 
 local MODERATE = { 1009, 1000003, 8000009 }
+local SMALL = { 1009, 100003, 2000003 }
 
 ---@class SampleMatrix
 ---@field m any floats
@@ -91,6 +92,13 @@ for axis = 1, 2 do
       return most
     end
   end, greatest)
+  lines("gpu.min of a function", 1, function(m)
+    local function negated(y, x) return -m[y][x] end
+    return function()
+      local least, _ <close> = gpu.min(m.shape, negated, along)
+      return least
+    end
+  end, function(line) return -greatest(line) end, MODERATE)
   lines("gpu.reduce", 1, function(m)
     return function() return gpu.reduce(math.max, 0, m, along) end
   end, greatest)
@@ -100,6 +108,13 @@ for axis = 1, 2 do
   lines("gpu.sort", 2, function(m)
     return function() return gpu.sort(m, along) end
   end, function(line, position) return line[order(line)[position]] end, MODERATE)
+  lines("gpu.sort with values, descending", 4, function(m)
+    local options = { axis = axis, descending = true }
+    return function()
+      local _ <close>, values = gpu.sort(m, m, options)
+      return values
+    end
+  end, function(line, position) return line[order(line)[#line + 1 - position]] end, SMALL)
   lines("gpu.argsort", 2, function(m)
     return function() return gpu.argsort(m, along) end
   end, function(line, position) return order(line)[position] end, MODERATE)
@@ -131,6 +146,15 @@ operation("a row added to each row, by Lua kernel", 2, function(sample)
   local function add(y, x) return m[y][x] + row[x] end
   return function() return gpu.map(m.shape, add) end, function(y, x) return sample.at(y, x) + sweep.value(x) end
 end)
+
+operation("a list assigned to each row, by gpu.each", 1, function(sample)
+  local count = sample.m.size // 3
+  return function()
+    local m = gpu.zeros({ count, 3 })
+    gpu.each(count, function(i) m[i] = { i % 7, 1, 2 } end)
+    return m
+  end, function(y, x) return x == 1 and y % 7 or x - 1 end
+end, MODERATE)
 
 for _, formula in ipairs({
   { "m ^ 2", function(m) return m ^ 2 end },
@@ -186,16 +210,20 @@ sweep.job("the sum of one row, m[r]", sweep.COPY, function(count)
   end, sweep.copying(4 * count)
 end, MODERATE)
 
-for _, form in ipairs({ { "of one line" }, { "of a matrix", true }, { "of each row", true, 2 } }) do
-  local name, isMatrix, axis = table.unpack(form, 1, 3)
+for _, form in ipairs({
+  { "of one line", "float" },
+  { "of a matrix", "float", true },
+  { "of each row", "float", true, 2 },
+  { "of each row, in doubles", "double", true, 2 },
+}) do
+  local name, type, isMatrix, axis = table.unpack(form, 1, 4)
   sweep.job("gpu.fft " .. name, sweep.COPY, function(count)
     local rows, columns = sweep.sides(count)
-    local x = isMatrix and sweep.sample("float", rows * columns):reshape({ rows, columns })
-      or sweep.sample("float", count)
+    local x = isMatrix and sweep.sample(type, rows * columns):reshape({ rows, columns }) or sweep.sample(type, count)
     local spectrum = gpu.fft(x, { axis = axis })
     gpu.assertClose(spectrum:reshape(x.size)[1][1], gpu.sum(axis and x[1] or x), { rtol = 1e-4 })
     local back = gpu.fft(spectrum, { axis = axis, inverse = true }):reshape(x.size)
     gpu.assertClose(gpu.map(x.size, function(i) return back[i].x end), x:reshape(x.size), { atol = 0.01 })
-    return function() gpu.fft(x, { axis = axis }):release() end, sweep.copying(12 * x.size)
+    return function() gpu.fft(x, { axis = axis }):release() end, sweep.copying(3 * sweep.bytes[type] * x.size)
   end, { 1009, 1000003, 4000037 })
 end

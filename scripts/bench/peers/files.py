@@ -7,14 +7,16 @@ from collections.abc import Callable
 
 try:
     import numpy as np
-    from PIL import Image
+    from PIL import Image, ImageOps
 except ImportError as missing:
     print(missing)
     sys.exit(77)
 
+ORIENTATION, QUARTER_TURN = 0x0112, 6
 
-def load_picture(path: str) -> np.ndarray:
-    return np.asarray(Image.open(path).convert("RGBA"), np.float32) / np.float32(255)
+
+def floats_of(image: Image.Image) -> np.ndarray:
+    return np.asarray(image.convert("RGBA"), np.float32) / np.float32(255)
 
 
 def prepare(job: str, path: str) -> Callable[[], object]:
@@ -26,11 +28,16 @@ def prepare(job: str, path: str) -> Callable[[], object]:
         member = np.load(path)["data"]
         return lambda: np.savez(path, data=member)
     if job == "load-png":
-        return lambda: load_picture(path)
+        return lambda: floats_of(Image.open(path))
+    if job == "load-jpg":
+        exif = Image.Exif()
+        exif[ORIENTATION] = QUARTER_TURN
+        Image.open(path).convert("RGB").save(path + ".jpg", exif=exif)
+        return lambda: floats_of(ImageOps.exif_transpose(Image.open(path + ".jpg")))
     if job == "save-npy":
         array = np.load(path)
         return lambda: np.save(path, array)
-    picture = load_picture(path)
+    picture = floats_of(Image.open(path))
     return lambda: Image.fromarray((picture.clip(0, 1) * 255 + 0.5).astype(np.uint8)).save(path, compress_level=1)
 
 
