@@ -8,8 +8,8 @@ int gh_cell_high = 0; // for gh_visit to set
 #endif
 #define gh_cell_count gh_range.z
 #ifdef GH_AS_VERTICES
-#define gh_group gh_range.w
-#define gh_local gl_VertexID
+#define gh_group int(uint(gl_VertexID) / uint(GH_GROUP_SIZE))
+#define gh_local int(uint(gl_VertexID) % uint(GH_GROUP_SIZE))
 #else
 #define gh_group (gh_range.w + int(gl_WorkGroupID.x))
 #ifdef GH_LOOPING_LANES

@@ -18,12 +18,20 @@
 
 volatile sig_atomic_t device_is_interrupted, device_stops_long_runs;
 
+void program_set_work(Program *program, int64_t elements) { program->work = elements; }
+
+static bool is_short(const Program *program, int64_t invocations) {
+  enum { LITTLE_WORK = 1 << 15 };
+  bool has_little_work = program->vertex_run_steps > 0 && program->work > 0 && program->work <= LITTLE_WORK;
+  return invocations <= (has_little_work ? LITTLE_WORK : program->vertex_run_steps);
+}
+
 // llvmpipe hands a dispatch to its threads, which takes 15 to 35 microseconds, but runs a vertex stage on the caller's.
 // NULL on failure. A shader that started large is compiled again once its short runs have lost about as much time.
 static Shader *choose_form(const Program *program, int64_t invocations) {
   enum { RUNS_WORTH_A_COMPILE = 256 };
   Shader *shader = program->shader;
-  if (invocations > program->vertex_run_steps) return shader;
+  if (!is_short(program, invocations)) return shader;
   if (shader->locations && !shader->as_vertices && ++shader->short_runs < RUNS_WORTH_A_COMPILE) return shader;
   return shader->as_vertices || shader_add_vertex_form(shader, program->label) ? shader->as_vertices : NULL;
 }
@@ -53,7 +61,7 @@ static bool run_slices(Program *program, int64_t first, int64_t count, int64_t g
   int64_t invocations =
       program->kind == PROGRAM_CELLS ? divide_rounding_up(count, program->cell_width) : groups * program->group_size;
   Slicing slicing = slicing_begin(program, first, count, groups);
-  if (invocations <= program->vertex_run_steps) slicing.next = groups;
+  if (is_short(program, invocations)) slicing.next = groups;
   for (int64_t done = 0, part; done < groups; done += part) {
     part = MIN(MIN(groups - done, program->most_groups), slicing.next);
     uint32_t range[] = {(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)count, (uint32_t)done};

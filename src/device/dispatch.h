@@ -24,5 +24,8 @@ bool program_run_range(Program *program, int64_t first, int64_t count, int64_t g
 int64_t program_range_limit(const Program *program);
 // Says how many cells the coming ranges have in all, for slicing and for the progress bar.
 void program_set_extent(Program *program, int64_t cells);
+// Says that the coming runs take about as long as a light look at this many elements, or with 0 that nobody knows.
+// Very little is then done without waking llvmpipe's threads, however many groups there are.
+void program_set_work(Program *program, int64_t elements);
 // Runs a PROGRAM_WHOLE.
 bool program_run_grid(Program *program, const int64_t groups[3]);

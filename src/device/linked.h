@@ -71,6 +71,7 @@ typedef struct Program {
   ProgramDesc desc; // a copy, less the lines' origins
   struct Program *variants, *next_variant;
   int64_t cells_run;                  // as far as combine.c counts
+  int64_t work;                       // see program_set_work
   int64_t extent;                     // see program_set_extent
   double seconds_per_cell, run_began; // 0 until a run has been timed
 

@@ -38,6 +38,7 @@ static Program *prepare(Recipe recipe, Slot *slots, Buffer *result, Buffer *sour
   Program *program = recipe_program(&recipe);
   if (!program) return NULL;
   buffer_clear_taint(result);
+  program_set_work(program, 4 * result->size);
   program_bind(program, SOURCE, source);
   program_bind(program, RESULT, result);
   program_set_int(program, INNER, lines.inner);

@@ -46,6 +46,7 @@ static bool run_test(Buffer *source, const UserCode *test, Buffer *masks, Buffer
                                               .variant = &(int){span / pack},
                                               .user = test});
   if (!program) return false;
+  program_set_work(program, source_suits_wide_steps(&test->code.source) ? source->size : 0);
   for (int64_t first = 0, window = window_elements(source->type->bytes); first < source->size; first += window) {
     int64_t count = MIN(window, source->size - first);
     program_bind_range(program, SOURCE, source, first, count);
@@ -83,6 +84,7 @@ static bool run_pack(Buffer *result, Buffer *source, Buffer *masks, Buffer *ends
                                               .write = write_packs,
                                               .variant = &(int){span / pack}});
   if (!program) return false;
+  program_set_work(program, source->size);
   // Half a window leaves room for the results' to start early.
   int64_t window = window_elements(source->type->bytes) / 2;
   int32_t start = 0;

@@ -307,6 +307,7 @@ static bool multiply_stacks(const Product *product, Buffer *a, Buffer *b, Buffer
   program_set(program, STACK_GRID, (int32_t[]){down, across});
   program_set_divisor(program, STACK_BY_DOWN, down);
   program_set_divisor(program, STACK_BY_ACROSS, across);
+  program_set_work(program, arithmetic->user ? 0 : result->size * product->k);
   return program_run_cells(program, shape_size(product->stack) * down * across);
 }
 

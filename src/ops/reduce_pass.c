@@ -204,6 +204,8 @@ bool pass_run(Reducer *reducer, const UserCode *user, const Pass *pass) {
     program_bind(program, TARGETS + i, pass->finishes ? pass->results[i] : pass->totals);
   if (needs_user(reducer, pass)) user->apply(user, program, TARGETS + targets);
   int64_t groups = divide_rounding_up(invocations, plan->group_size);
+  bool is_light = !needs_user(reducer, pass) || source_suits_wide_steps(&reducer->desc.user.source);
+  program_set_work(program, is_light ? cells_of(pass->lines) : 0);
   if (pass->partials) {
     program_bind(program, PARTIALS, pass->partials);
     return program_run_groups(program, groups);

@@ -172,6 +172,7 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
   program_set(program, ZERO, options->zero ? options->zero : (char[ELEMENT_MAX_BYTES]){0});
   program_set_int(program, HAS_ZERO, options->zero != NULL);
   program_set_int(program, RUN, tiling.run);
+  program_set_work(program, options->op ? 0 : source->size);
   if (!has_one_line(level)) return run_lines(program, level, result, carries);
   int64_t tile = (int64_t)tiling.run * tiling.team, total = carries ? source->size : result->size * tile;
   int64_t window = window_elements(MAX(source->type->bytes, result->type->bytes)) / (256 * tile) * (256 * tile);

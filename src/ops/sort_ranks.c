@@ -51,5 +51,6 @@ bool sort_by_ranks(const SortJob *job) {
   program_set(program, EXTENTS, (int32_t[]){(int32_t)lines.inner, (int32_t)lines.length, parts});
   program_set_divisor(program, BY_INNER, (int32_t)lines.inner);
   program_set_divisor(program, BY_PARTS, parts);
+  program_set_work(program, from.keys->size * (4 + lines.length / held));
   return program_run_cells(program, lines.outer * parts * lines.inner);
 }

@@ -4,7 +4,7 @@ local gpu = require("gpuhost")
 local SMALL, LARGE = 50, 1 << 22
 
 for _, type in ipairs({ "float", "long" }) do
-  for _, shape in ipairs({ { 40, 4001 }, { 4001, 40 }, { 70000, 3 } }) do
+  for _, shape in ipairs({ { 40, 4001 }, { 4001, 40 }, { 70000, 3 }, { 700, 401 } }) do
     local m <close> = gpu.zeros(shape, type)
     for axis = 1, 2 do
       for _, operation in ipairs({ gpu.sum, gpu.max, gpu.scan, gpu.argsort }) do
