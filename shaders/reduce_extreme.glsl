@@ -8,13 +8,13 @@ GH_KEPT(uint, gh_first_positions, 0)
 #define gh_first_position gh_first_positions[gh_this_set]
 #define GH_EMPTY_SET(s) gh_bests[s] = gh_number_of(GH_WORST_BITS); gh_best_positions[s] = -1; gh_first_positions[s] = ~0u;
 
-// If nothing beats the worst number, the first that is no NaN equals it. Keeping that apart shortens what each cell
-// has to wait for.
+// If nothing beats the worst number, the first that is no NaN equals it. Keeping that APART takes an instruction
+// more, but shortens what each cell has to wait for.
 void gh_fold_0(gh_number_type value) {
-  bool is_better = value GH_BEATS gh_best;
+  bool is_better = value GH_BEATS gh_best || (GH_APART == 0 && gh_best_position < 0 && !gh_is_nan(value));
   gh_best = is_better ? value : gh_best;
   gh_best_position = is_better ? gh_position : gh_best_position;
-  gh_first_position = min(gh_first_position, uint(gh_position | -int(gh_is_nan(value))));
+  if (GH_APART == 1) gh_first_position = min(gh_first_position, uint(gh_position | -int(gh_is_nan(value))));
 }
 
 uvec4 gh_lane() {

@@ -20,14 +20,18 @@ keys_type key_at(int position) {
 
 bool is_below(uvec2 a, uvec2 b) { return KEY_BYTES == 8 && a.y != b.y ? a.y < b.y : a.x < b.x; }
 
-// A key of an earlier part wins ties, so it counts as one less. The least order then wraps round, and is counted apart.
 void tally(keys_type key, int position) {
   uvec2 order = order_of(key);
   bool is_earlier = uint(position) < uint(first);
+#if HELD == 1
+  ranks[0] += int(order == orders[0] ? is_earlier : is_below(order, orders[0]) && uint(position) < uint(line_length));
+#else
+  // A key of an earlier part wins ties, so it counts as one less. The least order then wraps round, and is counted apart.
   below_all += int(is_earlier && order == uvec2(0u));
   order -= uvec2(is_earlier, is_earlier && order.x == 0u);
   order |= uint(-int(uint(position) >= uint(line_length)));
   EACH_HELD(ranks[h] += int(is_below(order, orders[h]));)
+#endif
 }
 
 void put(int position, keys_type key, int rank) {
@@ -42,7 +46,8 @@ void put(int position, keys_type key, int rank) {
 
 void gh_cell(int cell) {
   int row = gh_quotient(cell, by_inner), block = gh_quotient(row, by_parts);
-  line_start = block * line_length * inner + cell - row * inner;
+  // A GPU works out only once what all its lanes have in common.
+  line_start = ONE_LINE == 1 ? 0 : block * line_length * inner + cell - row * inner;
   first = (row - block * parts) * HELD;
   below_all = 0;
   keys_type held[HELD];

@@ -7,6 +7,7 @@
 #include "device/device.h"
 #include "ops/associative.h"
 #include "ops/recipe.h"
+#include "ops/tuning.h"
 
 typedef union {
   int64_t whole;
@@ -121,6 +122,7 @@ static void write_extreme(Text *text, ReduceKind kind, const ElementType *type) 
   Number limit = {type->whole, kind == REDUCE_MIN ? type->highest : type->lowest,
                   kind == REDUCE_MIN ? INFINITY : -INFINITY};
   element_put(type, &worst, 0, limit);
+  text_printf(text, "#define GH_APART %d\n", library_tuning()->reduce->waits_on_chains);
   text_printf(text, "#define GH_WORST_BITS uvec2(0x%" PRIX32 "u, 0x%" PRIX32 "u)\n", worst.words[0], worst.words[1]);
   text_printf(text,
               "#define gh_number_type %s\n#define gh_bits_of(v) %s\n#define gh_number_of(b) %s\n"

@@ -32,16 +32,18 @@ bool sort_by_ranks(const SortJob *job) {
       [BY_INNER] = {"by_inner", .glsl_type = "uvec2"},
       [BY_PARTS] = {"by_parts", .glsl_type = "uvec2"},
   };
-  Program *program = recipe_program(&(Recipe){
-      .label = "gpu.sort",
-      .files = {"shaders/sort_order.glsl", "shaders/sort_ranks.glsl"},
-      .by_cells = true,
-      .has_bounded_loops = true,
-      .slots = slots,
-      .slot_count = COUNT_OF(slots),
-      .defines = {SORT_DEFINES(job, to.keys != NULL, to.values != NULL), {"HELD", held}, {"QUADS", lines.inner == 1}},
-      .write = write_held,
-      .variant = &held});
+  Program *program = recipe_program(&(Recipe){.label = "gpu.sort",
+                                              .files = {"shaders/sort_order.glsl", "shaders/sort_ranks.glsl"},
+                                              .by_cells = true,
+                                              .has_bounded_loops = true,
+                                              .slots = slots,
+                                              .slot_count = COUNT_OF(slots),
+                                              .defines = {SORT_DEFINES(job, to.keys != NULL, to.values != NULL),
+                                                          {"HELD", held},
+                                                          {"ONE_LINE", held == 1 && lines.length == from.keys->size},
+                                                          {"QUADS", lines.inner == 1}},
+                                              .write = write_held,
+                                              .variant = &held});
   if (!program) return false;
   int32_t parts = (int32_t)divide_rounding_up(lines.length, held);
   program_bind(program, KEYS, from.keys);

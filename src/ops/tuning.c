@@ -43,7 +43,8 @@ static const ReduceTuning software_reduce = {.group_size = 32,
                                              .abreast = 1,
                                              .most_strides = 32,
                                              .least_ragged_column = 12,
-                                             .few_steps = 4096};
+                                             .few_steps = 4096,
+                                             .waits_on_chains = true};
 static const ReduceTuning gpu_reduce = {.group_size = 256,
                                         .busy_groups = 2048,
                                         .most_groups = 16384,
