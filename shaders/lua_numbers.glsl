@@ -47,6 +47,23 @@ int lua_floor_divide(int a, int b) {
   return int((a ^ b) < 0 ? 0u - q - uint(q * d != n) : q);
 }
 
+// Only: software
+// Only a divisor of -1 can give a quotient that an int does not hold.
+int lua_floor_divide(int a, int b) {
+  precise double quotient = double(a) / double(b);
+  int rounded = int(quotient);
+  return b == -1 ? int(0u - uint(a)) : rounded - int(quotient < double(rounded));
+}
+
+// n >= 0 and d > 0, given the halves of (2^64 - 1) / d. The top half of their product with n is at most one short.
+int64_t lua_quotient_long(int64_t n, int64_t d, uint low, uint high) {
+  uvec2 halves = unpackUint2x32(uint64_t(n));
+  uint64_t middle = uint64_t(halves.y) * low + (uint64_t(halves.x) * low >> 32);
+  uint64_t crossed = uint64_t(halves.x) * high + uint(middle);
+  uint64_t q = uint64_t(halves.y) * high + (middle >> 32) + (crossed >> 32);
+  return int64_t(q + uint64_t(uint64_t(n) - q * uint64_t(d) >= uint64_t(d)));
+}
+
 int64_t lua_floor_divide_long(int64_t a, int64_t b) {
   uint64_t n = uint64_t((a ^ a >> 63) - (a >> 63)), d = uint64_t((b ^ b >> 63) - (b >> 63)), q = n / d;
   return int64_t((a ^ b) < 0L ? 0UL - q - uint64_t(q * d != n) : q);

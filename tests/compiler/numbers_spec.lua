@@ -38,6 +38,23 @@ describe("integers", function()
     end)
   end
 
+  it("divides any long by a constant or a captured number as Lua does", function()
+    math.randomseed(5)
+    local values = { 0, 1, -1, math.maxinteger, math.mininteger, math.maxinteger - 1, math.mininteger + 1 }
+    for k = #values + 1, 400 do
+      values[k] = math.random(0) // (1 << k % 63)
+    end
+    local longs, divisor = gpu.buffer(values, "long"), nil
+    local function kernel(i)
+      local x = longs[i]
+      return x // divisor, x % divisor, (x - x % divisor) // divisor, x % 1000000007, x // 0x7FFFFFFFFFFFFFE7
+    end
+    for _, next in ipairs({ 1, 2, 3, 7, 65521, 1 << 31, (1 << 32) - 1, (1 << 32) + 1, (1 << 52) - 3 }) do
+      divisor = next
+      gpu.verify(#values, kernel, { type = "long" })
+    end
+  end)
+
   it("divide by captured values of every sign and size", function()
     local a = gpu.buffer(whole.int, "int")
     for _, d in ipairs({ 1, 2, 3, 1000, 0x7FFFFFFF, -1, -5, 1 << 40, math.mininteger }) do

@@ -97,6 +97,31 @@ describe("ranges", function()
     assert.equal(1, checks(function(i) return a[p[i]] * p[p[i]] // p[i] end))
   end)
 
+  it("keeps Euclid's loop and trial division in 32 bits, with no check", function()
+    local a = gpu.buffer({ -2147483648, 2147483647, -1, 0, 1, 600851, -7, 46337 * 46337, 21 }, "int")
+    local function divisor(i)
+      local x, y = a[i], a[i % 9 + 1]
+      while y ~= 0 do
+        x, y = y, x % y
+      end
+      return x
+    end
+    local function factor(i)
+      local d = 2
+      while d * d <= a[i] and a[i] % d ~= 0 do
+        d = d + 1
+      end
+      return d
+    end
+    for _, kernel in ipairs({ divisor, factor }) do
+      local ir = after("widths", gpu.map, 9, kernel)
+      lacks(ir, "i64 = [ldm]")
+      lacks(ir, "i64 = call")
+      lacks(ir, "check")
+      gpu.verify(9, kernel)
+    end
+  end)
+
   it("bounds a count by its loop's turns, and a variable by its test", function()
     local a = gpu.zeros({ 9, 20 })
     local ir = after("ranges", gpu.map, 9, function(i)

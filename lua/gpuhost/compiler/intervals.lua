@@ -94,10 +94,10 @@ function intervals.idiv(host, a, b)
 end
 
 ---@return Range
-function intervals.mod(host, a, b)
+function intervals.mod(host, b)
   if host:atMost(1, b.lo) then return { lo = host:constant(0), hi = host:plus(b.hi, -1) } end
-  local range = intervals.symmetric(host, b)
-  return host:atMost(0, a.lo) and host:atMost(0, b.lo) and { lo = host:constant(0), hi = range.hi } or range
+  local zero = host:constant(0)
+  return { lo = host:min(host:plus(b.lo, 1), zero), hi = host:max(host:plus(b.hi, -1), zero) }
 end
 
 local function eitherWidth(host, a, b)

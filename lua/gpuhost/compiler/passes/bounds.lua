@@ -21,6 +21,7 @@ end
 
 function bounds.mul(host, node, a, b)
   local range = intervals.mul(host, a, b)
+  node[1].isSquared = node[1].isSquared or node[1] == node[2]
   if node[1] == node[2] and isBounded(range) then return { lo = host:constant(0), hi = range.hi } end
   return withZeroSign(host, node, range, a, b)
 end
@@ -33,12 +34,12 @@ local function divides(host, node, b) return node.type == types.int or host:atMo
 function bounds.idiv(host, node, a, b) return divides(host, node, b) and intervals.idiv(host, a, b) or nil end
 
 function bounds.mod(host, node, a, b)
-  return divides(host, node, b) and withZeroSign(host, node, intervals.mod(host, a, b), a) or nil
+  return divides(host, node, b) and withZeroSign(host, node, intervals.mod(host, b), a) or nil
 end
 
 function bounds.fmod(host, node, a, b)
   if not divides(host, node, b) then return nil end
-  return host:atMost(0, a.lo) and host:atMost(1, b.lo) and intervals.mod(host, a, b) or intervals.symmetric(host, b)
+  return host:atMost(0, a.lo) and host:atMost(1, b.lo) and intervals.mod(host, b) or intervals.symmetric(host, b)
 end
 
 function bounds.pow(host, node, a, b)

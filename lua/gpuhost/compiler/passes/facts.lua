@@ -84,6 +84,11 @@ function Facts:narrow(node, lo, hi)
   if node.op == "constant" or node.op == "known" then return end
   local range, old = { lo = lo, hi = hi }, self.known[node]
   self:add(node, old and intervals.meet(host, old, range) or range)
+  if node.op == "mul" and node[1] == node[2] and hi.value < math.huge and node.range and isBounded(node.range) then
+    local root = host:apply("power", host:max(hi, host:constant(0)), host:constant(0.5))
+    root = host:divide(root, host:constant(1))
+    self:narrow(node[1], host:negate(root), root)
+  end
 end
 
 -- The ranges of a comparison's operands, if both are whole numbers.

@@ -14,7 +14,7 @@ local types = require("gpuhost.compiler.ir.types")
 local bool, int = types.bool, types.int
 local isBounded = intervals.isBounded
 
-local PROBE = 2.0 ^ 50
+local PROBE, PROBE_OF_SQUARED = 2.0 ^ 50, 2.0 ^ 25
 local SEARCHED_DEPTH = 3 -- of loops whose params are searched for ranges; each costs several walks of its body
 
 local function hasRange(node) return node.type == int or node.isExact end
@@ -75,6 +75,15 @@ end
 
 visitors.again = visitors.exit
 
+-- The truth that all of these jumps give a boolean, if they agree.
+local function sameTruth(jumps, position)
+  local truth = jumps[1] and jumps[1].given[position]
+  for _, jump in ipairs(jumps) do
+    if jump.given[position] ~= truth then return nil end
+  end
+  return truth
+end
+
 function visitors.scope(walk, scope)
   local facts, host = walk.facts, walk.host
   local exits = { start = facts.last, position = {} }
@@ -88,6 +97,7 @@ function visitors.scope(walk, scope)
       range = hull(host, range, exit.given[position])
     end
     setRange(host, result, range)
+    if result.type == bool and sameTruth(exits, position) ~= nil then facts:add(result, sameTruth(exits, position)) end
     facts.exits[result], exits.position[result], result.form = exits, position, nil
   end
   if #exits == 1 then facts:adopt(exits[1]) end
@@ -155,12 +165,12 @@ end
 -- then at what that test left, and then given up. Returns whether it held.
 local function settle(host, guess, side, first, back)
   local sign = side == "hi" and 1 or -1
-  local stage, bound, outer = guess[sign], guess[side], sign == 1 and host.max or host.min
+  local stage, bound, outer, probe = guess[sign], guess[side], sign == 1 and host.max or host.min, guess.probe
   local holds = host:atMost(sign == 1 and back or bound, sign == 1 and bound or back)
-  if holds and not (stage == 2 and back.value * sign < PROBE / 2) then return true end
+  if holds and not (stage == 2 and back.value * sign < probe / 2) then return true end
   local isOpen = back.value * sign == math.huge or stage > 2 or (stage == 2 and not holds)
   guess[side] = isOpen and host:constant(sign * math.huge)
-    or outer(host, first and first[side] or back, stage == 1 and host:constant(sign * PROBE) or back)
+    or outer(host, first and first[side] or back, stage == 1 and host:constant(sign * probe) or back)
   guess[sign] = stage + 1
   return false
 end
@@ -172,6 +182,7 @@ local function revise(walk, loop, position, guess)
   end
   local total = accumulated(walk, loop, position)
   guess.attempts = (guess.attempts or 0) + 1
+  guess.probe = loop.params[position].isSquared and PROBE_OF_SQUARED or PROBE
   if not back or total and intervals.within(host, total, guess.lo, guess.hi) then
     return true
   elseif total and guess.attempts < 3 then
@@ -183,18 +194,23 @@ local function revise(walk, loop, position, guess)
 end
 
 function visitors.loop(walk, loop)
-  local host, facts, guesses = walk.host, walk.facts, {}
+  -- A boolean is taken to keep its first truth, as one does that says whether a number is nil.
+  local host, facts, guesses, truths = walk.host, walk.facts, {}, {}
   local last, mark, depth = facts.last, #host.guards, walk.depth
   for position, param in ipairs(loop.params) do
     local first = depth < SEARCHED_DEPTH and (loop.operands[position] or intervals.between(host, 0, 0))
       or intervals.full(host)
     guesses[position], param.form = hasRange(param) and { lo = first.lo, hi = first.hi, [1] = 0, [-1] = 0 } or nil, nil
+    if param.type == bool and depth < SEARCHED_DEPTH then truths[position] = loop.operands[position] end
   end
-  walk.depth = depth + (next(guesses) and 1 or 0)
+  walk.depth = depth + ((next(guesses) or next(truths)) and 1 or 0)
   repeat
     host:retract(mark)
     for position, guess in pairs(guesses) do
       setRange(host, loop.params[position], { lo = guess.lo, hi = guess.hi })
+    end
+    for position, truth in pairs(truths) do
+      facts:add(loop.params[position], truth)
     end
     walk.exits[loop] = { start = last }
     for _, exits in pairs(walk.exits) do
@@ -208,6 +224,13 @@ function visitors.loop(walk, loop)
     for position, param in ipairs(loop.params) do
       local isOpen = not guesses[position] or param.type ~= int and not isBounded(param.range)
       holds = (isOpen or revise(walk, loop, position, guesses[position])) and holds
+      if
+        truths[position] ~= nil
+        and walk.exits[loop][1]
+        and sameTruth(walk.exits[loop], position) ~= truths[position]
+      then
+        truths[position], holds = nil, false
+      end
     end
   until holds
   walk.depth, walk.exits[loop] = depth, nil

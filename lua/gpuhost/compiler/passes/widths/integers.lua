@@ -55,6 +55,25 @@ local function exponentOfTwo(value)
   if value and value > 0 and value & (value - 1) == 0 then return math.floor(math.log(value, 2) + 0.5) end
 end
 
+-- (2^64 - 1) // divisor, unsigned.
+local function reciprocal(divisor)
+  divisor = math.tointeger(math.max(divisor, 1)) or 1
+  local half = math.maxinteger // divisor << 1
+  return half + (math.ult(-1 - half * divisor, divisor) and 0 or 1)
+end
+
+local function reciprocalLow(divisor) return reciprocal(divisor) & 0xFFFFFFFF end
+
+local function reciprocalHigh(divisor) return reciprocal(divisor) >> 32 end
+
+-- No device divides 64 bits quickly, so a divisor that the host knows becomes a product.
+local function longQuotient(b, x, y)
+  local function half(part)
+    return y.op == "known" and b:known(u32, b.host:call(part, y.info)) or b:constant(u32, part(y.info))
+  end
+  return b:call("lua_quotient_long", i64, x, y, half(reciprocalLow), half(reciprocalHigh))
+end
+
 -- floor(x / y) for a new node x, wrapping at the width.
 local function quotient(self, x, p, divisor, q)
   local b, host, type = self.b, self.b.host, x.type
@@ -65,7 +84,9 @@ local function quotient(self, x, p, divisor, q)
     return b:call(type.isWide and "lua_floor_divide_long" or "lua_floor_divide", type, x, y)
   end
   local function natural(value)
-    if type ~= i32 or y.op == "constant" then
+    if type.isWide and nodes.isStatic(y) then
+      return longQuotient(b, value, y)
+    elseif type ~= i32 or y.op == "constant" then
       return b:convert(b:apply("div", b:convert(value, unsigned(type)), b:convert(y, unsigned(type))), type)
     elseif y.op == "known" then
       return b:call("gh_quotient", i32, value, b:floating("divisor", types.pack(u32, 2), y.info))
