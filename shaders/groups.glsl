@@ -16,8 +16,9 @@ int gh_cell_high = 0; // for gh_visit to set
 // A few real invocations stand for each of the group's in turn, up to the one called `end`.
 layout(local_size_x = GH_LOOPING_LANES) in;
 int gh_local = int(gl_LocalInvocationID.x);
-#define GH_IS_BEFORE(end) (gh_local < min(end - gh_group * GH_GROUP_SIZE, GH_GROUP_SIZE))
-#define GH_INVOKE(end, call) for (; GH_IS_BEFORE(end); gh_local += GH_LOOPING_LANES) { gh_next_step(); call; }
+#define GH_LOCALS(end) min(end - gh_group * GH_GROUP_SIZE, GH_GROUP_SIZE)
+#define GH_UP_TO(locals) for (int gh_locals = locals; gh_local < gh_locals; gh_local += GH_LOOPING_LANES)
+#define GH_INVOKE(end, call) GH_UP_TO(GH_LOCALS(end)) { gh_next_step(); call; }
 #else
 layout(local_size_x = GH_GROUP_SIZE) in;
 #define gh_local int(gl_LocalInvocationID.x)
