@@ -158,6 +158,16 @@ bool canvas_write_pixels(Canvas *canvas, Buffer *pixels, Area area) {
   return faults_pass(&canvas->taint, pixels->taint);
 }
 
+void canvas_fetch_area(const Canvas *canvas, Area area, void *pixels) {
+  target_bind(canvas->plain.framebuffer);
+  glReadPixels(area.x, area.y, area.width, area.height, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+}
+
+void canvas_store_area(Canvas *canvas, Area area, const void *pixels) {
+  glBindTexture(GL_TEXTURE_2D, canvas->plain.color);
+  glTexSubImage2D(GL_TEXTURE_2D, 0, area.x, area.y, area.width, area.height, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+}
+
 bool canvas_write_scaled(Canvas *canvas, const Canvas *source, Area area) {
   merge_samples(source, canvas_area(source), GL_COLOR_BUFFER_BIT);
   blit(&canvas->plain, area, &source->plain, canvas_area(source), GL_COLOR_BUFFER_BIT);

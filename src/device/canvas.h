@@ -48,6 +48,9 @@ bool canvas_copy_pixels(Canvas *canvas, Buffer *pixels);
 bool canvas_copy_depths(Canvas *canvas, Area area, Buffer *depths);
 // Replaces an area with RGBA rows from the bottom up.
 bool canvas_write_pixels(Canvas *canvas, Buffer *pixels, Area area);
+// These move an area within a canvas of one sample to and from the host, as such rows. The first waits for the device.
+void canvas_fetch_area(const Canvas *canvas, Area area, void *pixels);
+void canvas_store_area(Canvas *canvas, Area area, const void *pixels);
 // Replaces an area with all of `source`, scaled by linear interpolation.
 bool canvas_write_scaled(Canvas *canvas, const Canvas *source, Area area);
 // Fills `picture`, a float4 buffer of {height, width}, top row first.

@@ -17,6 +17,7 @@ static const Tuning tunings[DEVICE_KIND_COUNT] = {
                          .runs_short_as_vertices = true,
                          .sifts_points = true,
                          .stamps_points = true,
+                         .stamps_text = true,
                          .draw_batch = 8192,
                          .looping_lanes = 8,
                          .busy_invocations = 4096,

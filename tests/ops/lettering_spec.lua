@@ -72,6 +72,20 @@ describe("canvas:text", function()
     end
   end)
 
+  it("blends alike whether the host or the device paints it", function()
+    local text = "Wäg@\n█e\u{301}#|"
+    for _, blend in ipairs({ "alpha", "add" }) do
+      local pictures = {}
+      for i, count in ipairs({ 10, gpu.buffer({ 10 }, "int") }) do
+        local canvas = pixels.canvas(61, 53)
+        canvas:show(gpu.random({ 53, 61, 4 }, { seed = 1 }))
+        pictures[i] =
+          drawn(text, -7, -11, { size = 31, color = { 2, 0.6, 0.1, 0.7 }, blend = blend, count = count }, canvas):read()
+      end
+      gpu.assertClose(pictures[1], pictures[2], { atol = 2.1 / 255 })
+    end
+  end)
+
   it("labels a place that a camera sees, unless something is in front", function()
     local camera = gpu.mat4.perspective(math.pi / 2, WIDTH / HEIGHT, 1, 10)
     same(drawn("ab", -2, 1, { camera = camera, z = -2 }), drawn("ab", 36, 12))

@@ -78,16 +78,17 @@ local PANEL = [[
   end
   local function time(frame) return gpu.time(function() win:run(frame) end) / 30 end
   win:run(function() full() return false end)
-  local compiles, added = gpu.stats().compiles, {}
-  for round = 1, 31 do added[round] = -time(bare) + time(full) end
+  local compiles, without, with = gpu.stats().compiles, {}, {}
+  for round = 1, 31 do without[round], with[round] = time(bare), time(full) end
   assert(gpu.stats().compiles == compiles, "a later frame compiled something")
   local whole, lines = gpu.canvas({ width = 800, height = 600 }), {}
   for line = 1, 20 do lines[line] = caption(line) end
   whole:text(table.concat(lines, "\n"), 300, 19)
   assert(gpu.sum(win:read()).r > 5000, "there is no text")
   gpu.assertClose(win:read(), whole:read())
-  table.sort(added)
-  print(added[16])]]
+  table.sort(with)
+  table.sort(without)
+  print(with[16], without[16])]]
 
 local NO_DISPLAY = "skipped: it needs a display or xvfb-run"
 
@@ -96,18 +97,27 @@ local function hasDisplay() return os.getenv("DISPLAY") ~= nil or os.execute("co
 
 ---@param options string
 ---@param code string
----@return number
-local function timeOnDisplay(options, code)
+---@return string command
+local function onDisplay(options, code)
   local display = os.getenv("DISPLAY") and "" or "xvfb-run -a -s '-screen 0 1920x1080x24' "
-  return assert(bench.peer(("%s%s --frames 30 %s -e %s"):format(display, program, options, quote(code))))
+  return ("%s%s --frames 30 %s -e %s"):format(display, program, options, quote(code))
 end
 
+---@param options string
+---@param code string
+---@return number
+local function timeOnDisplay(options, code) return assert(bench.peer(onDisplay(options, code))) end
+
 bench.job({
-  name = "what ten sliders and twenty lines of text add to a frame",
-  peer = "a budget of 1 ms",
+  name = "a frame with ten sliders and twenty lines of text",
+  peer = "the same frame without",
   run = function()
     if not hasDisplay() then return { note = NO_DISPLAY } end
-    return { seconds = timeOnDisplay("", PANEL), peerSeconds = 1e-3, note = "the target is under the budget" }
+    local pipe = assert(io.popen(onDisplay("", PANEL)))
+    local seconds, peerSeconds = pipe:read("n", "n")
+    assert(pipe:close() and peerSeconds, "the frames failed")
+    local note = ("%+.2f ms; the target is under +1"):format((seconds - peerSeconds) * 1e3)
+    return { seconds = seconds, peerSeconds = peerSeconds, note = note }
   end,
 })
 
