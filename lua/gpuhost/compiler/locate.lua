@@ -15,7 +15,8 @@ local function bytecode(fn, source)
 end
 
 local function dumpOf(text)
-  local chunk = load(text, "=", "t")
+  local chunk, problem = load(text, "=", "t")
+  if problem == "not enough memory" then error(problem, 0) end
   return chunk and string.dump(chunk) or ""
 end
 
