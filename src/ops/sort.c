@@ -33,7 +33,8 @@ static bool create_columns(SortJob *copy, SortJob *model, int64_t count) {
 static bool suits_ranks(const SortJob *job) {
   const SortTuning *tuning = library_tuning()->sort;
   int64_t length = job->lines.length;
-  return length <= tuning->ranked_line || job->from.keys->size * length <= tuning->few_comparisons;
+  return length <= tuning->ranked_line ||
+         job->lines.outer * job->lines.inner * length <= tuning->few_comparisons / length;
 }
 
 static bool sort_contiguous(const SortJob *job) { return suits_ranks(job) ? sort_by_ranks(job) : sort_by_digits(job); }

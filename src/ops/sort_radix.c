@@ -190,40 +190,33 @@ static DigitPass plan_passes(const SortJob *job) {
   return pass;
 }
 
-// The passes write the two `spares` by turns, but the last writes the job's own results, which may be the second.
-static bool run_passes(const SortJob *job, const SortColumns spares[2]) {
+static Buffer *create_like(const Buffer *model) { return buffer_create(model->type, model->shape); }
+
+bool sort_by_digits(const SortJob *job) {
   DigitPass pass = plan_passes(job);
   // No digit spans two words.
   int bits = pass.method->digit_bits, key_bits = 8 * job->from.keys->type->bytes;
   int per_word = (int)divide_rounding_up(MIN(key_bits, 32), bits), passes = per_word * (key_bits > 32 ? 2 : 1);
   Buffer *counts = buffer_create(TYPE_INT, shape_grid(job->lines.outer << bits, pass.tiles));
   Buffer *starts = counts ? buffer_create(TYPE_INT, counts->shape) : NULL;
+  // The passes write `spare` and `own` by turns, and end in the results. Those are `own`, unless they have no keys.
+  SortColumns to = job->to, spare = {NULL}, own = to;
   bool ok = starts != NULL;
+  if (ok && passes > 1) {
+    ok = (spare.keys = create_like(job->from.keys)) && (!to.values || (spare.values = create_like(to.values))) &&
+         (to.keys || (own.keys = create_like(job->from.keys)));
+  }
   for (int done = 0; ok && done < passes; done++) {
     pass.shift = 32 * (done / per_word) + bits * (done % per_word);
-    pass.job.to = done == passes - 1 ? job->to : spares[(passes - done) % 2];
+    pass.job.to = done == passes - 1 ? to : (passes - done) % 2 ? own : spare;
     ok = run_tiles(&pass, counts, true) && scan_buffer(starts, counts, &(ScanOptions){.exclusive = true}) &&
          scatter(&pass, starts);
     pass.job.from = pass.job.to;
   }
   buffer_release(counts);
   buffer_release(starts);
-  return ok;
-}
-
-static Buffer *create_like(const Buffer *model) { return buffer_create(model->type, model->shape); }
-
-bool sort_by_digits(const SortJob *job) {
-  SortColumns to = job->to, spares[2] = {{NULL}, to};
-  bool ok = true;
-  if (job->from.keys->type->bytes > 1) {
-    ok = (spares[0].keys = create_like(job->from.keys)) &&
-         (!to.values || (spares[0].values = create_like(to.values))) &&
-         (to.keys || (spares[1].keys = create_like(job->from.keys)));
-  }
-  ok = ok && run_passes(job, spares);
-  buffer_release(spares[0].keys);
-  buffer_release(spares[0].values);
-  if (!to.keys) buffer_release(spares[1].keys);
+  buffer_release(spare.keys);
+  buffer_release(spare.values);
+  if (!to.keys) buffer_release(own.keys);
   return ok;
 }

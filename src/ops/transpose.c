@@ -14,7 +14,7 @@ static const struct {
 } tilings[] = {
     [BY_LINES] = {1, 128}, [BY_QUADS] = {64, 256}, [BY_CACHED_TILES] = {16, 16}, [BY_SHARED_TILES] = {32, 128}};
 
-enum { THIN_SIDE = 16, FEW_ROWS = 7, FEW_ELEMENTS = 1 << 14, CACHED_BYTES = 1 << 21 };
+enum { THIN_SIDE = 16, FEW_ROWS = 7, CACHED_BYTES = 1 << 21 };
 
 static Method choose_method(const ElementType *type, int64_t short_side, bool in_fours) {
   if (short_side <= THIN_SIDE) return BY_LINES;
@@ -75,7 +75,7 @@ static bool suits_gathering(const Buffer *source, int64_t short_side, bool in_fo
   bool is_thin = short_side <= THIN_SIDE;
   if (bytes == 1) return is_thin || !in_fours;
   if (library_tuning()->team > 1) return false;
-  return is_thin || !in_fours || buffer_bytes(source) > CACHED_BYTES || source->size <= FEW_ELEMENTS;
+  return is_thin || !in_fours || buffer_bytes(source) > CACHED_BYTES;
 }
 
 bool transpose_buffer(Buffer *result, Buffer *source, int64_t rows, int64_t columns) {
@@ -104,10 +104,12 @@ bool transpose_buffer(Buffer *result, Buffer *source, int64_t rows, int64_t colu
                                               .group_size = group_size,
                                               .files = {"shaders/transpose.glsl"},
                                               .needs_work_groups = method == BY_SHARED_TILES,
+                                              .is_brief = true,
                                               .slots = slots,
                                               .slot_count = COUNT_OF(slots),
                                               .defines = {{"METHOD", method}, {"TILE", tile}}});
   if (!program) return false;
+  program_set_work(program, source->size);
   program_set(program, STRIDES, (int32_t[]){(int32_t)columns, (int32_t)rows});
   for (int64_t row = 0; row < rows; row += part_rows) {
     for (int64_t column = 0; column < columns; column += part_columns) {

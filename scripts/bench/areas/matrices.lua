@@ -10,7 +10,7 @@ local SMALL = { 1009, 100003, 2000003 }
 ---@field columns integer
 ---@field at fun(y: integer, x: integer): integer
 
----`build` returns a function that gives a new buffer, and what its cell at (y, x) should be. A flat result has only `y`.
+---`build` returns a function that gives a new buffer, and what its cell at (y, x) should be. A flat one has only `y`.
 ---@param name string
 ---@param passes number how many times the sample's bytes are read or written
 ---@param build fun(sample: SampleMatrix): function, function
@@ -156,19 +156,20 @@ operation("a list assigned to each row, by gpu.each", 1, function(sample)
   end, function(y, x) return x == 1 and y % 7 or x - 1 end
 end, MODERATE)
 
-for _, formula in ipairs({
-  { "m ^ 2", function(m) return m ^ 2 end },
-  { "m ^ 1.5", function(m) return m ^ 1.5 end },
-  { "m % 7", function(m) return m % 7 end },
-  { "m // 7", function(m) return m // 7 end },
-  { "gpu.math.exp", gpu.math.exp },
-  { "gpu.math.tanh", gpu.math.tanh },
-}) do
-  local name, apply = table.unpack(formula)
+---@param name string
+---@param apply function takes a buffer or a number
+local function formula(name, apply)
   operation(name, 2, function(sample)
     return function() return apply(sample.m) end, function(y, x) return apply(sample.at(y, x)) end
   end)
 end
+
+formula("m ^ 2", function(m) return m ^ 2 end)
+formula("m ^ 1.5", function(m) return m ^ 1.5 end)
+formula("m % 7", function(m) return m % 7 end)
+formula("m // 7", function(m) return m // 7 end)
+formula("gpu.math.exp", gpu.math.exp)
+formula("gpu.math.tanh", gpu.math.tanh)
 
 operation("matrix times vector", 1, function(sample)
   local vector = sweep.sample("float", sample.columns)
