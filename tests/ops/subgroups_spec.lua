@@ -1,4 +1,4 @@
--- llvmpipe runs subgroup operations, though its OpenGL does not offer them. From Mesa 25 on it can be told to.
+-- llvmpipe runs subgroup operations, though its OpenGL does not offer them. Mesa 26 can be told to, and 25.0 cannot.
 local shaders = require("ops.shaders")
 
 local SCRIPT = [[
@@ -33,7 +33,7 @@ local mesa = tonumber(gpu.info().version:match("Mesa (%d+)")) or 0
 describe("subgroups #needs_llvmpipe", function()
   for _, bits in ipairs({ 256, 512 }) do
     it(("%d wide serve reductions, scans and sorts"):format(bits // 32), function()
-      if mesa < 25 then return pending("it takes Mesa 25: scripts/dev test-on new-mesa") end
+      if mesa < 26 then return pending("it takes Mesa 26: scripts/dev test-on new-mesa") end
       local settings = "GPUHOST_CLASS=hardware MESA_EXTENSION_OVERRIDE=+GL_KHR_shader_subgroup LP_NATIVE_VECTOR_WIDTH="
       local users, texts = {}, {}
       for i, program in ipairs(shaders.of(settings .. bits, SCRIPT)) do
