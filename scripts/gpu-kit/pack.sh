@@ -14,7 +14,7 @@ lua_packages=(lua-busted lua-cliargs lua-dkjson lua-filesystem lua-luassert lua-
 # The loaders are the same for every vendor: they pass each call on to the driver that they find.
 loader_packages=(libegl1 libglvnd0 libopengl0)
 # The name of readline's package differs between releases.
-lua_library_packages=("$(dpkg-query -S '*/libreadline.so.8' | sed 's/:.*//;q')" libtinfo6)
+lua_library_packages=("$(dpkg-query -S '*/libreadline.so.8' | sed -n '/^libreadline/{s/:.*//p;q}')" libtinfo6)
 
 # copy_from_packages FOLDER PATTERN PACKAGE...: the files whose path matches, each under the part that PATTERN's group gives.
 copy_from_packages() {
