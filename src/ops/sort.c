@@ -30,19 +30,22 @@ static bool create_columns(SortJob *copy, SortJob *model, int64_t count) {
   return true;
 }
 
-static bool suits_ranks(const SortJob *job) {
+static bool suits_ranks(const SortJob *job, int key_bytes) {
   const SortTuning *tuning = library_tuning()->sort;
-  int64_t length = job->lines.length;
-  return length <= tuning->ranked_line ||
-         job->lines.outer * job->lines.inner * length <= tuning->few_comparisons / length;
+  // Bytes take only one pass of the radix sort.
+  int64_t length = job->lines.length, few = tuning->few_comparisons / (key_bytes == 1 ? 8 : 1);
+  return length <= tuning->ranked_line || job->lines.outer * job->lines.inner * length <= few / length;
 }
 
-static bool sort_contiguous(const SortJob *job) { return suits_ranks(job) ? sort_by_ranks(job) : sort_by_digits(job); }
+static bool sort_contiguous(const SortJob *job, int key_bytes) {
+  return suits_ranks(job, key_bytes) ? sort_by_ranks(job) : sort_by_digits(job);
+}
 
 // As many lines at a time as fit in a window, or one.
 static bool sort_in_parts(SortJob *job) {
   int64_t length = job->lines.length, most = MAX(sort_window(job) / length, 1);
-  if (job->lines.outer <= most) return sort_contiguous(job);
+  int key_bytes = job->from.keys->type->bytes;
+  if (job->lines.outer <= most) return sort_contiguous(job, key_bytes);
   bool ok = true;
   for (int64_t line = 0; ok && line < job->lines.outer; line += most) {
     SortJob part;
@@ -51,7 +54,7 @@ static bool sort_in_parts(SortJob *job) {
       Buffer *column = *column_of(&part, i);
       ok = !column || buffer_copy(column, 0, *column_of(job, i), line * length, column->size);
     }
-    ok = ok && sort_contiguous(&part);
+    ok = ok && sort_contiguous(&part, key_bytes);
     for (int i = 0; ok && i < FROM_KEYS; i++) {
       Buffer *column = *column_of(&part, i);
       ok = !column || buffer_copy(*column_of(job, i), line * length, column, 0, column->size);
@@ -78,6 +81,6 @@ static bool sort_transposed(SortJob *job) {
 bool sort_lines(SortJob job) {
   int64_t size = job.from.keys->size;
   if (size == 0) return true;
-  if (suits_ranks(&job) && size <= sort_window(&job)) return sort_by_ranks(&job);
+  if (suits_ranks(&job, job.from.keys->type->bytes) && size <= sort_window(&job)) return sort_by_ranks(&job);
   return job.lines.inner > 1 ? sort_transposed(&job) : sort_in_parts(&job);
 }
