@@ -17,6 +17,9 @@ int64_t lua_max_long(int64_t a, int64_t b) { return a < b ? b : a; }
 // With no test of order, which NVIDIA's driver would get wrong for NaN where the caller negates it.
 bool lua_fits_integer(real x) { return lua_exponent(x) < 63 || x == -9223372036854775808.0; }
 
+// Only: float, not software
+bool lua_fits_integer(float x) { return !lua_reaches(x, 9223372036854775808.0) || x == -9223372036854775808.0; }
+
 bool lua_is_integer(real x) { return lua_fits_integer(x) && floor(x) == x; }
 
 // A CPU converts to 32 bits several at a time, and to 64 one by one. Each part here is exact.
@@ -28,6 +31,13 @@ int64_t lua_to_integer(real x) {
 // Only: not software, not emulatedDoubles
 // NVIDIA's int64_t(float) stops at 32 bits.
 int64_t lua_to_integer(real x) { return int64_t(double(x)); }
+
+// Only: float, not software, not emulatedDoubles
+int64_t lua_to_integer(float x) {
+  int64_t whole = lua_long(int(x));
+  if (lua_reaches(x, 2147483648.0)) whole = int64_t(double(x));
+  return whole;
+}
 
 // 0 for a float that is no subscript of any array.
 int lua_subscript(real x) { return x >= 1.0 && x < 2147483648.0 && floor(x) == x ? int(x) : 0; }

@@ -122,6 +122,42 @@ describe("ranges", function()
     end
   end)
 
+  it("bounds a count that is reset, and the greatest of a bounded number", function()
+    local a = gpu.random({ 9, 50 })
+    local function kernel(i)
+      local run, longest, place, farthest = 0, 0, 0, 0
+      for k = 1, 50 do
+        run, place = a[i][k] < 0.7 and run + 1 or 0, place + (a[i][k] < 0.5 and 1 or -1)
+        longest, farthest = math.max(longest, run), math.max(farthest, math.abs(place))
+      end
+      return longest, farthest
+    end
+    lacks(after("widths", gpu.map, 9, kernel), "i64")
+    gpu.verify(9, kernel)
+  end)
+
+  it("keeps a rounded float in 32 bits where a test or a clamp bounds it", function()
+    local x = gpu.buffer({ -1e18, -3e9, -2, -0.5, 0, 7.9, 8, 2 ^ 30, 2 ^ 31, 2 ^ 32 + 1024, 1e18 }, "float")
+    local t = gpu.random(8)
+    for _, kernel in ipairs({
+      function(i) return t[math.max(1, math.min(#t, math.floor(x[i]) + 1))] end,
+      function(i) return t[math.floor(math.max(0, math.min(7, x[i]))) + 1] end,
+      function(i) return t[math.floor(x[i] % 4) * 2 + 1] end,
+      function(i) return t[3 - math.ceil(x[i])] or -1 end,
+      function(i)
+        local k = math.floor(x[i])
+        if k < -2 or k >= 2 then return 0.0 end
+        return t[2 * k + 5]
+      end,
+    }) do
+      local ir = after("widths", gpu.map, #x, kernel)
+      lacks(ir, "i64 = mul")
+      lacks(ir, "i64 = call")
+      lacks(ir, "u64")
+      gpu.verify(#x, kernel)
+    end
+  end)
+
   it("bounds a count by its loop's turns, and a variable by its test", function()
     local a = gpu.zeros({ 9, 20 })
     local ir = after("ranges", gpu.map, 9, function(i)

@@ -91,6 +91,41 @@ local wholes = {
     .. "digest = digest + math.floor(best % 1e3)",
 }
 
+-- Numbers whose width the compiler narrows by reasoning about their ranges, with values at the edges of that.
+local ROUNDED = "local u = {float} * 2 ^ ((i * {small}) %% 5 * 9) local k = math.%s(u) "
+local narrowed = {
+  "local a, b = ints[{cell}], {bounded} while b ~= 0 do a, b = b, a % b end digest = digest + a",
+  "local v, d = ints[{cell}] // 4096, {small} while d * d <= v and v % d ~= 0 do d = d + {small} end digest = digest + d",
+  "local v = ints[i + {small} - 4] for _ = 1, i % 3 do v = v and v // 2 or ints[i] end digest = digest + (v or 5)",
+  "digest = digest + {int} % 1000000007 + {int} // 65521 + {int} % n - {int} // (n << 33)",
+}
+for _, turn in ipairs({
+  "if (i + c) % 3 > 0 then p = p + STEP else p = {small} end q = math.max(q, p)",
+  "p = p + ({bool} and STEP or -STEP) q = math.min(q, -math.abs(p))",
+  "p = math.max(p + STEP, q) q = {bool} and p or q - STEP",
+  "p, q = math.max(q + STEP, p), math.min(p, q) + STEP",
+  "for e = 1, 3 do p = (e + c + i) % 5 == 0 and q or p + STEP end q = q + STEP",
+  "p = {bool} and p * 2 or p + STEP if p > q then q = p end",
+}) do
+  for _, step in ipairs({ "{small}", "0x0FFFFFFF", "bytes[c] * 0x100000" }) do
+    local loop = "local p, q = {small}, 0 for c = 1, i % 9 + {small} do " .. turn:gsub("STEP", step) .. " end "
+    narrowed[#narrowed + 1] = loop .. "digest = digest + p - 3 * q"
+  end
+end
+for _, use in ipairs({
+  "digest = digest + math.max(-{small}, math.min(n, k + {small}))",
+  "digest = digest + (bytes[k + {small}] or -1) + (bytes[{small} - k] or -2)",
+  "if k >= -{small} and k < n then digest = digest + k * 0x10000001 end",
+  "if not (u < -8 or u > n) then digest = digest + k * 0x10000001 end",
+  "if k > {small} then digest = digest + k * 3 elseif k <= -2 then digest = digest - k * 5 end",
+  "digest = digest + math.floor(math.min(math.max(u, -9), {small})) * 0x20000001 + math.ceil(u % 8) * 0x10000001",
+  "digest = digest + math.floor(math.max({float}, math.min(4, u))) * 0x20000001 + k % 7",
+}) do
+  for _, rounding in ipairs({ "floor", "ceil" }) do
+    narrowed[#narrowed + 1] = ROUNDED:format(rounding) .. use
+  end
+end
+
 -- Only the turns are counted: the counter's last digits may differ from Lua's.
 local floatLoops = {}
 -- stylua: ignore
@@ -192,6 +227,7 @@ return {
   linked = tables.linked,
   chains = { forms = chains, most = 1 },
   labels = { forms = labels, most = 1 },
+  narrowed = { forms = narrowed, most = 3 },
   wholes = { forms = wholes, most = 3 },
   floatLoops = {
     forms = floatLoops,

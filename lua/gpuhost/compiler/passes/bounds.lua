@@ -76,7 +76,7 @@ end
 
 function bounds.toFloat(_, _, a) return a end
 
-bounds.toInteger, bounds.clipped = bounds.toFloat, bounds.toFloat
+bounds.clipped = bounds.toFloat
 
 function bounds.index(_, node) return node.info end
 

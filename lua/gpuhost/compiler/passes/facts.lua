@@ -17,6 +17,8 @@ local Facts = {}
 Facts.__index = Facts
 
 local isBounded = intervals.isBounded
+local EXTENT_DEPTH = 4
+local roundings = { floor = true, ceil = true, trunc = true }
 
 ---@return Facts
 function Facts.new(host) return setmetatable({ host = host, known = {}, exits = {} }, Facts) end
@@ -63,6 +65,27 @@ end
 ---@return Range
 function Facts.rangeOf(host, node) return ownRange(host, node) or intervals.full(host) end
 
+-- Whole numbers between which a float lies here, unless it is NaN.
+---@return Range
+function Facts:extent(node, depth)
+  local host, op, deeper = self.host, node.op, (depth or 0) + 1
+  local range = self:range(node) or intervals.full(host)
+  if isBounded(range) or node.type == types.int or deeper > EXTENT_DEPTH then return range end
+  if roundings[op] then
+    range = self:extent(node[1], deeper)
+  elseif op == "mod" and node.operands and node.operands[2] and intervals.within(host, node.operands[2], 1, 2 ^ 24) then
+    range = { lo = host:constant(0), hi = node.operands[2].hi }
+  elseif op == "min" or op == "max" then
+    -- A NaN on the right is passed over, so only a whole number there bounds the result.
+    local a, b = self:extent(node[1], deeper), self:range(node[2]) or range
+    local isSmall = intervals.within(host, b, -2 ^ 24, 2 ^ 24)
+    local inner, outer, pick = op == "min" and "hi" or "lo", op == "min" and "lo" or "hi", host[op]
+    range = { [inner] = isSmall and pick(host, a[inner], b[inner]) or a[inner] }
+    range[outer] = pick(host, a[outer], self:extent(node[2], deeper)[outer])
+  end
+  return self.known[node] and intervals.meet(host, range, self.known[node]) or range
+end
+
 -- The range of a number at this point; nil for one that has no value.
 ---@return Range?
 function Facts:range(node)
@@ -75,6 +98,7 @@ function Facts:range(node)
     local inner = self:range(base) or range
     range = intervals.meet(host, range, { lo = host:plus(inner.lo, offset), hi = host:plus(inner.hi, offset) })
   end
+  if node.op == "toInteger" then range = intervals.meet(host, range, self:extent(node[1])) end
   return fact and intervals.meet(host, range, fact) or range
 end
 
@@ -105,6 +129,24 @@ function Facts:order(x, y, a, b, gap)
   local host = self.host
   if b.hi.value < math.huge then self:narrow(x, host:constant(-math.huge), host:plus(b.hi, -gap)) end
   if a.lo.value > -math.huge then self:narrow(y, host:plus(a.lo, gap), host:constant(math.huge)) end
+end
+
+-- x < y, or x <= y, where one is a whole number and the other a float that may be NaN.
+function Facts:confine(x, y, isStrict)
+  local host = self.host
+  for side, pair in ipairs({ { x, y }, { y, x } }) do
+    local float, whole = pair[1], self:range(pair[2])
+    if float.type == types.float and not float.isExact and whole and intervals.within(host, whole, -2 ^ 24, 2 ^ 24) then
+      local full = intervals.full(host)
+      self:order(
+        x,
+        y,
+        side == 1 and full or whole,
+        side == 1 and whole or full,
+        isStrict and roundings[float.op] and 1 or 0
+      )
+    end
+  end
 end
 
 -- A value that differs from the number at one end of its range lies further in.
@@ -179,6 +221,8 @@ function Facts:assume(test, truth)
     elseif a then
       self:differ(x, a, b)
       self:differ(y, b, a)
+    elseif op ~= "eq" then
+      self:confine(truth and x or y, truth and y or x, (op == "lt") == truth)
     end
   end
 end

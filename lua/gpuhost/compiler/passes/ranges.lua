@@ -120,44 +120,51 @@ function visitors.counter(walk, node, start, limit, step)
   node.range, node.turns, node.direction = course(walk.host, start or full, limit or full, step or full)
 end
 
--- The range of value - param, if a turn only adds to the param.
-local function growth(walk, value, param, depth)
+-- What a turn makes of a param: the range of what it may add, and that of the values that may replace it.
+local function growth(walk, value, range, param, depth)
   local host, op = walk.host, value.op
-  if value == param then
-    return intervals.between(host, 0, 0)
-  elseif depth > 8 or value.id < param.id then
-    return nil
+  if value == param then return intervals.between(host, 0, 0) end
+  local added, fresh
+  local function include(source, sourceRange, cost)
+    local moreAdded, moreFresh = growth(walk, source, sourceRange, param, depth + cost)
+    added, fresh = hull(host, added, moreAdded), hull(host, fresh, moreFresh)
+  end
+  local exits = op == "result" and walk.facts.exits[value]
+  if depth > 8 or value.id < param.id then
+    return nil, range
   elseif op == "add" or op == "sub" then
     for side = 1, op == "add" and 2 or 1 do
-      local inner, other = growth(walk, value[side], param, depth + 1), value.operands[3 - side]
-      if inner and other then return intervals[op](host, inner, other) end
+      local other = value.operands[3 - side]
+      added, fresh = growth(walk, value[side], value.operands[side], param, depth + 1)
+      if added and other then return intervals[op](host, added, other), fresh and intervals[op](host, fresh, other) end
     end
-  elseif op == "result" and walk.facts.exits[value] then
-    local exits, range = walk.facts.exits[value], nil
-    for _, exit in ipairs(#exits <= 8 and exits or {}) do
-      local inner = growth(walk, exit.node[exits.position[value]], param, depth + 2)
-      if not inner then return nil end
-      range = hull(host, range, inner)
+    return nil, range
+  elseif (op == "min" or op == "max") and value.type == int then
+    include(value[1], value.operands[1], 1)
+    include(value[2], value.operands[2], 1)
+  elseif exits and #exits <= 8 then
+    for _, exit in ipairs(exits) do
+      include(exit.node[exits.position[value]], exit.given[exits.position[value]], 2)
     end
-    return range
   elseif op == "param" and value.gain then
-    local inner = growth(walk, value.first, param, depth + 1)
-    return inner and intervals.add(host, inner, value.gain)
+    include(value.first, value.firstRange, 1)
+    fresh = hull(host, fresh, value.fresh)
+    added, fresh = added and intervals.add(host, added, value.gain), fresh and intervals.add(host, fresh, value.gain)
   end
+  return added, added and fresh or not added and range or nil
 end
 
--- What a param may reach when each of a bounded number of turns adds a bounded amount.
+-- What a param may reach when each of a bounded number of turns adds a bounded amount, or else replaces it.
 local function accumulated(walk, loop, position)
   local host, param, first = walk.host, loop.params[position], loop.operands[position]
-  local turns, step = loop.counter and loop.counter.turns, nil
-  param.gain, param.first = nil, loop[position]
+  local turns, step, fresh = loop.counter and loop.counter.turns, nil, nil
+  param.gain, param.first, param.firstRange = nil, loop[position], first
   for _, again in ipairs(turns and first and walk.exits[loop] or {}) do
-    local added = growth(walk, again.node[position], param, 0)
-    if not added then return nil end
-    step = hull(host, step, added)
+    local added, replacing = growth(walk, again.node[position], again.given[position], param, 0)
+    step, fresh = hull(host, step, added), hull(host, fresh, replacing)
   end
-  param.gain = step and intervals.mul(host, step, { lo = host:constant(0), hi = turns })
-  local range = step and intervals.add(host, first, param.gain)
+  param.gain, param.fresh = step and intervals.mul(host, step, { lo = host:constant(0), hi = turns }), fresh
+  local range = step and intervals.add(host, hull(host, first, fresh), param.gain)
   return range and isBounded(range) and range or nil
 end
 
@@ -185,12 +192,28 @@ local function revise(walk, loop, position, guess)
   guess.probe = loop.params[position].isSquared and PROBE_OF_SQUARED or PROBE
   if not back or total and intervals.within(host, total, guess.lo, guess.hi) then
     return true
-  elseif total and guess.attempts < 3 then
+  elseif total and guess.attempts < 3 and not loop.params[position].fresh then
     guess.lo, guess.hi = total.lo, total.hi
     return false
   end
   local holdsBelow = settle(host, guess, "lo", first, back.lo)
   return settle(host, guess, "hi", first, back.hi) and holdsBelow
+end
+
+-- Once every guess holds, a count that is sometimes reset, or the greatest of a bounded number, may prove narrower.
+local function tighten(walk, loop, guesses)
+  local isTighter = false
+  for position, guess in pairs(guesses) do
+    local isWide = guess.lo.value < -2 ^ 31 or guess.hi.value >= 2 ^ 31
+    local total = isWide
+      and not guess.isTightened
+      and loop.params[position].type == int
+      and accumulated(walk, loop, position)
+    if total and total.lo.value >= -2 ^ 31 and total.hi.value < 2 ^ 31 then
+      guess.lo, guess.hi, guess.isTightened, isTighter = total.lo, total.hi, true, true
+    end
+  end
+  return isTighter
 end
 
 function visitors.loop(walk, loop)
@@ -223,6 +246,7 @@ function visitors.loop(walk, loop)
     local holds = true
     for position, param in ipairs(loop.params) do
       local isOpen = not guesses[position] or param.type ~= int and not isBounded(param.range)
+      param.gain = nil
       holds = (isOpen or revise(walk, loop, position, guesses[position])) and holds
       if
         truths[position] ~= nil
@@ -232,7 +256,7 @@ function visitors.loop(walk, loop)
         truths[position], holds = nil, false
       end
     end
-  until holds
+  until holds and not (depth < SEARCHED_DEPTH and tighten(walk, loop, guesses))
   walk.depth, walk.exits[loop] = depth, nil
 end
 
@@ -248,6 +272,8 @@ for _, op in ipairs({ "floor", "ceil", "trunc" }) do
     if node.isExact then setRange(walk.host, node, a and isBounded(a) and a or bounds.rounded(walk.host, node)) end
   end
 end
+
+function visitors.toInteger(walk, node) node.range = walk.facts:extent(node[1]) end
 
 function visitors.subscript(walk, node, a)
   local host = walk.host

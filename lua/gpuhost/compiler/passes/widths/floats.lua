@@ -135,7 +135,10 @@ for op, name in pairs({ isInteger = "lua_is_integer", fitsInteger = "lua_fits_in
   tests[op] = function(self, _, x) return self.b:call(name, bool, x) end
 end
 
-function tests.toInteger(self, _, x) return self.b:convert(x, i64) end
+function tests.toInteger(self, node, x)
+  local type = self:typeOf(node)
+  return self.b:convert(self.b:convert(x, type == i32 and i32 or i64), type)
+end
 
 function tests.exponent(self, _, x) return self.b:call("lua_frexp", i32, x) end
 

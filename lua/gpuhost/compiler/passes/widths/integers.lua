@@ -3,6 +3,7 @@
 local held = require("gpuhost.compiler.passes.widths.held")
 local intervals = require("gpuhost.compiler.intervals")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local saturated = require("gpuhost.compiler.passes.widths.saturated")
 local types = require("gpuhost.compiler.ir.types")
 
 -- By operation. Each takes the copier, the old node and its operands' ranges, and returns the new node.
@@ -42,12 +43,13 @@ end
 for _, name in ipairs({ "min", "max" }) do
   integers[name] = function(self, node, p, q)
     local type = held.integer(self.b.host, p, q)
-    return self.b:call(
-      type.isWide and ("lua_%s_long"):format(name) or name,
-      type,
-      self:as(node[1], type),
-      self:as(node[2], type)
-    )
+    return type.isWide and saturated.extreme(self, node)
+      or self.b:call(
+        type.isWide and ("lua_%s_long"):format(name) or name,
+        type,
+        self:as(node[1], type),
+        self:as(node[2], type)
+      )
   end
 end
 
@@ -234,8 +236,9 @@ end
 -- One unsigned comparison tests both ends.
 function integers.within(self, node, p)
   local b = self.b
-  local type = held.integer(b.host, p).isWide and i64 or i32
-  local offset = b:apply("add", self:as(node[1], type), b:constant(type, -1))
+  local narrow = saturated.subscript(self, node[1], node[2])
+  local type = not narrow and held.integer(b.host, p).isWide and i64 or i32
+  local offset = b:apply("add", narrow or self:as(node[1], type), b:constant(type, -1))
   return b:compare("lt", b:convert(offset, unsigned(type)), b:convert(self:as(node[2], type), unsigned(type)))
 end
 

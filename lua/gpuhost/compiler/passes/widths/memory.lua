@@ -2,6 +2,7 @@
 local held = require("gpuhost.compiler.passes.widths.held")
 local intervals = require("gpuhost.compiler.intervals")
 local problems = require("gpuhost.compiler.problems")
+local saturated = require("gpuhost.compiler.passes.widths.saturated")
 local types = require("gpuhost.compiler.ir.types")
 
 local rules = {}
@@ -176,8 +177,9 @@ function rules.yield(self, node) self.b:effect("yield", nil, node.info, self:as(
 local function positionOf(self, node, array, first)
   local b, position, isProved = self.b, nil, true
   for axis, size in ipairs(array.sizes) do
-    local offset, range =
-      b:apply("add", self:as(node[first + axis - 1], i32), b:constant(i32, -1)), node.operands[first + axis - 1]
+    local subscript, range = node[first + axis - 1], node.operands[first + axis - 1]
+    local offset =
+      b:apply("add", saturated.subscript(self, subscript, size) or self:as(subscript, i32), b:constant(i32, -1))
     position = position and b:apply("add", b:apply("mul", position, self:as(size, i32)), offset) or offset
     isProved = isProved and array.count and range and intervals.within(b.host, range, 1, size.info)
   end
