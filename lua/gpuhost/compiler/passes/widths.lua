@@ -183,7 +183,7 @@ end
 
 ---@param program Program
 return function(program)
-  local state = { users = nodes.users(program), counters = {}, loopDepth = 0 }
+  local state = { users = nodes.users(program), counters = {}, loopDepth = 0, longQuotients = 0 }
   for name, method in pairs(methods) do
     state[name] = method
   end

@@ -11,6 +11,8 @@ local integers = {}
 
 local i32, u32, i64, u64 = types.i32, types.u32, types.i64, types.u64
 
+local MAX_LONG_QUOTIENTS = 32 -- hundreds would take a driver seconds to compile
+
 local function unsigned(type) return type.isWide and u64 or u32 end
 
 local function fixed(node)
@@ -93,7 +95,8 @@ local function quotient(self, x, p, divisor, q)
     return b:call(type.isWide and "lua_floor_divide_long" or "lua_floor_divide", type, x, y)
   end
   local function natural(value)
-    if type.isWide and nodes.isStatic(y) then
+    if type.isWide and nodes.isStatic(y) and self.longQuotients < MAX_LONG_QUOTIENTS then
+      self.longQuotients = self.longQuotients + 1
       return longQuotient(b, value, y)
     elseif type ~= i32 or y.op == "constant" then
       return b:convert(b:apply("div", b:convert(value, unsigned(type)), b:convert(y, unsigned(type))), type)
