@@ -3,6 +3,7 @@ local gpu = require("gpuhost")
 local native = require("gpuhost.native")
 
 local clamp, dot, length, mix, vec2, vec4 = gpu.clamp, gpu.dot, gpu.length, gpu.mix, gpu.vec2, gpu.vec4
+local cross, normalize = gpu.cross, gpu.normalize
 local cos, floor, log, min, random, sqrt = math.cos, math.floor, math.log, math.min, math.random, math.sqrt
 local assert, type = assert, type
 
@@ -51,10 +52,11 @@ local function byCell(fn, options, ...)
   return gpu.map(shape, makers[text](fn, ...), options)
 end
 
----What each function takes, a letter to an argument: "n" a number, "v" a vec2, and "x" a number or a vector.
+---What a function takes, a letter to an argument: "n" a number, "v" a vec2, "w" a vec3, "x" a number or a vector.
 local signatures = setmetatable({}, { __index = function() return "x" end })
 local names, library = {}, {}
-local wanted = { n = "a number", v = "a vec2", x = "a number, a vector or a buffer of them" }
+local sizes = { n = 1, v = 2, w = 3 }
+local wanted = { n = "a number", v = "a vec2", w = "a vec3", x = "a number, a vector or a buffer of them" }
 
 ---Raises unless the arguments fit the function.
 ---@param fn function
@@ -72,7 +74,7 @@ local function checkArguments(fn, ...)
     elseif type(value) == "table" or type(value) == "userdata" and getmetatable(value).__name == "vector" then
       count = constructors[#value] and #constructors[#value](value) or 0
     end
-    if count == 0 or letter == "n" and count ~= 1 or letter == "v" and count ~= 2 then
+    if count == 0 or count ~= (sizes[letter] or count) then
       local format, got = "bad argument #%d to '%s' (%s expected, got %s)", isBuffer(value) and bufferType .. " buffer"
       native.raise(
         format:format(position, names[fn], wanted[letter or "x"], got or count > 1 and "vec" .. count or type(value))
@@ -133,6 +135,16 @@ function ofNumbers.smoothstep(low, high, x)
   local t = clamp((x - low) / (high - low), 0.0, 1.0)
   return t * t * (3 - 2 * t)
 end
+
+function ofNumbers.clamp(x, low, high) return clamp(x, low, high) end
+
+function ofNumbers.mix(from, to, share) return mix(from, to, share) end
+
+function ofVectors.length(v) return length(v) end
+
+function ofVectors.normalize(v) return normalize(v) end
+
+function ofVectors.cross(a, b) return cross(a, b) end
 
 function ofVectors.distance(a, b) return length(a - b) end
 
@@ -196,6 +208,9 @@ local several = {
   ldexp = "xx",
   step = "xx",
   smoothstep = "xxx",
+  clamp = "xxx",
+  mix = "xxx",
+  cross = "ww",
   distance = "xx",
   reflect = "xx",
   refract = "xxn",

@@ -125,7 +125,9 @@ void bind_open_files(lua_State *L) {
   class_define(L, &contents_class,
                (const luaL_Reg[]){{"__close", close_contents}, {"__gc", close_contents}, {NULL, NULL}},
                (const luaL_Reg[]){{NULL, NULL}});
-  class_extend(L, &buffer_class, NULL, (const luaL_Reg[]){{"save", save_buffer}, {NULL, NULL}});
+  static const luaL_Reg methods[] = {{"save", save_buffer}, {NULL, NULL}};
+  class_extend(L, &buffer_class, NULL, methods);
+  class_extend(L, &buffer_row_class, NULL, methods);
   class_extend(L, &canvas_class, NULL, (const luaL_Reg[]){{"save", save_canvas}, {NULL, NULL}});
   luaL_setfuncs(L, (const luaL_Reg[]){{"load", load}, {"save", save}, {NULL, NULL}}, 0);
 }

@@ -90,6 +90,12 @@ static int operate(lua_State *L) {
   return run_operation(L, &call);
 }
 
+// Lua would make one boolean of any result.
+static int refuse_comparison(lua_State *L) {
+  bind_error(L, "a buffer cannot be compared: make a mask with gpu.map(#a, function(i) return a[i] > 0 end), or "
+                "select with gpu.filter");
+}
+
 void bind_open_operators(lua_State *L) {
   const Class *classes[] = {&buffer_class, &buffer_row_class};
   for (int k = 0; k < COUNT_OF(classes); k++) {
@@ -99,6 +105,7 @@ void bind_open_operators(lua_State *L) {
       lua_pushcclosure(L, operate, 1);
       lua_setfield(L, -2, operators[i].event);
     }
+    luaL_setfuncs(L, (const luaL_Reg[]){{"__lt", refuse_comparison}, {"__le", refuse_comparison}, {NULL, NULL}}, 0);
     lua_pop(L, 1);
   }
   loader_require(L, "gpuhost.native");

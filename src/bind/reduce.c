@@ -6,6 +6,7 @@
 #include "bind/kernel_options.h"
 #include "bind/openers.h"
 #include "bind/operators.h"
+#include "bind/records.h"
 #include "bind/reduce_axes.h"
 #include "device/device.h"
 #include "kernel/cache.h"
@@ -31,9 +32,16 @@ static void begin(lua_State *L, KernelCall *call, int first, Captured *captured)
   lua_settop(L, first + 2);
   bind_replace_row(L, first);
   const Buffer *buffer = bind_test_buffer(L, first);
+  if (records_test(L, first))
+    bind_error(L, "%s takes one field of a buffer of records, such as p.fields.x", call->title);
   if (buffer ? lua_isfunction(L, first + 1) : lua_isnil(L, first + 1)) {
     bind_error(L, "%s takes a buffer, or a shape and a function; got %s and %s", call->title, bind_type_name(L, first),
                bind_type_name(L, first + 1));
+  }
+  if (buffer && !lua_isnil(L, first + 1) && !lua_istable(L, first + 1)) {
+    bind_error(
+        L, "%s: options must be a table such as { axis = 1 }, got %s%s", call->title, bind_type_name(L, first + 1),
+        call->key.mode == MODE_MIN || call->key.mode == MODE_MAX ? "; gpu.math.min and max compare cell by cell" : "");
   }
   call->shape = buffer ? buffer->shape : bind_check_shape(L, first);
   call->arguments[0] = buffer ? first : first + 1;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bind/openers.h"
+#include "values/buffer.h"
 #include "values/list.h"
 #include "values/loader.h"
 #include "values/vector.h"
@@ -16,8 +17,11 @@ static Vector check_operand(lua_State *L, int index, const char *what) {
     return (Vector){.count = 1, .components = {value, value, value, value}};
   }
   lua_Integer count = list_test(L, index) ? luaL_len(L, index) : 0;
-  if (count < 2 || count > 4) {
-    bind_error(L, "%s takes numbers, vectors and lists of 2 to 4 numbers, got %s", what, bind_type_name(L, index));
+  const BufferBox *box = class_test(L, index, &buffer_class);
+  bool is_array = box && box->buffer && (box->buffer->shape.rank > 1 || box->buffer->type->components > 1);
+  if (count < 2 || count > 4 || is_array) {
+    bind_error(L, "%s takes numbers, vectors and lists of 2 to 4 numbers, got %s%s", what, bind_type_name(L, index),
+               box ? ": gpu.math's functions work on each cell" : "");
   }
   Vector listed = {.count = (int)count};
   scalars_check(L, index, TYPE_DOUBLE, listed.count, listed.components, "the list");

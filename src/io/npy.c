@@ -181,7 +181,8 @@ static bool shape_for(const NpyHeader *header, const ElementType *type, Shape *s
     return fail("%s needs an array whose last axis is %d", type->name, type->components);
   }
   if (rank > SHAPE_MAX_RANK) {
-    error_set("it has %d dimensions, and a buffer has at most %d", header->rank - header->is_complex, SHAPE_MAX_RANK);
+    error_set("it has %d dimensions, and a buffer has at most %d", type->components > 1 ? rank : header->rank,
+              SHAPE_MAX_RANK);
     const ElementType *component = npy_header_type(header) == TYPE_DOUBLE ? TYPE_DOUBLE : TYPE_FLOAT;
     const ElementType *vector = header->rank == AXES ? element_type_of(component, header->extent[AXES - 1]) : NULL;
     if (vector && vector != component) error_set("%s (try {type = \"%s\"})", error_message(), vector->name);

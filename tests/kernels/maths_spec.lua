@@ -62,6 +62,18 @@ describe("gpu.math", function()
     gpu.assertClose(maths.max(gpu.buffer({ { 2 }, { 10 } }), b[1]), { { 2, 4 }, { 10, 10 } })
   end)
 
+  it("has gpu's own functions of vectors too, for buffers", function()
+    local b, arrows = gpu.buffer({ { 1, 4, 9 }, { 16, 0, 2 } }, "int"), gpu.buffer({ 3, 4, 0, 0, 0, 2 }, "vec3")
+    assert.same({ { 2, 4, 5 }, { 5, 2, 2 } }, maths.clamp(b, 2, 5):read())
+    gpu.assertClose(maths.mix(b, b[1], 0.5)[2], { 8.5, 2, 5.5 })
+    gpu.assertClose(maths.length(arrows), { 5, 2 })
+    gpu.assertClose(maths.normalize(arrows), { { 0.6, 0.8, 0 }, { 0, 0, 1 } })
+    gpu.assertClose(maths.cross(arrows, vec3(1, 0, 0)), { { 0, 0, -4 }, { 0, 2, 0 } })
+    gpu.verify(5, function(i) return maths.clamp(vec2(i, -i), -2, 3), maths.length(maths.mix(vec2(i), 1, 0.5)) end)
+    refuses(function() return maths.cross(b, b) end, "a vec3 expected, got int buffer")
+    refuses(function() return gpu.clamp(b, 2, 5) end, "gpu.math's functions work on each cell")
+  end)
+
   it("draws from a Gaussian", function()
     gpu.verify(20, function() return maths.normal() end, { seed = 1, atol = 1e-3 })
     local n = 200000

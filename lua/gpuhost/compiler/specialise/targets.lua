@@ -150,12 +150,20 @@ local function operand(state, position)
   return values.unpacked(state, b:pure("load", types.meaning(array.element), array, table.unpack(subscripts)))
 end
 
+-- Arithmetic on whole buffers counts booleans as 1 and 0, as a sum does.
+local function numeric(state, value)
+  local b = state.b
+  if not (value and value.kind == "boolean") then return value end
+  return values.of(b:select(value.node, b:integer(1), b:integer(0)))
+end
+
 local exponents = { square = 2.0, root = 0.5 }
 
 local function operate(state, name, p, q)
   if exponents[name] then
     name, q = "pow", values.of(state.b:constant(types.float, exponents[name]))
   end
+  p, q = numeric(state, p), numeric(state, q)
   local result = operators.apply(state, name == "dot" and "mul" or name, p, q, state.program.origin)
   if name ~= "dot" or result.kind ~= "vector" then return result end
   return values.of(operators.dot(state, p, q))
@@ -170,7 +178,8 @@ local function produce(state)
   if request.operator then
     return { operate(state, request.operator, operand(state, 1), request.arguments[2] and operand(state, 2)) }
   elseif type(request.arguments[1]) ~= "function" then
-    return { operand(state, 1) }
+    local value, mode = operand(state, 1), state.program.mode
+    return { (mode == "min" or mode == "max") and numeric(state, value) or value }
   end
   for axis, index in ipairs(state.indices) do
     arguments[axis] = values.of(index)
