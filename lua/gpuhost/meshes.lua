@@ -2,9 +2,9 @@
 -- src/bind/meshes.c makes the job, whose buffers are flat. What is nil or a string in it is compiled in.
 local gpu = require("gpuhost")
 
-local cross, dot, length, mix = gpu.cross, gpu.dot, gpu.length, gpu.mix
+local cross, dot, fract, length, mix = gpu.cross, gpu.dot, gpu.math.fract, gpu.length, gpu.mix
 local vec2, vec3, vec4 = gpu.vec2, gpu.vec3, gpu.vec4
-local assert, max, min = assert, math.max, math.min
+local abs, assert, max, min = math.abs, assert, math.max, math.min
 
 local meshes = {}
 
@@ -17,8 +17,13 @@ local function inSpace(v) return #v == 2 and vec3(v, 0) or v.xyz end
 -- Zeros for a vector that has no direction.
 local function unit(v)
   local size = length(v)
-  return size > 0 and size < math.huge and v * (1 / size) or v * 0
+  return size > 0 and size < math.huge and v * (1 / size) or #v == 2 and vec2(0) or vec3(0)
 end
+
+local function reachOf(v) return abs(v.x) + abs(v.y) + abs(v.z) end
+
+-- Along the cross product, with a length that a float can square at any scale.
+local function normalTo(a, b) return cross(a * (1 / reachOf(a)), b * (1 / reachOf(b))) end
 
 local function checked(job, index)
   local count = #job.positions
@@ -27,6 +32,8 @@ local function checked(job, index)
 end
 
 local function vertexAt(job, item) return job.indices and checked(job, job.indices[item]) or item end
+
+local function lastOf(job) return job.cell and min(job.cell[1], job.count) or job.count end
 
 -- How far along the way to `other` a clip position comes in front of the near plane.
 local function emergence(own, other)
@@ -40,7 +47,7 @@ local function mitre(job, out, next, side)
   local sine, cosine = heading.x * onward.y - heading.y * onward.x, dot(heading, onward)
   local goesOn = dot(onward, onward) > 0 -- false for NaN too
   if not goesOn then return 0.0 end
-  if math.abs(sine) >= SHARPEST_MITRE * (1 + cosine) then return 1.0 end
+  if abs(sine) >= SHARPEST_MITRE * (1 + cosine) then return 1.0 end
   local reach = -side * sine / (1 + cosine)
   -- The inner corner draws back only if both segments have room for that.
   return -reach * 2 * job.radius > min(length(out), length(next)) and 0.0 or reach
@@ -72,13 +79,12 @@ function meshes.lines(job)
     if job.stripLength then
       local along, beyond = segment % job.stripLength + 3 * far - 1, first + 3 * far - 1
       isSeen = isSeen and segment % job.stripLength < job.stripLength - 1
-      local last = job.cell and min(job.cell[1], job.count) or job.count
-      if along >= 0 and along < job.stripLength and beyond >= 1 and beyond <= last and cut == 0 then
+      if along >= 0 and along < job.stripLength and beyond >= 1 and beyond <= lastOf(job) and cut == 0 then
         local c = clip(vertexAt(job, beyond))
         reach = mitre(job, out, pixels(mix(c, a, emergence(c, a))) - pixels(here), side)
       end
     end
-    local shift = (vec2(-heading.y, heading.x) * side + heading * reach) * job.radius + job.nudge
+    local shift = (vec2(-heading.y, heading.x) * side + heading * reach) * job.radius
     local position = isSeen and here + vec4(shift * job.pixelSize * here.w, 0, 0) or OUT_OF_SIGHT
     return position, job.colors and mix(job.colors[own], job.colors[other], cut)
   end
@@ -97,30 +103,41 @@ function meshes.hairlines(job)
     local own, other = vertexAt(job, first + far), vertexAt(job, first + 1 - far)
     local place = inSpace(job.positions[own])
     local both = place + inSpace(job.positions[other])
-    local isSeen = math.abs(both.x + both.y + both.z) < math.huge
+    local isSeen = abs(both.x + both.y + both.z) < math.huge
     if job.stripLength then isSeen = isSeen and segment % job.stripLength < job.stripLength - 1 end
     local here = job.camera * vec4(place, 1)
-    return isSeen and here + vec4(job.nudge * job.pixelSize * here.w, 0, 0) or OUT_OF_SIGHT,
-      job.colors and job.colors[own]
+    if job.inward then
+      -- Two lines that meet on a pixel's corner may both miss the pixel, so they meet in its middle.
+      local along = segment % job.stripLength + far
+      local at = (here.xy * (1 / here.w) + 1) * job.halfSize
+      local off = length(fract(at + 0.5) - 0.5)
+      local isJoint = along > 0 and along < job.stripLength - 1 and first + far < lastOf(job) and off < 0.001
+      here = isJoint and here + vec4(job.inward * job.pixelSize * here.w, 0, 0) or here
+    end
+    return isSeen and here or OUT_OF_SIGHT, job.colors and job.colors[own]
   end
 
   return vertex, paint
 end
 
-local function surfaceNormal(job, vertex)
+local function surfaceNormal(job, vertex, own)
   local positions, width = job.positions, job.columns
   local column = (vertex - 1) % width
   local left, right = vertex - min(column, 1), vertex + min(width - 1 - column, 1)
   local before, after =
     vertex > width and vertex - width or vertex, vertex + width <= #positions and vertex + width or vertex
-  local function at(k) return inSpace(positions[min(max(k, 1), #positions)]) end
-  return cross(at(right) - at(left), at(after) - at(before))
+  -- A hole is an edge like any other.
+  local function at(k)
+    local place = inSpace(positions[min(max(k, 1), #positions)])
+    return reachOf(place) < math.huge and place or own
+  end
+  return normalTo(at(right) - at(left), at(after) - at(before))
 end
 
 local function faceNormal(job, i)
   local function at(k) return inSpace(job.positions[vertexAt(job, min((i - 1) // 3 * 3 + k, job.count))]) end
   local first = at(1)
-  return cross(at(2) - first, at(3) - first)
+  return normalTo(at(2) - first, at(3) - first)
 end
 
 local function moved(matrix, v, w) return #matrix == 16 and (matrix * vec4(v, w)).xyz or matrix * v end
@@ -145,7 +162,7 @@ function meshes.mesh(job)
     local place, normal = inSpace(job.positions[own]), nil
     if job.light then
       normal = job.normals and inSpace(job.normals[own])
-        or job.source == "surface" and surfaceNormal(job, own)
+        or job.source == "surface" and surfaceNormal(job, own, place)
         or faceNormal(job, i)
     end
     if job.matrices then

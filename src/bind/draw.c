@@ -1,6 +1,7 @@
 #include "bind/draw.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -26,6 +27,15 @@ KernelDraw kernel_draw_begin(lua_State *L, int options) {
                       .tint = {1, 1, 1, 1},
                       .point_size = 1,
                       .paint = drawing_paint(L, options, PAINT_DEPTH)};
+}
+
+void kernel_draw_nudge(KernelDraw *draw, const Canvas *canvas, const float view[16]) {
+  const float share = 1.0F / 64; // of a pixel
+  float steps[] = {copysignf(2 * share / (float)canvas->width, view[0]),
+                   copysignf(2 * share / (float)canvas->height, view[5])};
+  for (float *column = draw->camera; column < draw->camera + 16; column += 4) {
+    for (int axis = 0; axis < 2; axis++) column[axis] += steps[axis] * column[3];
+  }
 }
 
 Buffer *kernel_draw_indices(lua_State *L, int options) {
@@ -97,7 +107,7 @@ static void read_mode(lua_State *L, KernelDraw *draw) {
   double size = bind_check_number(L, lua_gettop(L), "size");
   if (!(size > 0 && size <= MAX_POINT_SIZE))
     bind_error(L, "size must be above 0 and at most %d pixels, got %g", MAX_POINT_SIZE, size);
-  draw->point_size = size < 1 ? 1 : (float)size;
+  draw->point_size = (float)fmax(1, round(size));
 }
 
 static void read_counts(lua_State *L, KernelDraw *draw, int count, Where *where) {
@@ -145,9 +155,11 @@ static KernelDraw read_draw(lua_State *L, int count, const char *title, Where *w
 }
 
 static int canvas_draw(lua_State *L) {
-  bind_check_canvas(L, 1);
+  const Canvas *canvas = bind_check_canvas(L, 1);
   Where where;
   KernelDraw draw = read_draw(L, 2, "canvas:draw", &where);
+  if (draw.mode < DRAW_TRIANGLES && option_push(L, draw.options, "camera"))
+    kernel_draw_nudge(&draw, canvas, draw.camera);
   kernel_draw_run(L, &draw);
   return 0;
 }

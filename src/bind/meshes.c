@@ -157,12 +157,15 @@ static int draw_lines(lua_State *L) {
   const Canvas *canvas = bind_check_canvas(L, CANVAS);
   give_vector(L, "halfSize", 2, (double[]){canvas->width / 2.0, canvas->height / 2.0});
   give_vector(L, "pixelSize", 2, (double[]){2.0 / canvas->width, 2.0 / canvas->height});
-  // A line along a whole pixel position lights that pixel, whichever way the camera's axes run.
-  const double *m = figure.camera.m, nudge = 1.0 / 64;
-  give_vector(L, "nudge", 2, (double[]){m[0] < 0 ? -nudge : nudge, m[5] < 0 ? -nudge : nudge});
   mat4_push(L, figure.camera);
   lua_setfield(L, JOB, "camera");
+  float view[16];
+  memcpy(view, draw->camera, sizeof view);
   memcpy(draw->camera, (float[16]){[0] = 1, [5] = 1, [10] = 1, [15] = 1}, sizeof draw->camera);
+  kernel_draw_nudge(draw, canvas, view);
+  // From a whole pixel position to the middle of the pixel that it names.
+  if (is_strip && canvas->samples == 1)
+    give_vector(L, "inward", 2, (double[]){copysign(0.5, view[0]), copysign(0.5, view[5])});
   return finish(L, draw, is_thin ? "hairlines" : "lines");
 }
 

@@ -50,10 +50,10 @@ static bool draw_floats(Canvas *canvas, Points *points) {
   return ok;
 }
 
-// Replaces a buffer of doubles by a copy in floats, which `copy` then owns.
+// Replaces a buffer of other numbers by a copy in floats, which `copy` then owns.
 static bool narrow(Buffer **buffer, Buffer **copy) {
   Buffer *given = *buffer;
-  if (!given || given->type->component != TYPE_DOUBLE) return true;
+  if (!given || given->type->component == TYPE_FLOAT) return true;
   *buffer = *copy = buffer_create(element_type_of(TYPE_FLOAT, given->type->components), given->shape);
   return *copy && convert_buffer(*copy, given);
 }
@@ -61,7 +61,9 @@ static bool narrow(Buffer **buffer, Buffer **copy) {
 bool points_draw(Canvas *canvas, const Points *points) {
   Points floats = *points;
   Buffer *positions = NULL, *colors = NULL;
-  bool ok = narrow(&floats.positions, &positions) && narrow(&floats.colors, &colors) && draw_floats(canvas, &floats);
+  Vectors seen;
+  bool ok = (!points->colors || vectors_see(&seen, points->colors, 3, "color")) &&
+            narrow(&floats.positions, &positions) && narrow(&floats.colors, &colors) && draw_floats(canvas, &floats);
   buffer_release(positions);
   buffer_release(colors);
   return ok;

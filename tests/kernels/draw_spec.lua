@@ -32,6 +32,71 @@ describe("canvas:draw", function()
     expect(canvas, 8, 5, { 1 / 8, 1 / 16, 0, 1 })
   end)
 
+  it("takes a colour in parts, and fewer of them on some paths", function()
+    local function at(i) return cover(i), cover(i).x end
+    expect(drawn(3, cover, function() return vec3(1, 0, 1), 0.25 end), 1, 1, { 0.25, 0, 0.25, 1 })
+    local canvas = drawn(3, at, function(x)
+      if x < -0.5 then return 0.5 end
+      if x < 0 then return vec3(0, 1, 0) end
+      if x < 0.5 then return 1, 0, 0, 0.5 end
+    end)
+    for x, color in pairs({ { 0.5, 0.5, 0.5, 1 }, [3] = { 0, 1, 0, 1 }, [5] = { 0.5, 0, 0, 1 }, [7] = { 0, 0, 0, 1 } }) do
+      expect(canvas, 1, x, color)
+    end
+    assert.error_matches(function()
+      drawn(3, cover, function() return 1, 1 end)
+    end, "1, 3 or 4 numbers")
+  end)
+
+  it("passes the class, the string or the function that the last vertex chose", function()
+    local Warm, Cold = {}, {}
+    Warm.__index, Cold.__index = Warm, Cold
+    function Warm:color() return vec3(self.level, 0, 0) end
+    function Cold:color() return vec3(0, 0, self.level) end
+    local looks = { setmetatable({ level = 0.5 }, Warm), setmetatable({ level = 0.25 }, Cold) }
+    local function scaled(by)
+      return function(x) return x * by end
+    end
+    local names, scales = { "dim", "bright" }, { scaled(0.25), scaled(0.5) }
+    local function vertex(i, k) return cover(i), looks[k], names[k], scales[k] end
+    local function fragment(look, name, scale) return look:color() + vec3(0, scale(name == "dim" and 1 or 2), 0) end
+    expect(drawn(3, vertex, fragment), 1, 1, { 0.5, 0.25, 0, 1 })
+    expect(drawn(3, vertex, fragment, { instances = 2 }), 1, 1, { 0, 1, 0.25, 1 })
+  end)
+
+  it("passes all of a list that is subscripted by a variable, and refuses one whose length varies", function()
+    local function vertex(i)
+      local list = { 0.1, 0.2, 0.3, 0.4, 0.5 }
+      list[i] = list[i] + 0
+      return cover(i), list
+    end
+    expect(drawn(3, vertex, function(list) return list[1], list[5], #list / 5 end), 1, 1, { 0.1, 0.5, 1, 1 })
+    local function growing(i)
+      local list = {}
+      for k = 1, i do
+        list[#list + 1] = k
+      end
+      return cover(i), list
+    end
+    assert.error_matches(function()
+      drawn(3, growing, function(list) return #list end)
+    end, "length varies")
+  end)
+
+  it("lights the pixel that a camera's whole position names, with points and lines", function()
+    for _, camera in ipairs({ gpu.mat4.ortho(0, 8, 8, 0), gpu.mat4.ortho(0, 8, 0, 8), gpu.mat4.ortho(8, 0, 8, 0) }) do
+      local places, expected = { { 0, 0 }, { 7, 0 }, { 3, 7 }, { 3, 1 } }, pixels.canvas()
+      for _, mode in ipairs({ "points", "lines" }) do
+        expected:clear()
+        expected[mode](expected, places, { camera = camera })
+        assert.same(
+          art(expected),
+          art(drawn(4, function(i) return places[i] end, white, { mode = mode, camera = camera }))
+        )
+      end
+    end
+  end)
+
   it("interpolates in perspective", function()
     local canvas = drawn(4, function(i)
       local w = i % 2 == 0 and 3 or 1

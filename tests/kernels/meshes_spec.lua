@@ -33,6 +33,27 @@ describe("canvas:lines", function()
     assert.equal("########", art(lines(pairs, { camera = up }))[8])
   end)
 
+  it("leaves no corner of an outline out, whichever way it runs", function()
+    local box = { { 0, 0 }, { 7, 0 }, { 7, 7 }, { 0, 7 } }
+    for start = 0, 3 do
+      for way = -1, 1, 2 do
+        local outline = {}
+        for k = 0, 5 do
+          outline[k + 1] = box[(start + way * k) % 4 + 1]
+        end
+        assert.equal(28, lit(lines(outline, { strip = true })))
+        assert.equal(28, lit(lines(outline, { strip = true, camera = up })))
+      end
+    end
+  end)
+
+  it("takes whole numbers as positions, as points do", function()
+    for _, type in ipairs({ "int", "long", "byte" }) do
+      same(lines(gpu.buffer(corner, type), { strip = true }), lines(corner, { strip = true }))
+      assert.equal(3, lit(drawn("points", gpu.buffer(corner, type), { camera = down })))
+    end
+  end)
+
   it("has a width in pixels, on any canvas, and fades below one", function()
     local canvas = pixels.canvas(40, 10)
     canvas:lines({ { -0.5, 0 }, { 0.5, 0 } }, { width = 4 })
@@ -121,6 +142,20 @@ describe("canvas:lines", function()
 end)
 
 describe("canvas:mesh", function()
+  it("lights faces alike from the size of an atom to that of a galaxy", function()
+    for _, s in ipairs({ 1e-12, 1e20 }) do
+      local options = { camera = gpu.mat4.ortho(-s, s, -s, s, -s, s), light = { 0, 0, 1 } }
+      expect(drawn("mesh", { { -s, -s }, { s, -s }, { -s, s } }, options), 7, 2, { 1, 1, 1, 1 })
+      expect(drawn("mesh", { { { -s, -s }, { s, -s } }, { { -s, s }, { s, s } } }, options), 7, 2, { 1, 1, 1, 1 })
+    end
+  end)
+
+  it("leaves out only the triangles of a surface that touch a NaN", function()
+    local grid = gpu.map({ 5, 5 }, function(y, x) return vec3(x - 3, y - 3, 0) / 2 end)
+    grid[3][3] = vec3(0 / 0)
+    same(drawn("mesh", grid, { light = { 0, 0, 1 } }), drawn("mesh", grid, { light = false }))
+  end)
+
   local square, both = { { -1, -1, 0 }, { 1, -1, 0 }, { -1, 1, 0 }, { 1, 1, 0 } }, { 1, 2, 3, 3, 2, 4 }
   local front = gpu.mat4.ortho(-1, 1, -1, 1, -9, 9)
   local function mesh(positions, options, side) return drawn("mesh", positions, options, side) end

@@ -1,11 +1,13 @@
 -- canvas:draw: a routine for the vertex function and one for the fragment function, and the values between them.
 -- Each holder that a routine yields to has a `variable`, which render/stages.lua declares.
 local State = require("gpuhost.compiler.specialise.state")
+local base = require("gpuhost.compiler.specialise.base")
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
-local heap = require("gpuhost.compiler.specialise.heap")
 local holders = require("gpuhost.compiler.specialise.holders")
 local indexing = require("gpuhost.compiler.specialise.indexing")
+local metatables = require("gpuhost.compiler.specialise.metatables")
+local nodes = require("gpuhost.compiler.ir.nodes")
 local pooling = require("gpuhost.compiler.specialise.pooling")
 local records = require("gpuhost.compiler.specialise.records")
 local syntax = require("gpuhost.compiler.syntax")
@@ -85,33 +87,72 @@ local function isShortListOfNumbers(items)
   return #items >= 2 and #items <= 4
 end
 
--- A table's fields by key, and the keys.
-local function fieldsOf(state, value, node)
-  local first, fields = values.all(value)[1].value, {}
-  if first.pool then pooling.giveUp(state, first.pool) end
-  local keys = records.isRecord(first) and first.array.names
-    or first.kind == "table" and tables.keysOf(state, first, node)
-  for _, key in ipairs(keys or {}) do
-    fields[key] = state:index(value, values.constant(state, key), node)
+-- The keys of a table, a record or a row.
+local function keysOf(state, object, where, node)
+  if object.pool then pooling.giveUp(state, object.pool) end
+  if records.isRecord(object) then return object.array.names end
+  local keys = object.kind == "table" and tables.keysOf(state, object, node) or {}
+  if object.kind == "table" and not (object.made and object.made.list) then return keys end
+  local length = indexing.length(state, object, node)
+  if not nodes.isStatic(length.node) then
+    local format = "%s is a list whose length varies, and cannot reach the fragment function: write out its items"
+    state:refuse(node, format, where)
   end
-  for position, item in ipairs(not keys and indexing.items(state, first, node) or {}) do
-    keys = keys or {}
-    keys[position], fields[position] =
-      position, value.cases and state:index(value, values.constant(state, position), node) or item
+  for position = 1, math.min(values.pinned(state, length, node, "this list's length"), MAX_ITEMS + 1) do
+    table.insert(keys, position, position)
   end
-  return fields, keys or {}
+  return keys
+end
+
+-- The fields by key, and the keys, of all the tables that a value may be.
+local function fieldsOf(state, value, where, node)
+  local fields, keys = {}, {}
+  for _, case in ipairs(values.all(value)) do
+    local isTable = case.value.kind == "table" or case.value.kind == "array"
+    if not isTable then state:refuse(node, "%s is a table or %s: keep to one type", where, values.noun(case.value)) end
+    for _, key in ipairs(keysOf(state, case.value, where, node)) do
+      keys[#keys + 1] = not fields[key] and key or nil
+      fields[key] = fields[key] or state:index(value, values.constant(state, key), node)
+    end
+  end
+  return fields, keys
 end
 
 local send
 
+-- Sends which of several captured or constant values it is. Returns nil if the vertex function may have made it.
+---@return (fun(): Value)?
+local function sendWhich(state, value, where, node)
+  local b, cases = state.b, values.cases(state, value)
+  local receivers, which = {}, b:integer(1)
+  for position, case in ipairs(cases) do
+    local own = case.value
+    if not (isShared(own) or own.column or own.family) then return nil end
+    receivers[position] = own[1] and send(state, values.of(own[1]), ("%s %d"):format(where, position), node, 1)
+    which = b:select(case.when, b:integer(position), which)
+  end
+  local receiveWhich = #cases > 1 and send(state, values.of(which), where, node, 1)
+  return function()
+    local received, chosen = {}, receiveWhich and receiveWhich().node
+    for position, case in ipairs(cases) do
+      local own = {}
+      for key, field in pairs(case.value) do
+        own[key] = key == 1 and receivers[position]().node or field
+      end
+      received[position] = { when = chosen and state.b:compare("eq", chosen, state.b:integer(position)), value = own }
+    end
+    return chosen and values.choice(received) or received[1].value
+  end
+end
+
 local function sendTable(state, value, where, node, depth)
-  local fields, keys = fieldsOf(state, value, node)
+  local fields, keys = fieldsOf(state, value, where, node)
   if #keys > MAX_ITEMS or depth > MAX_NESTING then
     state:refuse(node, "%s is too large to pass to the fragment function: pass an index, and look it up there", where)
   end
-  local made = value.made
-  local metatable = made and heap.get(state, made, heap.META)
-  if #keys == #fields and not metatable and isShortListOfNumbers(fields) then
+  local metatable = control.dispatch(state, value, node, function(one) return metatables.of(state, one, node) end)
+  local hasMetatable = values.mayBe(metatable, "table")
+  if #keys == #fields and not hasMetatable and isShortListOfNumbers(fields) then
     return send(state, vectors.functions["vec" .. #fields](state, fields, node), where, node, depth)
   end
   local receivers = {}
@@ -119,7 +160,8 @@ local function sendTable(state, value, where, node, depth)
     local name = (type(key) == "string" and "%s.%s" or "%s[%s]"):format(where, key)
     receivers[position] = send(state, fields[key], name, node, depth + 1)
   end
-  if metatable and not isShared(metatable) then
+  local receiveMetatable = hasMetatable and sendWhich(state, metatable, where .. "'s metatable", node)
+  if hasMetatable and not receiveMetatable then
     state:refuse(node, "%s has a metatable that the vertex function made: make it outside", where)
   end
   return function()
@@ -128,7 +170,7 @@ local function sendTable(state, value, where, node, depth)
       received[key] = receivers[position]()
     end
     local object = tables.make(state, received, node)
-    if metatable and object.made then heap.set(state, object.made, heap.META, metatable) end
+    if receiveMetatable then base.functions.setmetatable(state, { object, receiveMetatable() }, node) end
     return object
   end
 end
@@ -152,6 +194,9 @@ function send(state, value, where, node, depth)
     return function() return value end
   elseif first.kind == "table" or first.kind == "array" then
     return sendTable(state, value, where, node, depth)
+  elseif first.kind == "string" or first.kind == "function" or first.kind == "builtin" then
+    return sendWhich(state, value, where, node)
+      or state:refuse(node, "%s is %s that the vertex function made: pass what it captures", where, values.noun(first))
   end
   local varyings = state.program.varyings
   local lesson = State.lesson(State.lesson(state.lessons, "varyings"), where)
@@ -224,6 +269,30 @@ local function vertexRoutine(state, vertex, fragment, isIndexed)
   return receivers
 end
 
+-- A colour from several results, such as r, g, b or a vec3 and an alpha. Some paths may give fewer than others.
+local function joinedColor(state, results, node)
+  local varies = false
+  for _, result in ipairs(results) do
+    varies = varies or result.cases ~= nil
+  end
+  return control.decided(state, results, node, function(given)
+    local parts, count = {}, 0
+    for _, part in ipairs(given) do
+      if values.isAbsent(part) and not part.fault then break end
+      parts[#parts + 1], count = part, count + (part.kind == "vector" and #part or 1)
+    end
+    if #parts == 1 and parts[1].kind ~= "number" then return parts end
+    if count == 2 or count > 4 then
+      -- Where the results vary, no pixel may ever have this mixture of them.
+      local format = "a colour has 1, 3 or 4 numbers, and the fragment function returns %s"
+      if not varies then state:refuse(node, format, count) end
+      state:check(state.b:constant(types.bool, false), node, format, state.b:integer(count))
+      state:endPath()
+    end
+    return { vectors.functions[count == 4 and "vec4" or "vec3"](state, parts, node) }
+  end)[1]
+end
+
 local function fragmentRoutine(state, fragment, receivers)
   local b, program, arguments = state.b, state.program, {}
   state.indices = nil
@@ -246,8 +315,8 @@ local function fragmentRoutine(state, fragment, receivers)
         or state:endPath(),
       node
     )
-    if values.mayBe(given, "number") then
-      given = vectors.functions[#results == 4 and "vec4" or "vec3"](state, { given, table.unpack(results, 2) }, node)
+    if #results > 1 or values.mayBe(given, "number") then
+      given = joinedColor(state, { given, table.unpack(results, 2) }, node)
     end
     for _, case in ipairs(values.all(given)) do
       program.mayBeTranslucent = program.mayBeTranslucent or not (case.value.kind == "vector" and #case.value == 3)
