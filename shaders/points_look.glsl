@@ -4,7 +4,7 @@
 #define IS_ROUND (SHAPE > 0)
 #define IS_SPHERE (SHAPE == 2)
 #define KEEPS_SHADE (IS_SPHERE && SPLAT_AXES == 2)
-#define HAS_TINTS (HAS_COLORS || HAS_SPRITE || KEEPS_SHADE)
+#define HAS_TINTS (HAS_COLORS || HAS_SPRITE || KEEPS_SHADE || BY_BOXES)
 #define ONE_SIZE (KNOWN_SIZE > 0 ? KNOWN_SIZE : size)
 const int SHADE_BITS = 9;
 const float SHADE_STEPS = 340.0; // up to a shade of 1.5

@@ -1,6 +1,9 @@
 // Gathers the cells that points_splat.glsl marked for one pixel, or for one of its samples.
 #define GATHER ivec2(SPLAT_AXES > 0 ? 1 : ONE_SIZE, SPLAT_AXES > 1 ? 1 : ONE_SIZE)
 #define GATHERS_SHAPE (IS_ROUND && SPLAT_AXES == 0)
+#if BY_BOXES
+flat in int box_point; // only the box of the point that won a pixel draws it
+#endif
 layout(location = 0) out vec4 pixel;
 
 void gh_main() {
@@ -46,6 +49,9 @@ void gh_main() {
   pixel = vec4(light, max(light.r, max(light.g, light.b)));
 #else
   if (nearness == 0u) discard;
+#if BY_BOXES
+  if (int(owner >> (KEEPS_SHADE ? SHADE_BITS : 0)) != box_point + 1) discard;
+#endif
   gl_FragDepth = uintBitsToFloat(~nearness);
 #if KEEPS_SHADE
   pixel = shaded(tint_of(int(owner >> SHADE_BITS) - 1), float(owner & (1u << SHADE_BITS) - 1u) / SHADE_STEPS);

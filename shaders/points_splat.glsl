@@ -68,8 +68,8 @@ void gh_main() {
             all(greaterThan(corner, vec2(-side))) && all(lessThan(corner, vec2(canvas.x, grid.w)));
 #if PLACES
   if (gh_invocation >= window.y) return;
-  cells_store(2 * point, is_seen ? vec4(corner, abs(place.z), side) : vec4(0.0));
-  cells_store(2 * point + 1, tint_of(point));
+  boxes_store(2 * point, is_seen ? vec4(corner, abs(place.z), side) : vec4(0.0));
+  boxes_store(2 * point + 1, tint_of(point));
 #else
   if (!is_seen) return;
   vec4 tint = tint_of(point);

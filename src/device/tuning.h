@@ -29,8 +29,8 @@ typedef struct {
   // Running and drawing
   bool runs_short_as_vertices; // a short run goes through the vertex stage, which stays on the calling thread
   bool sifts_points;           // a dense cloud of opaque points is sifted before it is rasterised
-  bool stamps_points;          // points of one colour each are blended into a buffer by the host
-  bool stamps_text;            // and glyphs into a canvas
+  bool stamps_points;          // the host blends points of one colour each into a buffer, and adds sprites to a canvas
+  bool stamps_text;            // the host blends glyphs into a canvas
   int draw_batch;              // the most points, lines or triangles in one draw call; 0 for no limit
   int looping_lanes;           // a group of light steps has just these invocations, which take them in turn; or 0
   int busy_invocations;        // about how many it takes to keep a large device of this kind busy

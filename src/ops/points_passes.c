@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "device/stamp_sprites.h"
+#include "device/tuning.h"
 #include "ops/recipe.h"
 #include "ops/tuning.h"
 
@@ -25,7 +27,8 @@ typedef struct {
   int cell_words;
   int samples;   // that are drawn one by one; 1 if all of a pixel's are alike
   Area band;     // the rows of the canvas that the cells stand for
-  Buffer *cells; // or for points that are rasterised, their boxes
+  Buffer *cells; // NULL for points that are rasterised
+  Buffer *boxes; // of those, or of a few whose cells are resolved only under them; else NULL
   Buffer *depths;
 } PointsPlan;
 
@@ -36,6 +39,7 @@ typedef struct {
 
 enum {
   CELLS,
+  BOXES,
   COLORS,
   COLOR,
   SIZE,
@@ -81,15 +85,15 @@ static Program *program_for(const PointsPlan *plan, PointsPass pass) {
   static const char *const files[] = {"shaders/points_splat.glsl", "shaders/points_splat.glsl",
                                       "shaders/points_splat.glsl", "shaders/points_resolve.glsl",
                                       "shaders/points_paint.glsl"};
-  static const char *const vertices[] = {
-      [PASS_RESOLVE] = "shaders/points_band.glsl", [PASS_PAINT] = "shaders/points_box.glsl"};
   const Cloud *cloud = plan->cloud;
   const Points *points = cloud->points;
-  bool draws = pass >= PASS_RESOLVE, has_boxes = pass == PASS_PLACE || pass == PASS_PAINT;
+  bool draws = pass >= PASS_RESOLVE;
+  const char *vertex = plan->boxes ? "shaders/points_box.glsl" : "shaders/points_band.glsl";
   bool has_sizes = points->sizes && pass != PASS_RESOLVE;
   const Slot slots[] = {
-      [CELLS] = {"cells", draws ? SLOT_READ : SLOT_WRITE, has_boxes ? TYPE_FLOAT4 : TYPE_UINT,
+      [CELLS] = {"cells", draws || pass == PASS_PLACE ? SLOT_READ : SLOT_WRITE, TYPE_UINT,
                  .quads = draws && plan->cell_words == 4},
+      [BOXES] = {"boxes", pass == PASS_PLACE ? SLOT_WRITE : SLOT_READ, TYPE_FLOAT4},
       [COLORS] = {"colors", SLOT_READ, points->colors ? cloud->colors.type : TYPE_FLOAT4},
       [COLOR] = {"color", .glsl_type = "vec4"},
       [SIZE] = {"size", .glsl_type = "int"},
@@ -110,7 +114,7 @@ static Program *program_for(const PointsPlan *plan, PointsPass pass) {
       .label = "canvas:points",
       .group_size = GROUP_SIZE,
       .files = {"shaders/points_look.glsl", files[pass]},
-      .vertex = vertices[pass],
+      .vertex = draws ? vertex : NULL,
       .slots = slots,
       .slot_count = draws ? POSITIONS : COUNT_OF(slots),
       .defines = {{"PASS", pass},
@@ -118,6 +122,7 @@ static Program *program_for(const PointsPlan *plan, PointsPass pass) {
                   {"HAS_COLORS", points->colors != NULL},
                   {"KNOWN_SIZE", points->size <= UNROLLED_SIZE ? points->size : 0},
                   {"SPLAT_AXES", plan->splat_axes},
+                  {"BY_BOXES", plan->boxes != NULL},
                   {"HAS_SIZES", has_sizes},
                   {"SHAPE", points->shape},
                   {"HAS_SPRITE", points->sprite != NULL},
@@ -135,7 +140,12 @@ static Grid grid_of(const PointsPlan *plan) {
                 plan->band.height + (plan->splat_axes < 2 ? margin : 0)};
 }
 
-// The program, with what every pass has bound and set. A slot that it does not read gets any buffer.
+// A slot that a pass does not read gets any buffer.
+static Buffer *or_any(const PointsPlan *plan, Buffer *buffer) {
+  return buffer ? buffer : plan->cells ? plan->cells : plan->boxes;
+}
+
+// The program, with what every pass has bound and set.
 static Program *prepare(const PointsPlan *plan, PointsPass pass, PointsWindow window, int sample) {
   const Cloud *cloud = plan->cloud;
   const Points *points = cloud->points;
@@ -143,9 +153,10 @@ static Program *prepare(const PointsPlan *plan, PointsPass pass, PointsWindow wi
   Program *program = program_for(plan, pass);
   if (!program) return NULL;
   Grid grid = grid_of(plan);
-  program_bind(program, CELLS, plan->cells);
+  program_bind(program, CELLS, or_any(plan, plan->cells));
+  program_bind(program, BOXES, or_any(plan, plan->boxes));
   bind_vectors(program, COLORS, points->colors ? &cloud->colors : &cloud->positions, window);
-  program_bind(program, LEVELS, cloud->levels ? cloud->levels : plan->cells);
+  program_bind(program, LEVELS, or_any(plan, cloud->levels));
   program_set(program, COLOR, points->color);
   program_set_int(program, SIZE, points->size);
   program_set(program, GRID, (int32_t[]){grid.width, grid.height, plan->band.y, plan->band.height});
@@ -165,9 +176,9 @@ static bool compute(const PointsPlan *plan, PointsPass pass, PointsWindow window
   if (!program) return false;
   bind_vectors(program, POSITIONS, &cloud->positions, window);
   Buffer *sizes = cloud->points->sizes;
-  program_bind_range(program, SIZES, sizes ? sizes : plan->cells, sizes ? window.first : 0, sizes ? window.count : 0);
-  program_bind(program, DEPTHS, plan->depths ? plan->depths : plan->cells);
-  program_bind(program, COUNTER, cloud->counter ? cloud->counter : plan->cells);
+  program_bind_range(program, SIZES, or_any(plan, sizes), sizes ? window.first : 0, sizes ? window.count : 0);
+  program_bind(program, DEPTHS, or_any(plan, plan->depths));
+  program_bind(program, COUNTER, or_any(plan, cloud->counter));
   program_set(program, CAMERA, cloud->points->camera);
   program_set(program, WINDOW, (int32_t[]){(int32_t)window.first, (int32_t)window.count});
   return program_run_groups(program, divide_rounding_up(window.count, GROUP_SIZE));
@@ -177,9 +188,8 @@ static bool compute(const PointsPlan *plan, PointsPass pass, PointsWindow window
 static bool draw(const PointsPlan *plan, PointsPass pass, PointsWindow window, int first, int end) {
   Paint paint = plan->cloud->points->paint;
   paint.tests_depth &= paint.blend != PAINT_ADD; // a sum's points were tested as they marked it
-  bool paints = pass == PASS_PAINT;
-  Draw how = paint_draw(plan->cloud->canvas, paint, paints ? DRAW_TRIANGLES : DRAW_TRIANGLE_STRIP,
-                        paints ? 6 * window.count : 4);
+  Draw how = paint_draw(plan->cloud->canvas, paint, plan->boxes ? DRAW_TRIANGLES : DRAW_TRIANGLE_STRIP,
+                        plan->boxes ? 6 * window.count : 4);
   for (int sample = first; sample < end; sample++) {
     Program *program = prepare(plan, pass, window, sample);
     if (!program || !program_draw(program, &how)) return false;
@@ -210,6 +220,7 @@ static bool splat_band(PointsPlan *plan, bool is_occluded) {
   plan->depths = plan->cells && is_occluded ? buffer_create(TYPE_FLOAT, shape_grid(grid.height, grid.width)) : NULL;
   bool ok = plan->cells &&
             (!is_occluded || (plan->depths && canvas_copy_depths(plan->cloud->canvas, plan->band, plan->depths)));
+  ok = ok && (!plan->boxes || compute(plan, PASS_PLACE, (PointsWindow){0, plan->cloud->points->count.number}, 0));
   // Where pixels gather, the shape is theirs to test, and one marking serves every sample.
   int together = plan->splat_axes == 2 ? 1 : plan->samples;
   for (int sample = 0; ok && sample < plan->samples; sample += together) ok = splat(plan, sample, sample + together);
@@ -227,15 +238,27 @@ static int cheapest_splat_axes(const Cloud *cloud) {
   return size <= GATHER_AREA_SIZE && costs[0] <= costs[best] ? 0 : best;
 }
 
+// Whether a box for each point costs less than a pass over the whole canvas.
+static bool are_few(const Cloud *cloud) {
+  const Points *points = cloud->points;
+  double cost = (double)points->count.number * (BOX_COST + points->size * points->size);
+  return !points->sizes && points->count.number <= MOST_BOXES &&
+         cost < (double)cloud->canvas->width * cloud->canvas->height;
+}
+
+static bool is_added_behind(const Cloud *cloud) {
+  return cloud->points->paint.blend == PAINT_ADD && cloud->points->paint.tests_depth && cloud->canvas->has_depth;
+}
+
 static bool splat_in_bands(PointsPlan *plan) {
   const Points *points = plan->cloud->points;
   const Canvas *canvas = plan->cloud->canvas;
   // A sum forgets its points' depths, so each of their pixels is tested as it is marked. And it stops at full light,
   // so it cannot be dimmed afterwards.
-  bool adds = points->paint.blend == PAINT_ADD, is_occluded = adds && points->paint.tests_depth && canvas->has_depth;
+  bool adds = points->paint.blend == PAINT_ADD, is_occluded = is_added_behind(plan->cloud);
   bool is_sphere = points->shape == POINT_SPHERE, is_dimmed = adds && (is_sphere || points->sprite);
-  plan->splat_axes = is_occluded || is_dimmed || points->sizes ? 2 : cheapest_splat_axes(plan->cloud);
-  bool has_tints = points->colors || points->sprite || (is_sphere && plan->splat_axes == 2);
+  plan->splat_axes = is_occluded || is_dimmed || points->sizes || plan->boxes ? 2 : cheapest_splat_axes(plan->cloud);
+  bool has_tints = points->colors || points->sprite || plan->boxes || (is_sphere && plan->splat_axes == 2);
   plan->cell_words = !has_tints ? 1 : adds ? 4 : 2;
   int64_t most_cells = window_elements(TYPE_UINT->bytes) / plan->cell_words;
   int rows = (int)MAX(1, most_cells / (canvas->width + points->size - 1) - (points->size - 1));
@@ -246,31 +269,53 @@ static bool splat_in_bands(PointsPlan *plan) {
   return true;
 }
 
-static bool rasterize(PointsPlan *plan) {
+static bool rasterize(const PointsPlan *plan) {
   int64_t total = plan->cloud->points->count.number;
-  plan->cells = buffer_create(TYPE_FLOAT4, shape_grid(MIN(total, MOST_BOXES), 2));
-  bool ok = plan->cells != NULL;
-  for (int64_t first = 0; ok && first < total; first += MOST_BOXES) {
+  for (int64_t first = 0; first < total; first += MOST_BOXES) {
     PointsWindow window = {first, MIN(MOST_BOXES, total - first)};
-    ok = compute(plan, PASS_PLACE, window, 0) && draw(plan, PASS_PAINT, window, 0, plan->samples);
+    if (!compute(plan, PASS_PLACE, window, 0) || !draw(plan, PASS_PAINT, window, 0, plan->samples)) return false;
   }
-  buffer_release(plan->cells);
-  return ok;
+  return true;
 }
 
-// Whether boxes give the same picture as cells, and sooner: cells cost a pass over the whole canvas.
-static bool are_few_and_opaque(const Cloud *cloud) {
+static bool can_stamp(const Cloud *cloud) {
   const Points *points = cloud->points;
-  bool is_opaque = points->colors ? cloud->colors.type->components == 3 : points->color[3] >= 1;
-  double cost = (double)points->count.number * (BOX_COST + points->size * points->size);
-  return is_opaque && !points->sizes && cost < (double)cloud->canvas->width * cloud->canvas->height;
+  return device_tuning()->stamps_points && points->sprite && points->paint.blend == PAINT_ADD &&
+         points->shape == POINT_SQUARE && cloud->canvas->samples == 1 &&
+         points->count.number <= window_elements(2 * TYPE_FLOAT4->bytes);
+}
+
+static bool stamp(PointsPlan *plan) {
+  const Cloud *cloud = plan->cloud;
+  PointsWindow all = {0, cloud->points->count.number};
+  plan->boxes = buffer_create(TYPE_FLOAT4, shape_grid(all.count, 2));
+  SpriteStamps stamps = {plan->boxes, cloud->levels, cloud->level_side};
+  bool ok = plan->boxes && compute(plan, PASS_PLACE, all, 0);
+  if (ok && is_added_behind(cloud)) {
+    stamps.depths = buffer_create(TYPE_FLOAT, shape_grid(plan->band.height, plan->band.width));
+    ok = stamps.depths && canvas_copy_depths(cloud->canvas, plan->band, stamps.depths);
+  }
+  ok = ok && sprites_stamp(cloud->canvas, &stamps);
+  buffer_release(stamps.depths);
+  buffer_release(plan->boxes);
+  return ok;
 }
 
 bool cloud_draw(const Cloud *cloud) {
   const Points *points = cloud->points;
   PointsPlan plan = {cloud, 2, .samples = points->shape == POINT_SQUARE ? 1 : cloud->canvas->samples,
                      .band = canvas_area(cloud->canvas)};
+  if (can_stamp(cloud)) return stamp(&plan);
   bool nearest_wins = points->paint.blend == PAINT_DEPTH && points->paint.tests_depth && !points->sprite;
-  bool splats = nearest_wins ? !are_few_and_opaque(cloud) : points->paint.blend == PAINT_ADD;
-  return splats ? splat_in_bands(&plan) : rasterize(&plan);
+  bool is_few = nearest_wins && are_few(cloud);
+  // The depth test alone picks the nearest of opaque points. Of others, the ones behind must not show through.
+  bool is_opaque = points->colors ? cloud->colors.type->components == 3 : points->color[3] >= 1;
+  bool splats = nearest_wins ? !(is_few && is_opaque) : points->paint.blend == PAINT_ADD;
+  if (is_few || !splats) {
+    plan.boxes = buffer_create(TYPE_FLOAT4, shape_grid(MIN(points->count.number, MOST_BOXES), 2));
+    if (!plan.boxes) return false;
+  }
+  bool ok = splats ? splat_in_bands(&plan) : rasterize(&plan);
+  buffer_release(plan.boxes);
+  return ok;
 }

@@ -8,7 +8,7 @@
 #include "device/dispatch.h"
 #include "ops/user_code.h"
 
-enum { RECIPE_MAX_FILES = 6, RECIPE_MAX_DEFINES = 12, RECIPE_MAX_FAULTS = 2 };
+enum { RECIPE_MAX_FILES = 6, RECIPE_MAX_DEFINES = 13, RECIPE_MAX_FAULTS = 2 };
 
 // #define NAME, as `text` if there is one, else as `value`.
 typedef struct {

@@ -48,7 +48,8 @@ describe("round points", function()
     for _, blend in ipairs({ "depth", "add" }) do
       it(("match a Lua loop as %ss with blend %s"):format(shape, blend), function()
         local canvas = newCanvas()
-        -- Counts and sizes that are gathered, marked whole, and of many sizes; then two that are rasterised.
+        -- Counts and sizes that are gathered, marked whole, and of many sizes; then two that are rasterised, and a few
+        -- that might be translucent.
         for _, case in ipairs({
           { count = 900, size = 4 },
           { count = 600, size = 7, hasColors = true },
@@ -56,6 +57,7 @@ describe("round points", function()
           { count = 30, hasColors = true },
           { count = 30, hasColors = true, sprite = { { 1 } } },
           { count = 3, size = 8, hasColors = true },
+          { count = 6, size = 9, hasColors = true, alpha = 1 },
         }) do
           local dim = blend == "add" and math.min(1, 20 / case.count) or 1
           local places = list(
@@ -65,7 +67,7 @@ describe("round points", function()
           local one = { dim, dim / 2, 0 }
           local colors = list(
             case.count,
-            function() return case.hasColors and { math.random() * dim, dim, 0 } or one end
+            function() return case.hasColors and { math.random() * dim, dim, 0, case.alpha } or one end
           )
           local sizes = list(case.count, function() return case.size or math.random(1, 15) end)
           canvas:clear()
@@ -83,6 +85,21 @@ describe("round points", function()
       end)
     end
   end
+
+  it("show only the nearest of a few translucent ones, on a large canvas as on a small one", function()
+    local places = list(8, function(i) return { 8 + 2 * i, 12 + i % 3, i // 2 } end)
+    local colors = list(8, function(i) return { i / 8, 1, 0, 0.5 } end)
+    for _, shape in ipairs({ "square", "circle", "sphere" }) do
+      local function drawn(side)
+        local canvas, view =
+          gpu.canvas({ width = side, height = side, samples = 4 }), gpu.mat4.ortho(0, side, side, 0, -64, 64)
+        canvas:points(places, { shape = shape, size = 11, color = colors, camera = view })
+        local picture = canvas:read()
+        return gpu.map({ 32, 32 }, function(y, x) return picture[y][x] end)
+      end
+      gpu.assertClose(drawn(128), drawn(32), { atol = 1.5 / 255 })
+    end
+  end)
 
   it("bulge towards the eye by their radius, in perspective too", function()
     local canvas = gpu.canvas({ width = 101, height = 101 })
@@ -122,6 +139,40 @@ describe("sprites", function()
       check(2, 2, { { { 0.5, 0, 0, 1 }, { 0, 0.25, 0, 1 } }, { black, black } }, { { 1, 0.5, 0, 0.5 } })
     end)
   end
+
+  it("add up as in a Lua loop, at any size, over the edges and behind what has depth", function()
+    math.randomseed(5)
+    local width, height, sprite = 45, 101, { { 1, 0.25 }, { 0, 0.5 } }
+    local canvas = gpu.canvas({ width = width, height = height })
+    local view = gpu.mat4.ortho(0, width, height, 0, -1, 1)
+    for _, count in ipairs({ 2, 60 }) do
+      local places = list(count, function(i) return { math.random(-9, 54), math.random(-9, 110), i % 2 - 0.5 } end)
+      local sizes = list(count, function(i) return 2 * math.random(0, i % 8 == 0 and 50 or 9) end)
+      local colors = list(count, function() return { math.random() * 3, math.random() / 200, -1 } end)
+      local expected = list(4 * width * height, function(i) return i % 4 == 0 and 1 or i % 4 == 3 and 0.2 or 0 end)
+      for i, place in ipairs(places) do
+        local half = sizes[i] // 2
+        for y = math.max(place[2] - half, 0), math.min(place[2] + half, height) - 1 do
+          for x = math.max(place[1] - half, 0), math.min(place[1] + half, width) - 1 do
+            local opacity = sprite[y < place[2] and 1 or 2][x < place[1] and 1 or 2]
+            for c = 1, (y < 40 and place[3] < 0) and 0 or 2 do
+              local at = 4 * (y * width + x) + c
+              expected[at] = math.min(1, expected[at] + opacity * colors[i][c])
+            end
+          end
+        end
+      end
+      canvas:clear(0, 0, 0.2)
+      canvas:points({ { 0, -10 } }, { camera = view, size = 100, color = { 0, 0, 0.2 } })
+      canvas:points(places, { camera = view, sprite = sprite, size = sizes, color = colors, blend = "add" })
+      gpu.assertClose(canvas:read():flat(), expected, { atol = 0.6 / 255 })
+    end
+  end)
+
+  it("sum light that is far too faint to show alone, and stop at full light", function()
+    local options = { sprite = { { 1 } }, color = { 1e-6, 1e-3, 0 / 0 }, blend = "add" }
+    gpu.assertClose(drawn(1, gpu.zeros(600000, "float2"), options), { { { 0.6, 1, 0, 1 } } }, { atol = 1 / 255 })
+  end)
 
   it("come from any layout of image, or from a picture of opacities", function()
     local function centre(sprite) return drawn(1, { { 0, 0 } }, { sprite = sprite, size = 1 })[1][1] end

@@ -107,6 +107,23 @@ for _, job in ipairs({
   })
 end
 
+bench.job({
+  name = "spheres of size 13 with 4 samples",
+  size = 256,
+  run = function()
+    local canvas, places = gpu.canvas({ width = 960, height = 540, samples = 4 }), randomVectors(256)
+    local options = { shape = "sphere", size = 13, color = randomVectors(256) }
+    local seconds = bench.time(function()
+      canvas:clear(0, 0, 0, 0)
+      canvas:points(places, options)
+    end)
+    local picture = canvas:read()
+    local lit = gpu.sum(picture.shape, function(y, x) return picture[y][x].a > 0 end)
+    assert(lit > 256 * 100 and lit <= 256 * 169, "the spheres cover the wrong area")
+    return { seconds = seconds }
+  end,
+})
+
 for _, blend in ipairs({ "depth", "add" }) do
   for _, count in ipairs({ 211, 10007, 300007 }) do
     bench.job({
