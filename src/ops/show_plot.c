@@ -6,20 +6,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/font.h"
 #include "base/memory.h"
 
 enum { BACKGROUND = 0x14161C, GRID = 0x2A2E3A, AXIS = 0x5A6174, INK = 0xD8DCE6, STRAY = 0xFF00FF };
 static const uint32_t line_colors[] = {0x4FC3F7, 0xFFB74D, 0x81C784, 0xF0F0F0};
 
-enum { GLYPH_WIDTH = 5, GLYPH_HEIGHT = 7, GLYPH_ADVANCE = 6, LABEL_BYTES = 32, MAX_TICKS = 12 };
-static const char glyph_names[] = "0123456789-+e.";
-// A byte for each row, from the top. The last also serves for a locale's decimal comma.
-static const uint8_t glyphs[][GLYPH_HEIGHT] = {
-    {14, 17, 17, 17, 17, 17, 14}, {4, 12, 4, 4, 4, 4, 14},    {14, 17, 1, 2, 4, 8, 31},   {30, 1, 1, 14, 1, 1, 30},
-    {2, 6, 10, 18, 31, 2, 2},     {31, 16, 30, 1, 1, 17, 14}, {6, 8, 16, 30, 17, 17, 14}, {31, 1, 2, 4, 8, 8, 8},
-    {14, 17, 17, 14, 17, 17, 14}, {14, 17, 17, 15, 1, 2, 12}, {0, 0, 0, 14, 0, 0, 0},     {0, 4, 4, 31, 4, 4, 0},
-    {0, 0, 14, 17, 31, 16, 14},   {0, 0, 0, 0, 0, 12, 12},
-};
+enum { LABEL_BYTES = 32, MAX_TICKS = 12, DIGIT_HEIGHT = 7 }; // the last in units of a sheet's scale
 
 // The heights, in pixels from the top, that a line passes through in one sample of the plot's width.
 typedef struct {
@@ -30,7 +23,7 @@ typedef struct {
   const Plot *plot;
   uint8_t *pixels;
   int width, height;
-  int scale;                    // pixels to a dot of a glyph; 0 if there is no room for labels
+  int scale;                    // of the lettering and the margins; 0 if there is no room for labels
   int left, right, top, bottom; // the pixels where the ends of the data lie
   int samples;
 } PlotSheet;
@@ -61,20 +54,23 @@ static void paint_box(const PlotSheet *sheet, int x, int y, int width, int heigh
   }
 }
 
+static int font_size(const PlotSheet *sheet) { return 5 + 5 * sheet->scale; }
+
 static int text_width(const PlotSheet *sheet, const char *text) {
-  return ((int)strlen(text) * GLYPH_ADVANCE - 1) * sheet->scale;
+  return (int)strlen(text) * font_advance(font_size(sheet));
 }
 
+// The middle of its digits is at y.
 static void paint_text(const PlotSheet *sheet, int x, int y, const char *text) {
-  for (int scale = sheet->scale; *text; text++, x += GLYPH_ADVANCE * scale) {
-    const char *name = strchr(glyph_names, *text);
-    const uint8_t *glyph = glyphs[name ? name - glyph_names : COUNT_OF(glyphs) - 1];
-    for (int row = 0; row < GLYPH_HEIGHT; row++) {
-      for (int column = 0; column < GLYPH_WIDTH; column++) {
-        if (glyph[row] >> (GLYPH_WIDTH - 1 - column) & 1) {
-          paint_box(sheet, x + column * scale, y + row * scale, scale, scale, INK);
-        }
-      }
+  int size = font_size(sheet);
+  Glyph zero = font_glyph('0', size);
+  y -= zero.top + zero.height / 2;
+  for (; *text; text++, x += font_advance(size)) {
+    Glyph glyph = font_glyph((uint8_t)*text, size);
+    const uint8_t *coverage = font_sheet()->coverage + glyph.offset;
+    for (int i = 0; i < glyph.width * glyph.height; i++) {
+      paint(sheet, x + glyph.left + i % glyph.width, y + glyph.top + i / glyph.width, INK,
+            (float)coverage[i] / UINT8_MAX);
     }
   }
 }
@@ -98,7 +94,7 @@ static int choose_ticks(const PlotSheet *sheet, Tick ticks[MAX_TICKS]) {
   const double *range = sheet->plot->range;
   double low = fmin(range[0], range[1]), high = fmax(range[0], range[1]), half = fabs(half_extent(sheet->plot));
   double step = round_step(half / 3), largest = fmax(fabs(low), fabs(high));
-  double clearance = 1.4 * GLYPH_HEIGHT * sheet->scale, height = sheet->bottom - sheet->top;
+  double clearance = 1.4 * DIGIT_HEIGHT * sheet->scale, height = sheet->bottom - sheet->top;
   int count = 0;
   ticks[count++].value = low;
   ticks[count++].value = high;
@@ -123,7 +119,7 @@ static void paint_indices(const PlotSheet *sheet) {
   int64_t last = sheet->plot->elements;
   char text[LABEL_BYTES];
   snprintf(text, sizeof text, "%" PRId64, last);
-  int widest = text_width(sheet, text), gap = 2 * GLYPH_ADVANCE * sheet->scale, y = sheet->bottom + 7 * sheet->scale;
+  int widest = text_width(sheet, text), gap = text_width(sheet, "  "), y = sheet->bottom + 9 * sheet->scale;
   int last_x = MIN(column_of(sheet, last) - widest / 2, sheet->width - sheet->scale - widest);
   paint_text(sheet, last_x, y, text);
   double fitting = fmin(8, (double)(sheet->right - sheet->left) / (widest + gap));
@@ -163,8 +159,7 @@ static void paint_frame(PlotSheet *sheet) {
   for (int i = 0; i < count; i++) {
     int y = (int)height_of(sheet, ticks[i].value);
     paint_box(sheet, sheet->left, y, width, 1, i < 2 || ticks[i].value == 0 ? AXIS : GRID);
-    paint_text(sheet, sheet->left - 4 * sheet->scale - text_width(sheet, ticks[i].text),
-               y - GLYPH_HEIGHT * sheet->scale / 2, ticks[i].text);
+    paint_text(sheet, sheet->left - 4 * sheet->scale - text_width(sheet, ticks[i].text), y, ticks[i].text);
   }
   paint_box(sheet, sheet->left, sheet->top, 1, sheet->bottom - sheet->top, AXIS);
   paint_box(sheet, sheet->right, sheet->top, 1, sheet->bottom - sheet->top, AXIS);

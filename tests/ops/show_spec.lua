@@ -17,12 +17,12 @@ local function shown(width, height, data, options)
   return rows
 end
 
--- The box around the pixels of one colour: left, top, right, bottom.
+-- The box around the pixels of one colour, or of those that pass a test: left, top, right, bottom.
 local function extentOf(rows, color)
   local box = { math.huge, math.huge, 0, 0 }
   for y, row in ipairs(rows) do
     for x, found in ipairs(row) do
-      if found == color then
+      if found == color or type(color) == "function" and color(found) then
         box = { math.min(box[1], x), math.min(box[2], y), math.max(box[3], x), math.max(box[4], y) }
       end
     end
@@ -31,7 +31,9 @@ local function extentOf(rows, color)
 end
 
 local R, G, B, W, MAGENTA = 0xFF0000, 0x00FF00, 0x0000FF, 0xFFFFFF, 0xFF00FF
-local LOW, HIGH, LINE, INK = 0x440154, 0xFDE725, 0x4FC3F7, 0xD8DCE6
+local LOW, HIGH, LINE = 0x440154, 0xFDE725, 0x4FC3F7
+-- Of a plot's colours, only the lettering has much red.
+local function isInk(color) return color >> 16 > 0x60 end
 local gray = { colormap = "gray" }
 
 describe("canvas:show", function()
@@ -158,18 +160,20 @@ describe("canvas:show", function()
       assert.is_true(line[1] < 70 and line[2] < 20 and line[3] > 295 and line[4] > 200)
       assert.is_true(extentOf({ rows[line[2]] }, LINE)[1] > 290, "the line rises")
       for _, y in ipairs({ line[2], line[4] }) do
-        assert.is_true(extentOf({ rows[y] }, INK)[1] < line[1], "each end of the range has its label")
+        assert.is_true(extentOf({ rows[y] }, isInk)[1] < line[1], "each end of the range has its label")
       end
     end)
 
     it("writes the range in digits", function()
-      local rows, one = shown(100, 100, { 0, 1 }), {}
-      local ink = extentOf({ table.unpack(rows, 1, 12) }, INK)
-      for y = ink[2], ink[4] do
-        one[#one + 1] =
-          table.concat(list(ink[3] - ink[1] + 1, function(x) return rows[y][ink[1] + x - 1] == INK and "#" or " " end))
+      local function inkOf(rows)
+        local box = extentOf({ table.unpack(rows, 1, 14) }, isInk)
+        return list(box[4] - box[2] + 1, function(y) return { table.unpack(rows[box[2] + y - 1], box[1], box[3]) } end)
       end
-      assert.same({ " # ", "## ", " # ", " # ", " # ", " # ", "###" }, one)
+      local canvas = gpu.canvas({ width = 100, height = 100 })
+      canvas:clear(0x14 / 255, 0x16 / 255, 0x1C / 255)
+      canvas:text("17", 0, 0, { size = 10, color = { 0xD8 / 255, 0xDC / 255, 0xE6 / 255 } })
+      local function red(rows) return gpu.buffer(inkOf(rows), "int") // 0x10000 end
+      gpu.assertClose(red(shown(100, 100, { 0, 17 })), red(shown(100, 100, canvas:read())), { atol = 1 })
     end)
 
     it("loses no spike among a million values", function()
