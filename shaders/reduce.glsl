@@ -57,7 +57,7 @@ team_type gh_partial(int at) { return gh_partials_load((SAMPLES + gh_origin + at
 team_type gh_line_total() {
 #if GH_ORDERED && TEAM == 1
   if (gh_at + 2 * gh_period < gh_end) {
-    gh_check(is_associative(gh_partial(gh_at), gh_partial(gh_at + gh_period), gh_partial(gh_at + 2 * gh_period)), -1);
+    gh_check(is_associative(gh_partial(gh_at), gh_partial(gh_at + gh_period), gh_partial(gh_at + 2 * gh_period), 1), -1);
   }
 #endif
   team_type total = gh_lane();
@@ -123,7 +123,7 @@ void gh_try_op(team_type total, int present) {
   gh_tried[team_rank] = total;
   team_barrier();
   if (team_rank >= 2 && team_rank < present) {
-    gh_check(is_associative(gh_tried[team_rank - 2], gh_tried[team_rank - 1], total), -1);
+    gh_check(is_associative(gh_tried[team_rank - 2], gh_tried[team_rank - 1], total, 1), -1);
   }
 }
 #endif
@@ -139,7 +139,8 @@ void gh_main() {
   gh_find_part(block, part, column);
   EACH_SET(GH_EMPTY_SET(s))
 #if GH_ORDERED && !MERGES
-  EACH_SET(gh_totals_so_far[s] = gh_start; gh_have_totals[s] = gh_has_start && part == 0;)
+  EACH_SET(gh_totals_so_far[s] = gh_start; gh_have_totals[s] = gh_has_start && part == 0;
+           extremes_note(gh_extremes[s], gh_start, true);)
 #endif
 #if !MERGES
   gh_run_cells(part);
@@ -171,5 +172,8 @@ void gh_main() {
   EACH_LANE(gh_this_lane = lane; gh_put(invocation, gh_line_total());)
 #else
   for (gh_this_lane = 0; gh_this_lane < GH_LANES; gh_this_lane++) gh_put(invocation, gh_line_total());
+#endif
+#if GH_ORDERED
+  gh_try_extremes();
 #endif
 }

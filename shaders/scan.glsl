@@ -28,9 +28,19 @@ int find_line(int invocation) {
 team_type sum = team_type(0);
 bool has_sum = false;
 
+#if HAS_OP
+bool starts_line; // or follows on from what does
+Extremes extremes = NO_EXTREMES;
+#endif
+
 void include_total(team_type total) {
 #if HAS_OP
-  if (has_sum) total = team_combine(sum, total);
+  extremes_note(extremes, total, !has_sum);
+  if (has_sum) {
+    total = team_combine(sum, total);
+  } else if (!starts_line) {
+    total = GH_OP_START(total);
+  }
   sum = total;
   has_sum = true;
 #else
@@ -160,7 +170,7 @@ void write_from(int first) {
   write_singly(i, first, min(run, count - first));
 #endif
 #if HAS_OP
-  if (has_tried) gh_check(is_associative(tried_a, team_type(tried_b), team_type(tried_c)), -2);
+  if (has_tried) gh_check(is_associative(tried_a, team_type(tried_b), team_type(tried_c), 1), -2);
 #endif
 #if CHECK
   gh_check(fits, -1);
@@ -177,7 +187,13 @@ void gh_main() {
   int first = invocation * run, tile = invocation / TEAM;
 #if TEAM > 1 || TOTALS
   bool is_whole = first + run <= count;
+#if HAS_OP
+  starts_line = first == 0 && is_first_window && !has_zero;
+#endif
   if (is_whole) add_up(first);
+#if HAS_OP
+  if (is_whole) { extremes_try(extremes, -2); }
+#endif
 #endif
 #if TEAM > 1
   team_scan(sum, min(count / run - tile * TEAM, TEAM));
@@ -189,6 +205,9 @@ void gh_main() {
   if (first >= count) return;
   sum = ZERO;
   has_sum = has_zero;
+#if HAS_OP
+  starts_line = true;
+#endif
   if (first_tile + tile >= 0) include_total(carries_load(tile_at(first_tile + tile)));
 #if TEAM > 1
   if (team_rank > 0) include_total(team_before);

@@ -51,7 +51,7 @@ static int scan(lua_State *L) {
     if (!lua_isfunction(L, op)) bind_error(L, "op must be a function, got %s", bind_type_name(L, op));
     if (options.exclusive && !start) bind_error(L, "an exclusive scan with op needs zero, its first result");
     const ElementType *sum = scan_op_type(type);
-    options.op = kernel_functions_compile(L, &(FunctionRequest){op, "scan_op", sum, {sum, sum}}, 1);
+    options.op = kernel_functions_compile(L, &(FunctionRequest){op, "gh_op", sum, {sum, sum}}, 1);
   }
   Where where;
   if (type->whole || op) {

@@ -1,5 +1,5 @@
-// A user's `op` is regrouped, so it must be associative. It is tried on some triples of neighbouring values, on the
-// device and on the host, and one that is seen not to be is an error.
+// A user's `op` is regrouped, so it must be associative. It is tried on some neighbouring values and on each run's
+// extremes, and one that is seen not to be is an error.
 #pragma once
 
 #include "base/element.h"
@@ -8,8 +8,9 @@
 // What follows the call's name in the error.
 #define NOT_ASSOCIATIVE "'s op is not associative: op(op(a, b), c) differs from op(a, op(b, c)) for some of the values"
 
-// Appends what shaders/team.glsl and shaders/associative.glsl need to know of a function `op` of two values of `type`.
-void associative_write(Text *text, const char *op, const ElementType *type);
+// Appends what shaders/team.glsl and shaders/associative.glsl need to know of gh_op, a function of two values of
+// `type`.
+void associative_write(Text *text, const ElementType *type);
 
 // How far two groupings of floats may differ, where `largest` is the largest number involved: gpu.verify's tolerance.
 double associative_tolerance(const ElementType *type, double largest);

@@ -145,8 +145,7 @@ void lanes_write(Text *text, const ReduceSignature *signature, Buffer *const *re
               signature->kind == REDUCE_ORDERED, lanes_count(signature));
   define_repeat(text, "EACH_LANE", "lane", lanes_count(signature));
   if (signature->kind == REDUCE_ORDERED) {
-    associative_write(text, "gh_op", signature->results[0]);
-    text_append(text, embedded_text("shaders/reduce_ordered.glsl"));
+    associative_write(text, signature->results[0]);
     return;
   }
   text_append(text, "#define team_type uvec4\n#define gh_with_partial team_combine\n");

@@ -104,12 +104,14 @@ static void write_text(Text *text, const void *variant) {
 
 static Program *build(const Reducer *reducer, const Pass *pass, Form form, const char *directives, const char *fault) {
   Slot slots[TARGETS + REDUCE_MAX_RESULTS];
-  bool checks = is_ordered(reducer) && (form.team > 1 || form.merges);
+  // An invocation that finishes a line by itself takes the values in the order that a loop does.
+  bool ordered = is_ordered(reducer), regroups = ordered && (form.team > 1 || form.result_count == 0);
   UserCode user = {.directives = directives};
   if (needs_user(reducer, pass)) user.code = reducer->desc.user;
   return recipe_build(&(Recipe){
       .label = reducer->desc.label,
-      .files = {"shaders/team.glsl", checks ? "shaders/associative.glsl" : NULL, "shaders/reduce.glsl"},
+      .files = {"shaders/team.glsl", ordered ? "shaders/associative.glsl" : NULL,
+                ordered ? "shaders/reduce_ordered.glsl" : NULL, "shaders/reduce.glsl"},
       .group_size = form.group_size,
       .cell_width = needs_user(reducer, pass) ? form.width : 0,
       .team = form.team,
@@ -123,11 +125,12 @@ static Program *build(const Reducer *reducer, const Pass *pass, Form form, const
                   {"MERGES", form.merges},
                   {"IS_FAR", form.is_far},
                   {"FINISHES", form.result_count > 0},
-                  {"RESULTS", form.result_count}},
+                  {"RESULTS", form.result_count},
+                  {"TRIES_EXTREMES", regroups}},
       .write = write_text,
       .variant = &(Variant){reducer, pass},
       .user = &user,
-      .faults = {checks ? fault : NULL},
+      .faults = {ordered ? fault : NULL},
   });
 }
 

@@ -55,7 +55,7 @@ static Sums choose_sums(const ElementType *result, bool has_op) {
 static void write_sums(Text *text, const void *variant) {
   const Sums *sums = variant;
   if (sums->method == BY_OP) {
-    associative_write(text, "scan_op", sums->type);
+    associative_write(text, sums->type);
     return;
   }
   team_write_type(text, sums->type);
@@ -91,7 +91,7 @@ static Check choose_check(const Level *level, const ElementType *result) {
 }
 
 enum { SOURCE, RESULT, CARRIES, ZERO, HAS_ZERO, COUNT, NEEDED, RUN, FIRST_TILE, LINES, BY_INNER, BY_TILES };
-enum { SINGLE_SOURCE = BY_TILES + 1, SINGLE_RESULT };
+enum { IS_FIRST_WINDOW = BY_TILES + 1, SINGLE_SOURCE, SINGLE_RESULT };
 
 // Whether rows are moved four elements at a time although they are no multiple of four long.
 static bool is_ragged(const Level *level) {
@@ -142,6 +142,7 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       [LINES] = {"lines", .glsl_type = "ivec4"},
       [BY_INNER] = {"by_inner", .glsl_type = "uvec2"},
       [BY_TILES] = {"by_tiles", .glsl_type = "uvec2"},
+      [IS_FIRST_WINDOW] = {"is_first_window", .glsl_type = "bool"},
       [SINGLE_SOURCE] = {"single_source", SLOT_READ, source->type},
       [SINGLE_RESULT] = {"single_result", SLOT_WRITE, result->type},
   };
@@ -155,6 +156,9 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       .defines = {{"TOTALS", !carries},
                   {"ALONG_LINES", !has_one_line(level)},
                   {"HAS_OP", options->op != NULL},
+                  {"TRIES_EXTREMES",
+                   options->op && (tiling.team > 1) == (carries != NULL)}, // once for each run that is added up
+
                   {"EXCLUSIVE", carries && options->exclusive},
                   {"CHECK", check},
                   {"PACK", quads ? 4 : 1},
@@ -166,12 +170,13 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       .write = write_sums,
       .variant = &level->sums,
       .variant_bytes = sizeof level->sums,
-      .faults = {check ? level->overflow : NULL, carries && options->op ? level->not_associative : NULL},
+      .faults = {check ? level->overflow : NULL, level->not_associative},
   });
   if (!program) return false;
   program_set(program, ZERO, options->zero ? options->zero : (char[ELEMENT_MAX_BYTES]){0});
   program_set_int(program, HAS_ZERO, options->zero != NULL);
   program_set_int(program, RUN, tiling.run);
+  program_set_int(program, IS_FIRST_WINDOW, true);
   program_set_work(program, options->op ? 0 : source->size);
   if (!has_one_line(level)) return run_lines(program, level, result, carries);
   int64_t tile = (int64_t)tiling.run * tiling.team, total = carries ? source->size : result->size * tile;
@@ -190,6 +195,7 @@ static bool run_pass(const Level *level, Buffer *result, Buffer *carries) {
       program_set_int(program, FIRST_TILE, window_bind(program, RESULT, result, first_tile, tiles));
     }
     program_set_int(program, COUNT, (int32_t)count);
+    program_set_int(program, IS_FIRST_WINDOW, first == 0);
     // No exclusive total holds the last element.
     program_set_int(program, NEEDED, (int32_t)count - (options->exclusive && first + count == total));
     if (!program_run_groups(program, divide_rounding_up(tiles * tiling.team, tiling.group_size))) return false;

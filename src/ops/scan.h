@@ -5,7 +5,7 @@
 
 typedef struct {
   bool exclusive;     // with `op`, this needs `zero`
-  const UserCode *op; // defines scan_op, from two of scan_op_type to one; NULL to add
+  const UserCode *op; // defines gh_op, from two of scan_op_type to one; NULL to add
   const void *zero;   // what the totals start from, of the result's type; or NULL
   const char *where;  // the line that faults are to name; NULL if no whole number can overflow, and there is no op
   const Lines *lines; // NULL for one line of all the elements

@@ -149,6 +149,49 @@ describe("gpu.reduce", function()
     refuses(function() gpu.reduce(addSquare, 0, sparse) end, "not associative")
   end)
 
+  it("refuses an op that fails on one rare value, wherever that stands", function()
+    local function restartBelowZero(a, x) return x < 0 and 0 or a + x end
+    local function restartAtZero(a, x) return x == 0 and 0 or a + x end
+    local function larger(a, b) return a > b and a or b end
+    for _, type in ipairs({ "float", "int" }) do
+      for _, usual in ipairs({ 1, 0 }) do
+        for position = 54321, 54329 do
+          local b = gpu.full(100000, usual, type)
+          b[1], b[position] = 7, -5
+          refuses(function() gpu.reduce(restartBelowZero, 0, b) end, "not associative")
+          refuses(function() gpu.scan(b, { op = restartBelowZero }):read() end, "not associative")
+        end
+      end
+    end
+    local b = gpu.map(100000, function(i) return i == 54323 and 0 or i % 2 == 0 and 2.5 or -1.5 end)
+    refuses(function() gpu.reduce(restartAtZero, 0, b) end, "not associative")
+    b = gpu.map(100000, function(i) return i == 54323 and 0 / 0 or i < 54323 and 2.5 or 1.5 end)
+    refuses(function() gpu.reduce(larger, -1e9, b) end, "not associative")
+  end)
+
+  it("takes ops that jump, or that need their keys in order", function()
+    local function wrap(a, b) return (a + b) % 1 end
+    local turns = gpu.map(300000, function() return math.random() end, { seed = 1 })
+    assert.near(0, (gpu.scan(turns, { op = wrap })[#turns] - gpu.sum(turns) + 0.5) % 1 - 0.5, 0.01)
+    local function byKey(a, b) return a.x == b.x and gpu.vec2(a.x, a.y + b.y) or b end
+    local function keyed(i) return gpu.vec2(i // 7, i % 7) end
+    local function inColumns(i, k) return keyed(i + 7 * k) end
+    assert.equal(gpu.vec2(10000, 21), gpu.reduce(byKey, gpu.vec2(0), 70006, keyed))
+    assert.equal(gpu.vec2(10000, 21), gpu.scan(gpu.map(70006, keyed), { op = byKey })[70006])
+    assert.equal(gpu.vec2(1003, 21), gpu.reduce(byKey, gpu.vec2(0), { 7006, 4 }, inColumns, { axis = 1 })[3])
+  end)
+
+  it("has math.min and math.max skip every NaN but the first value, as a loop does", function()
+    local b = gpu.map(100000, function(i) return i == 50002 and 99 or i % 2 == 1 and 0 / 0 or 1.0 end)
+    local function both(p, q) return gpu.vec2(math.min(p.x, q.x), math.max(p.y, q.y)) end
+    assert.equal(99, gpu.reduce(math.max, 0, b))
+    assert.equal(gpu.vec2(-99, 99), gpu.reduce(both, gpu.vec2(0), #b, function(i) return gpu.vec2(-b[i], b[i]) end))
+    assert.same({ 1, 99 }, gpu.reduce(math.max, 0, b:reshape({ 2, 50000 }), { axis = 2 }):read())
+    assert.equal(99, gpu.scan(b, { op = math.max, zero = 0 })[#b])
+    local last = gpu.scan(b, { op = math.max })[#b]
+    assert.is_true(last ~= last)
+  end)
+
   it("lets floats round, cancel, overflow and be NaN", function()
     local function add(a, b) return a + b end
     local wild = gpu.map(70001, function(i) return (i % 2 == 0 and 1e8 or -1e8) + math.random() * 99 end, { seed = 1 })
