@@ -23,7 +23,8 @@ enum { CANVAS = 1, POSITIONS, OPTIONS, JOB };
 typedef struct {
   Buffer *buffer;
   int index;
-  Shape shape; // of the items as they were given
+  Shape shape;      // of the items as they were given
+  uint64_t version; // of the buffer that was given
 } Items;
 
 static Items push_scratch(lua_State *L, const ElementType *type, int64_t count) {
@@ -34,10 +35,11 @@ static Items push_scratch(lua_State *L, const ElementType *type, int64_t count) 
 // The value at `index`, from which `given` came, if that is a flat buffer of the type already; else a copy.
 static Items flatten(lua_State *L, int index, Buffer *given, const ElementType *type, Shape shape) {
   bool is_itself = class_test(L, index, &buffer_class) && bind_test_buffer(L, index) == given;
-  if (is_itself && given->type == type && given->shape.rank == 1) return (Items){given, index, shape};
+  if (is_itself && given->type == type && given->shape.rank == 1) return (Items){given, index, shape, given->version};
   Items items = push_scratch(L, type, shape_size(shape));
   bind_ensure(L, convert_buffer(items.buffer, given));
   items.shape = shape;
+  items.version = given->version;
   return items;
 }
 
@@ -79,7 +81,7 @@ static void begin(lua_State *L, Figure *figure, const char *const *options) {
   bind_check_canvas(L, CANVAS);
   lua_settop(L, OPTIONS);
   options_check(L, OPTIONS, options);
-  bind_reserve(L, 2 * LUA_MINSTACK);
+  bind_reserve(L, 3 * LUA_MINSTACK);
   lua_createtable(L, 0, 12);
   *figure = (Figure){kernel_draw_begin(L, OPTIONS), check_vectors(L, POSITIONS, 2, "positions")};
   give(L, "positions", figure->positions);
@@ -235,13 +237,74 @@ static bool give_normals(lua_State *L, const Figure *figure) {
   return false;
 }
 
+// What a surface's indices or a mesh's normals are worked out from.
+typedef struct {
+  uint64_t inputs[5];
+} Derivation;
+
+// Pushes the last one of these positions, which lives as long as they do. Its user value is its buffer, if that is
+// kept.
+static Derivation *push_last_derivation(lua_State *L) {
+  if (!luaL_getsubtable(L, LUA_REGISTRYINDEX, "gpuhost.derivations")) {
+    lua_pushliteral(L, "k");
+    lua_setfield(L, -2, "__mode");
+    lua_pushvalue(L, -1);
+    lua_setmetatable(L, -2);
+  }
+  lua_pushvalue(L, POSITIONS);
+  if (lua_rawget(L, -2) != LUA_TNIL) return lua_touserdata(L, -1);
+  lua_pushvalue(L, POSITIONS);
+  Derivation *last = lua_newuserdatauv(L, sizeof *last, 1);
+  *last = (Derivation){{UINT64_MAX}};
+  lua_copy(L, -1, -3);
+  lua_rawset(L, -4);
+  return last;
+}
+
+// Pushes a buffer that `fill` has filled. It is kept once two calls in a row want the same, so that a mesh that stays
+// as it is costs only its drawing, and one that moves holds no more memory.
+static Items push_derived(lua_State *L, const Figure *figure, Derivation wanted, const ElementType *type, int64_t count,
+                          bool (*fill)(Buffer *, const Figure *)) {
+  Derivation *last = push_last_derivation(L);
+  int holder = lua_gettop(L);
+  bool is_same = memcmp(last, &wanted, sizeof wanted) == 0;
+  if (!is_same) {
+    *last = wanted;
+    lua_pushnil(L);
+    lua_setiuservalue(L, holder, 1);
+    bind_ensure(L, fill(bind_push_scratch(L, type, shape_flat(count)), figure));
+  } else if (lua_getiuservalue(L, holder, 1) == LUA_TNIL) {
+    bind_ensure(L, fill(bind_push_new_buffer(L, type, shape_flat(count)), figure));
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, holder, 1);
+  }
+  return (Items){bind_check_buffer(L, -1), lua_gettop(L), shape_flat(count)};
+}
+
+static bool fill_indices(Buffer *indices, const Figure *figure) {
+  return mesh_surface_indices(indices, (int)figure->positions.shape.extent[1]);
+}
+
+static bool fill_normals(Buffer *normals, const Figure *figure) {
+  const KernelDraw *draw = &figure->draw;
+  return mesh_smooth_normals(normals, figure->positions.buffer, draw->indices, draw->count.number, draw->count.cell);
+}
+
+static void give_smooth_normals(lua_State *L, const Figure *figure) {
+  const Count *count = &figure->draw.count;
+  int64_t vertices = figure->positions.buffer->size;
+  Derivation wanted = {{figure->positions.version, figure->indices.version, count->cell ? count->cell->version : 0,
+                        count->number, vertices}};
+  give(L, "normals", push_derived(L, figure, wanted, TYPE_FLOAT3, vertices, fill_normals));
+}
+
 static void make_surface(lua_State *L, Figure *figure) {
   Shape shape = figure->positions.shape;
   if (shape.rank > 2)
     bind_error(L, "positions must be a list or a 2-D surface, and has the shape %s", shape_text(shape).text);
   int64_t cells = shape_size(shape) > 0 ? (shape.extent[0] - 1) * (shape.extent[1] - 1) : 0;
-  figure->indices = push_scratch(L, TYPE_INT, 6 * cells);
-  bind_ensure(L, mesh_surface_indices(figure->indices.buffer, (int)shape.extent[1]));
+  Derivation wanted = {{shape.extent[0], shape.extent[1]}};
+  figure->indices = push_derived(L, figure, wanted, TYPE_INT, 6 * cells, fill_indices);
   give_integer(L, "columns", shape.extent[1] > 0 ? shape.extent[1] : 1);
 }
 
@@ -272,12 +335,8 @@ static int draw_mesh(lua_State *L) {
     lua_pushstring(L, is_surface ? "surface" : "indices");
     lua_setfield(L, JOB, "source");
   }
-  if (is_lit && draw->indices && !is_surface && lua_getfield(L, JOB, "normals") == LUA_TNIL) {
-    Items normals = push_scratch(L, TYPE_FLOAT3, figure.positions.buffer->size);
-    bind_ensure(L, mesh_smooth_normals(normals.buffer, figure.positions.buffer, draw->indices, draw->count.number,
-                                       draw->count.cell));
-    give(L, "normals", normals);
-  }
+  if (is_lit && draw->indices && !is_surface && lua_getfield(L, JOB, "normals") == LUA_TNIL)
+    give_smooth_normals(L, &figure);
   return finish(L, draw, "mesh");
 }
 

@@ -150,6 +150,28 @@ describe("canvas:mesh", function()
     end
   end)
 
+  it("works out a still mesh's normals twice, and anew when anything changes", function()
+    local places = gpu.buffer({ { -1, -1, 0 }, { 1, -1, 0 }, { -1, 1, 0 }, { 1, 1, 0.9 } }, "float3")
+    local options = { indices = gpu.buffer({ { 1, 2, 3 }, { 2, 4, 3 } }, "int"), count = int(6) }
+    local function dispatches()
+      local canvas
+      local counts = support.counted(function() canvas = drawn("mesh", places, options) end)
+      same(canvas, drawn("mesh", places:copy(), options))
+      return counts.dispatches
+    end
+    for _, change in ipairs({
+      function() places[4] = vec3(1, 1, -0.9) end,
+      function() options.indices[2][1] = 1 end,
+      function() options.count[1] = 3 end,
+      function() options.count = 6 end,
+      function() options.count = 3 end,
+    }) do
+      change()
+      local first = dispatches()
+      assert.same({ first, true }, { dispatches(), dispatches() < first })
+    end
+  end)
+
   it("leaves out only the triangles of a surface that touch a NaN", function()
     local grid = gpu.map({ 5, 5 }, function(y, x) return vec3(x - 3, y - 3, 0) / 2 end)
     grid[3][3] = vec3(0 / 0)

@@ -86,7 +86,7 @@ bench.job({
 })
 
 for _, side in ipairs({ 24, 159, 702 }) do
-  for _, form in ipairs({ "a surface", "indices and normals", "indices alone" }) do
+  for _, form in ipairs({ "a surface", "indices and normals", "indices alone", "indices alone, moving" }) do
     bench.job({
       name = "canvas:mesh of " .. form,
       size = triangles(side),
@@ -96,7 +96,11 @@ for _, side in ipairs({ 24, 159, 702 }) do
         local places, normals = grid:copy():reshape(grid.size), gridNormals:reshape(grid.size)
         local options = { camera = camera, light = light, indices = form ~= "a surface" and indices(1) or nil }
         options.normals = form == "indices and normals" and normals or nil
-        local function draw(canvas) canvas:mesh(options.indices and places or grid, options) end
+        local corner = places[1]
+        local function draw(canvas)
+          if form:find("moving") then places[1] = corner end -- any write has the normals worked out again
+          canvas:mesh(options.indices and places or grid, options)
+        end
         return race(draw, litChain(places, normals, indices), 0.02)
       end,
     })
