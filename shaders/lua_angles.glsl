@@ -145,7 +145,7 @@ real lua_quadrant(real x, out int count) {
   return rest;
 }
 
-// Only: software
+// Only: cpuArithmetic
 // llvmpipe runs both sides of a branch, so the one that takes any angle is all that it gets.
 real lua_quadrant(real x, out int count) { return lua_any_angle(x, 1, count); }
 
@@ -177,7 +177,7 @@ float lua_sin(float x) {
   return sine;
 }
 
-// Only: float, software
+// Only: float, cpuArithmetic
 float lua_sin(float x) { return lua_any_sine(x); }
 
 real lua_cos(real x) { return lua_sin_cos(x).y; }

@@ -11,7 +11,7 @@ int64_t lua_long(int x) { return int64_t(uint(x) ^ 0x80000000u) - 0x80000000L; }
 
 int64_t lua_wide_product(int a, int b) { return lua_long(a) * lua_long(b); }
 
-// Only: mesa, not software
+// Only: mesa, not cpuArithmetic
 // Behind lua_long, the driver does not see that the factors are short.
 int64_t lua_wide_product(int a, int b) {
   int high, low;
@@ -27,7 +27,7 @@ int64_t lua_max_long(int64_t a, int64_t b) { return a < b ? b : a; }
 // With no test of order, which NVIDIA's driver would get wrong for NaN where the caller negates it.
 bool lua_fits_integer(real x) { return lua_exponent(x) < 63 || x == -9223372036854775808.0; }
 
-// Only: float, not software
+// Only: float, not cpuArithmetic
 bool lua_fits_integer(float x) { return !lua_reaches(x, 9223372036854775808.0) || x == -9223372036854775808.0; }
 
 bool lua_is_integer(real x) { return lua_fits_integer(x) && floor(x) == x; }
@@ -38,11 +38,11 @@ int64_t lua_to_integer(real x) {
   return (lua_long(int(high)) << 32) + (lua_long(int(middle)) << 1) + lua_long(int(rest - 2.0 * middle));
 }
 
-// Only: not software, not emulatedDoubles
+// Only: not cpuArithmetic, not emulatedDoubles
 // NVIDIA's int64_t(float) stops at 32 bits.
 int64_t lua_to_integer(real x) { return int64_t(double(x)); }
 
-// Only: float, not software, not emulatedDoubles
+// Only: float, not cpuArithmetic, not emulatedDoubles
 int64_t lua_to_integer(float x) {
   int64_t whole = lua_long(int(x));
   if (lua_reaches(x, 2147483648.0)) whole = int64_t(double(x));
@@ -55,7 +55,7 @@ int lua_subscript(real x) { return x >= 1.0 && x < 2147483648.0 && floor(x) == x
 // n >= 0 and d > 0
 int lua_quotient(int n, int d) { return int(uint(n) / uint(d)); }
 
-// Only: software
+// Only: cpuArithmetic
 // n >= 0 and d > 0. A CPU divides doubles several at a time, and integers one by one.
 int lua_quotient(int n, int d) {
   precise double quotient = double(n) / double(d);
@@ -67,7 +67,7 @@ int lua_floor_divide(int a, int b) {
   return int((a ^ b) < 0 ? 0u - q - uint(q * d != n) : q);
 }
 
-// Only: software
+// Only: cpuArithmetic
 // Only a divisor of -1 can give a quotient that an int does not hold.
 int lua_floor_divide(int a, int b) {
   precise double quotient = double(a) / double(b);
@@ -115,7 +115,7 @@ real lua_max(real a, real b) {
 // a / b, for b from about 1 to 4. Its last two digits are unsure.
 real lua_ratio(real a, real b) { return a / b; }
 
-// Only: double, not software
+// Only: double, not cpuArithmetic
 // a / b, for b from about 1 to 4.
 double lua_ratio(double a, double b) {
   precise double inverse = lua_inverse(b), rough = a * inverse, better = fma(fma(-rough, b, a), inverse, rough);
@@ -125,7 +125,7 @@ double lua_ratio(double a, double b) {
 // 1 / x, for x from about 1 to 4: at least 22 bits of a float, and 44 of a double.
 real lua_inverse(real x) { return 1.0 / x; }
 
-// Only: double, not software
+// Only: double, not cpuArithmetic
 // 1 / x, for x from about 1 to 4, to 44 bits. GLSL promises doubles no more than a float's precision.
 double lua_inverse(double x) {
   precise double rough = double(1.0 / float(x)), better = fma(fma(-rough, x, 1.0lf), rough, rough);
@@ -158,7 +158,7 @@ float lua_divide(float a, float b) {
   return better;
 }
 
-// Only: software
+// Only: cpuArithmetic
 real lua_divide(real a, real b) { return a / b; }
 
 // Only: float
@@ -180,7 +180,7 @@ double lua_sqrt(double x) {
   return lua_is_negative(x) ? lua_nan_real() : lua_is_normal(x) ? lua_shift(root, halved) : x;
 }
 
-// Only: software
+// Only: cpuArithmetic
 real lua_sqrt(real x) { return sqrt(x); }
 
 real lua_ldexp(real x, int n) { return lua_scale(lua_scale(x, n >> 1), n - (n >> 1)); }
@@ -204,7 +204,7 @@ real lua_divide_out(real rest, int bits_left, real divisor, real inverse) {
   return rest;
 }
 
-// Only: software
+// Only: cpuArithmetic
 // llvmpipe 22 counts all loops' turns in one variable, and LLVM follows that from one loop into the next in a time
 // that doubles with each. It gives up at a loop inside a loop.
 real lua_divide_out(real rest, int bits_left, real divisor, real inverse) {
@@ -233,7 +233,7 @@ const int lua_quotient_bits_real = 40;
 
 real lua_fmod(real a, real b) { return lua_with_sign(lua_long_division(abs(a), abs(b)), a); }
 
-// Only: float, not software
+// Only: float, not cpuArithmetic
 // The quotient is right, or one too large, while it is short.
 float lua_fmod(float a, float b) {
   precise float times = floor(fma(abs(a), 1.0 / abs(b), 0.25)), rest = lua_less_product(abs(a), times, abs(b));

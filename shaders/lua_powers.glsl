@@ -72,7 +72,7 @@ real lua_any_exp(real x) {
 
 real lua_exp(real x) { return lua_any_exp(x); }
 
-// Only: float, not software
+// Only: float, not cpuArithmetic
 float lua_exp(float x) {
   vec2 parts = lua_exp_parts(x);
   float result = lua_shift(parts.x, lua_low_bits(parts.y));

@@ -48,7 +48,7 @@ typedef struct {
   bool fuses_products;          // a * b + c in floats is one operation
   bool stages_loops;            // cells that a whole group reads in the same order go through shared memory
   bool exact_division;          // `/` and sqrt round correctly, and need no refining
-  bool cpu_arithmetic;          // doubles divide, and floats convert to 32 bits, faster than integers do
+  bool cpu_arithmetic;          // both sides of a branch run; doubles divide faster than integers do
 } Tuning;
 
 const Tuning *tuning_for(DeviceKind kind);

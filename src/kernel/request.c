@@ -18,7 +18,7 @@ static void set_type_names(lua_State *L, const ElementType *const *types, int co
 static void describe_device(lua_State *L) {
   const DeviceInfo *device = device_info();
   lua_newtable(L);
-  field_set_boolean(L, "software", device_tuning()->cpu_arithmetic);
+  field_set_boolean(L, "cpuArithmetic", device_tuning()->cpu_arithmetic);
   field_set_boolean(L, "exactDivision", device_tuning()->exact_division);
   field_set_boolean(L, "pairsLightTurns", device_tuning()->pairs_light_turns);
   field_set_boolean(L, "fusesProducts", device_tuning()->fuses_products);

@@ -6,7 +6,7 @@ local native = require("gpuhost.native")
 local helpers = {}
 
 helpers.DEVICES = {
-  software = { software = true, mesa = true },
+  software = { cpuArithmetic = true, mesa = true },
   ["a GPU that splits fma"] = { mesa = true },
   ["a GPU that fuses fma"] = { fusedMultiplyAdd = true },
   ["a GPU that emulates doubles"] = { mesa = true, fusedMultiplyAdd = true, emulatedDoubles = true },
@@ -70,7 +70,7 @@ function helpers.run(call, real, device, xs, ys)
   if device.fusedMultiplyAdd and real == "float" then
     text = text:gsub("%f[%w_]fma%(", "fused("):gsub("%f[%w_]exp2%(", "fineExp2(")
   end
-  if not device.software then
+  if not device.cpuArithmetic then
     text = text:gsub("%f[%w_]sqrt%(", "roughRoot("):gsub("%f[%w_]a / b%f[^%w_]", "roughQuotient(a, b)")
   end
   return evaluate(call, text, real, xs, ys)

@@ -5,7 +5,7 @@ local translate = require("gpuhost.compiler.translate")
 local probe = {}
 
 local GPU =
-  { software = false, exactDivision = false, pairsLightTurns = false, fusesProducts = true, stagesLoops = false }
+  { cpuArithmetic = false, exactDivision = false, pairsLightTurns = false, fusesProducts = true, stagesLoops = false }
 GPU.llvmpipe, GPU.capsLoops, GPU.mesa, GPU.nvidia, GPU.emulatedDoubles = false, false, false, false, false
 
 local function like(base, changes) return setmetatable(changes, { __index = base }) end
@@ -16,7 +16,7 @@ probe.devices = {
   amd = like(GPU, { mesa = true }),
   intel = like(GPU, { mesa = true, emulatedDoubles = true }),
   llvmpipe = like(GPU, {
-    software = true,
+    cpuArithmetic = true,
     exactDivision = true,
     pairsLightTurns = true,
     fusesProducts = false,

@@ -13,7 +13,7 @@ local library = {}
 ---@alias Precision "float"|"double"
 
 ---@class HelperDevice
----@field software? boolean it runs both sides of a branch, and its `/` and sqrt round correctly
+---@field cpuArithmetic? boolean it runs both sides of a branch, and its `/` and sqrt round correctly
 ---@field mesa? boolean
 ---@field fusedMultiplyAdd? boolean
 ---@field emulatedDoubles? boolean
@@ -78,7 +78,7 @@ local function polynomial(list, real, device)
   end
   if real == "double" and device.emulatedDoubles then
     return POLYNOMIAL_LOOP:format(table.concat(terms, ", "), #terms - 1, #terms - 2)
-  elseif not device.software or #terms < 5 then
+  elseif not device.cpuArithmetic or #terms < 5 then
     return ("return %s;"):format(horner(terms, "x"))
   end
   -- A CPU waits for each link of a chain, and can work on the pairs at once.

@@ -235,4 +235,6 @@ return function(program)
   end)
   rewrite(program, rules, state)
   prune(program)
+  -- NVIDIA: crashed on a few kernels, and `precise` booleans are a suspect. It compares `precise` floats instead.
+  program.hasPreciseTests = not program.device.nvidia
 end

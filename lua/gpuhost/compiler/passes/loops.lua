@@ -66,7 +66,7 @@ end
 -- A GPU's registers are scarce, so there only loads and checks move, and only those that every turn reaches.
 local function hoist(self, loop)
   local isFixed, isLifted, isCertain = {}, {}, true
-  local everywhere = self.b.program.device.software
+  local everywhere = self.b.program.device.cpuArithmetic
   local function fixed(node) return nodes.floats[node.op] or node.id < loop.id or isFixed[node] end
   local function lift(node)
     if not isFixed[node] or isLifted[node] then return end

@@ -41,7 +41,7 @@ end
 
 local function inlineNodes(program)
   local users, blockOf, size, isLoose, isInline = nodes.users(program), {}, {}, {}, {}
-  local hasPreciseTests = not program.device.nvidia
+  local hasPreciseTests = program.hasPreciseTests
   nodes.each(program, function(node, block) blockOf[node] = block end)
   nodes.each(program, function(node, block)
     size[node], isLoose[node] = 1, needsPrecise(node) and (hasPreciseTests or node.type ~= types.bool)
