@@ -54,7 +54,7 @@ write_embedded_source(${PROJECT_BINARY_DIR}/embedded_files.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/world/mpi\\.c$")
 set(program_sources ${sources})
-set(program_only "/src/(command/.*|platform/editor)\\.c$")
+set(program_only "/src/(command/.*|platform/editor.*)\\.c$")
 list(FILTER sources EXCLUDE REGEX ${program_only})
 list(FILTER program_sources INCLUDE REGEX ${program_only})
 

@@ -1,4 +1,4 @@
-// One hash, for the caches of kernels and of programs.
+// The one hash of bytes. It is the same in every process.
 #pragma once
 
 #include <stddef.h>

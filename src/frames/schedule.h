@@ -20,7 +20,7 @@ typedef struct {
   int64_t frames;
   double time, step; // the script's, for the frame that has begun
   double began_at, due_at;
-  bool is_filmed; // for now, the step is fixed and the canvas keeps its size
+  bool is_filmed; // while it is, the step is fixed and the canvas keeps its size
 } Schedule;
 
 typedef struct {

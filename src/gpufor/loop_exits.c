@@ -28,11 +28,7 @@ typedef struct {
 
 static bool is_end(Cursor c) { return !c.length || is_at(c, "\n"); }
 
-static bool *may_load(Rewriter *r, Cursor name) {
-  uint32_t hash = 0;
-  for (size_t i = 0; i < name.length; i++) hash = hash * 131 + (unsigned char)name.at[i];
-  return &r->may_load[hash % NAME_SLOTS];
-}
+static bool *may_load(Rewriter *r, Cursor name) { return &r->may_load[cursor_hash(name) % NAME_SLOTS]; }
 
 static bool is_pure_function(Cursor name) {
   char word[LONGEST_KNOWN_WORD + 1] = "";

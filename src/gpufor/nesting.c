@@ -37,11 +37,7 @@ static bool accept(Scanner *s, const char *text) {
   return true;
 }
 
-static uint8_t *function_named(Scanner *s) {
-  uint32_t hash = 0;
-  for (size_t i = 0; i < s->c.length; i++) hash = hash * 131 + (unsigned char)s->c.at[i];
-  return &s->functions[hash % FUNCTION_SLOTS];
-}
+static uint8_t *function_named(Scanner *s) { return &s->functions[cursor_hash(s->c) % FUNCTION_SLOTS]; }
 
 // Too deep, the scanner jumps to the end of the text.
 static void reach(Scanner *s, int depth) {

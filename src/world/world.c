@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "device/device.h"
 #include "platform/launcher.h"
@@ -77,13 +78,6 @@ void world_begin(const char *title, const char *where) {
   snprintf(intent.where, sizeof intent.where, "%s", where);
 }
 
-// FNV-1a.
-static int64_t hash_intent(void) {
-  uint64_t hash = 0xCBF29CE484222325U;
-  for (const char *c = intent.what; *c; c++) hash = (hash ^ (uint8_t)*c) * 0x100000001B3U;
-  return (int64_t)hash;
-}
-
 static bool explain(const Intent *all, int64_t last_call) {
   int other = 0;
   if (intent.call < last_call) {
@@ -102,7 +96,7 @@ static bool meet(bool *flag) {
   _Static_assert(sizeof intent <= WORLD_SMALL_BYTES, "an intent is a small part");
   // The greatest complement is that of the least number.
   enum { CALL, NOT_CALL, HASH, NOT_HASH, FLAG, COUNT };
-  for (int64_t hash = hash_intent();;) {
+  for (int64_t hash = (int64_t)hash_bytes(0, intent.what, strlen(intent.what));;) {
     int64_t most[COUNT] = {intent.call, ~intent.call, hash, ~hash, *flag};
     transport->greatest(most, COUNT);
     world.agreements++;
