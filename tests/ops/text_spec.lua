@@ -25,6 +25,7 @@ describe("the library's text for a GPU #needs_llvmpipe #needs_glslangValidator",
         [[for _, type in ipairs({ "float", "double", "long", "byte" }) do
           local x = gpu.zeros(5000, type)
           gpu.scan(x) gpu.scan(x, { op = math.max }) gpu.sum(x) gpu.max(x) gpu.sort(x, x) gpu.sort(x:slice(1, 9))
+          gpu.scan(x, { op = function(a, b) return a + b + a * b end })
           gpu.filter(x, function() return true end) gpu.transpose(x:reshape({ 100, 50 }))
           gpu.buffer(x, "long") gpu.buffer(x, "int")
           gpu.matmul(gpu.zeros({ 130, 130 }, type), gpu.zeros({ 130, 130 }, type), { type = "long" })

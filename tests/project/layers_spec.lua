@@ -73,7 +73,7 @@ describe("the layers", function()
 
   it("are all on the map, which names no file that has gone", function()
     local map, wrong = support.read("docs/architecture.md"), {}
-    local everything = support.shell("find src lua shaders scripts tests")
+    local everything = support.shell("find cmake src lua shaders scripts tests")
     for layer in pairs(height) do
       if not map:find("| `src/" .. layer .. "` |", 1, true) then wrong[#wrong + 1] = layer end
     end
