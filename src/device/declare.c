@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "device/info.h"
 #include "device/linked.h"
 #include "device/route.h"
 
@@ -16,6 +17,12 @@ static bool has_packed_bytes(const Binding *array) {
 // Whether the array is declared as its elements' parts. In a block, three numbers would be padded to four.
 static bool is_in_parts(const Binding *array) {
   return array->method > METHOD_PLAIN || (array->route == ROUTE_BLOCK && array->carrier.type->components % 3 == 0);
+}
+
+// llvmpipe stores a vector one component at a time, so two wide ones are quicker than four.
+static bool has_quads_as_doubles(const Binding *array) {
+  return array->carrier.quads && array->carrier.type->bytes == 4 && array->route == ROUTE_BLOCK &&
+         slot_is_written(&array->slot) && device_tuning()->stores_as_doubles;
 }
 
 static int words_per_element(const Binding *array) {
@@ -41,6 +48,10 @@ Fields array_fields(const Binding *array) {
     field['W'] = array->carrier.quads ? "@[i]" : "@[i >> 2]";
     field['F'] = "int(bitfieldExtract(word, 8 * (i & 3), 8))";
     field['P'] = "bitfieldInsert(word, uint(part), 8 * (i & 3), 8)";
+  } else if (has_quads_as_doubles(array)) {
+    field['M'] = "dvec2";
+    field['F'] = type == TYPE_FLOAT ? "uintBitsToFloat(words)" : "words";
+    field['P'] = type == TYPE_FLOAT ? "floatBitsToUint(value)" : "uvec4(value)";
   } else if (array->method == METHOD_HALVES) {
     field['M'] = "uint";
   } else if (array->method == METHOD_SWAP) {
@@ -122,7 +133,11 @@ static Accessors accessors_of(const Binding *array) {
   static const Accessors matrix = {
       "$T m; for (int c = 0, n = m.length(); c < n * n; c++) m[c / n][c % n] = @_part(i, c); return m;",
       "for (int c = 0, n = value.length(); c < n * n; c++) @_put_part(i, c, value[c / n][c % n]);"};
+  static const Accessors doubles = {
+      "dvec2 pair = $W; uvec4 words = uvec4(unpackDouble2x32(pair.x), unpackDouble2x32(pair.y)); return $T($F);",
+      "uvec4 words = $P; $W = dvec2(packDouble2x32(words.xy), packDouble2x32(words.zw));"};
   if (has_packed_bytes(array)) return array->carrier.quads ? bytes : byte;
+  if (has_quads_as_doubles(array)) return doubles;
   if (array->method == METHOD_HALVES) return halves;
   if (!is_in_parts(array)) return (Accessors){"return $W;", "$W = value;"};
   return array->carrier.type->order > 2 ? matrix : parts[array->carrier.type->components - 1];
