@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "bind/map.h"
 #include "bind/openers.h"
+#include "device/info.h"
 #include "kernel/cache.h"
 #include "kernel/inputs.h"
 #include "values/buffer.h"
@@ -28,8 +29,35 @@ static int native_broadcast(lua_State *L) {
   return 1;
 }
 
+static void replace_by_four_copies(lua_State *L, int index, Buffer *buffer) {
+  Buffer *copies = bind_push_new_buffer(L, buffer->type, shape_flat(4 * buffer->size));
+  for (int k = 0; k < 4; k++) bind_ensure(L, buffer_copy(copies, k * buffer->size, buffer, 0, buffer->size));
+  lua_replace(L, index);
+}
+
+// Four neighbouring cells can share their loads of an operand whose axes lie together, as those of a row or a column
+// do.
+static int choose_stretch(lua_State *L, int index, Shape shape) {
+  enum { FEW_CELLS = 1 << 16, LEAST_RUN = 3, REPEATS_WORTH_COPIES = 16 };
+  Buffer *buffer = bind_check_buffer(L, index);
+  Shape own = buffer->shape;
+  int64_t cells = shape_size(shape), run = 1, spanned = 1;
+  if (cells < FEW_CELLS || cells > INT32_MAX || !buffer->type->glsl_quad) return STRETCH_BY_AXES;
+  int axis = shape.rank - 1, run_axes = 0;
+  for (; run_axes < own.rank && own.extent[own.rank - 1 - run_axes] == 1; run_axes++) run *= shape.extent[axis--];
+  for (int d = own.rank - 1 - run_axes; d >= 0 && own.extent[d] == shape.extent[axis]; d--)
+    spanned *= shape.extent[axis--];
+  if (spanned < buffer->size) return STRETCH_BY_AXES;
+  if (run > 1) return run >= LEAST_RUN ? STRETCH_IN_RUNS + run_axes - 1 : STRETCH_BY_AXES;
+  if (buffer->size % 4 == 0) return STRETCH_IN_FOURS;
+  // Copies cost a GPU more launches than its cached loads are worth.
+  if (!device_tuning()->maps_buffers || cells / buffer->size < REPEATS_WORTH_COPIES) return STRETCH_BY_AXES;
+  replace_by_four_copies(L, index, buffer);
+  return STRETCH_IN_FOURS;
+}
+
 void kernel_read_operands(lua_State *L, KernelCall *call) {
-  const Buffer *buffers[FUNCTION_MAX_COUNT];
+  const Buffer *buffers[COUNT_OF(call->key.stretches)];
   for (int i = 0; i < call->argument_count; i++) {
     int index = call->arguments[i] = i + 1;
     bind_replace_row(L, index);
@@ -43,7 +71,8 @@ void kernel_read_operands(lua_State *L, KernelCall *call) {
   }
   if (!call->shape.rank) bind_check_buffer(L, 1);
   for (int i = 0; i < call->argument_count; i++) {
-    if (buffers[i] && buffers[i]->size < shape_size(call->shape)) call->key.stretched |= 2 << i;
+    if (buffers[i] && buffers[i]->size < shape_size(call->shape))
+      call->key.stretches[i] = choose_stretch(L, i + 1, call->shape);
   }
 }
 

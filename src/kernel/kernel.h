@@ -126,13 +126,21 @@ typedef struct {
   bool is_scout;
 } FunctionRequest;
 
+// How an operator reaches an operand's cells. As in specialise/operands.lua.
+typedef enum {
+  STRETCH_NONE,     // it has the result's shape
+  STRETCH_BY_AXES,  // by its subscripts, which serves for any shape
+  STRETCH_IN_FOURS, // all of it comes again and again, and its size is a multiple of four
+  STRETCH_IN_RUNS,  // each element in turn serves for all of the last axis; one more is added for each further axis
+} Stretch;
+
 // What decides a translation, besides the values. It is hashed whole, so it has no padding.
 typedef struct {
   int64_t mode, rank, group[SHAPE_MAX_RANK];
-  int64_t axis;      // from 1, of a function's reduction along just one; else 0
-  int64_t stretched; // a bit for each operand that has fewer cells than the shape
-  int64_t is_split;  // only the call's share of the first axis is run
-  int64_t depth;     // of recursion; 0 for the default
+  int64_t axis;         // from 1, of a function's reduction along just one; else 0
+  int64_t stretches[2]; // of the operands: a Stretch
+  int64_t is_split;     // only the call's share of the first axis is run
+  int64_t depth;        // of recursion; 0 for the default
   int64_t is_double, has_float_zero, has_long_zero, allows_races, result_count, types_are_outs;
   const char *operation;
   const ElementType *every_result, *results[KERNEL_MAX_RESULTS];

@@ -123,6 +123,7 @@ static void read_slots(lua_State *L, Kernel *kernel, int plan) {
                       .type = type_field(L),
                       .glsl_type = string_field(L, "glslType"),
                       .count = int_field(L, "count"),
+                      .quads = flag_field(L, "quads"),
                       .coherent = flag_field(L, "coherent"),
                       .label = string_field(L, "label"),
                       .updates = updates_field(L, "updates"),

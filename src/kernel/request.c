@@ -59,7 +59,8 @@ static void describe_options(lua_State *L, const KernelCall *call) {
   field_set_boolean(L, "longZero", key->has_long_zero);
   field_set_boolean(L, "allowsRaces", key->allows_races);
   field_set_integer(L, "axis", key->axis);
-  field_set_integer(L, "stretched", key->stretched);
+  field_set_integer(L, "leftStretch", key->stretches[0]);
+  field_set_integer(L, "rightStretch", key->stretches[1]);
   field_set_string(L, "operator", key->operation);
   bind_push_shape(L, call->shape);
   lua_setfield(L, -2, "shape");

@@ -19,7 +19,8 @@ local specialise = require("gpuhost.compiler.specialise")
 ---@field allowsRaces? boolean
 ---@field operator? string
 ---@field axis? integer from 1, if a function is reduced along just one
----@field stretched? integer a bit for each operand that is broadcast
+---@field leftStretch? integer how an operand is broadcast: a Stretch of src/kernel/kernel.h
+---@field rightStretch? integer
 ---@field resultTypes? table names by position, or `all`
 ---@field functions? table[]
 ---@field logWords integer

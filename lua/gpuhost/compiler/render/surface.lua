@@ -118,7 +118,7 @@ function Surface:arraySlot(array, kind)
       { name = array.name .. (suffixes[kind] or ""), kind = kind, type = array.stored.name, label = array.label }
     slot.source, slot.index, slot.count =
       array.input and "input" or "none", array.input and array.input.position, array.count
-    slot.onlyUpdated = true
+    slot.onlyUpdated, slot.quads = true, array.isInFours
     return slot
   end)
 end
@@ -147,7 +147,7 @@ end
 function Surface:load(array, position, isOld)
   if isOld then return self:arraySlot(array, "cellIn").name end
   local variable, stem = self:cell(array, position)
-  return variable or ("%s_load(%s)"):format(stem, position)
+  return variable or ("%s_load(%s)%s"):format(stem, position, array.isInFours and "[gh_place_in_four(cell)]" or "")
 end
 
 return Surface

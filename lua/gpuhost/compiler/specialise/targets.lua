@@ -4,7 +4,7 @@ local captures = require("gpuhost.compiler.specialise.captures")
 local holders = require("gpuhost.compiler.specialise.holders")
 local intervals = require("gpuhost.compiler.intervals")
 local messages = require("gpuhost.compiler.specialise.messages")
-local operators = require("gpuhost.compiler.specialise.operators")
+local operands = require("gpuhost.compiler.specialise.operands")
 local records = require("gpuhost.compiler.specialise.records")
 local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
@@ -134,41 +134,6 @@ local function begin(state)
   b:effect("begin", nil, nil, flat)
 end
 
--- A buffer stands for its element at the running index. One with fewer cells stretches along its axes of 1.
-local function operand(state, position)
-  local value = captures.argument(state, position, position == 1 and "a" or "b", state.program.origin)
-  local b, array, subscripts = state.b, value.array, {}
-  if not array then return value end
-  if (state.request.stretched or 0) >> position & 1 == 0 then
-    return values.unpacked(state, b:pure("own", types.meaning(array.element), array))
-  end
-  for axis, size in ipairs(array.sizes) do
-    local isStretched = state.program.host:atMost(size.info, 1)
-    local index = state.indices[#state.indices - #array.sizes + axis]
-    subscripts[axis] = isStretched and b:integer(1) or b:apply("min", index, size)
-  end
-  return values.unpacked(state, b:pure("load", types.meaning(array.element), array, table.unpack(subscripts)))
-end
-
--- Arithmetic on whole buffers counts booleans as 1 and 0, as a sum does.
-local function numeric(state, value)
-  local b = state.b
-  if not (value and value.kind == "boolean") then return value end
-  return values.of(b:select(value.node, b:integer(1), b:integer(0)))
-end
-
-local exponents = { square = 2.0, root = 0.5 }
-
-local function operate(state, name, p, q)
-  if exponents[name] then
-    name, q = "pow", values.of(state.b:constant(types.float, exponents[name]))
-  end
-  p, q = numeric(state, p), numeric(state, q)
-  local result = operators.apply(state, name == "dot" and "mul" or name, p, q, state.program.origin)
-  if name ~= "dot" or result.kind ~= "vector" then return result end
-  return values.of(operators.dot(state, p, q))
-end
-
 -- Runs the kernel for one index. It is a function, an operator between two operands, or just a buffer.
 ---@return Value[]
 local function produce(state)
@@ -176,10 +141,10 @@ local function produce(state)
   state:startRoutine("gh_cell")
   begin(state)
   if request.operator then
-    return { operate(state, request.operator, operand(state, 1), request.arguments[2] and operand(state, 2)) }
+    return { operands.combined(state) }
   elseif type(request.arguments[1]) ~= "function" then
-    local value, mode = operand(state, 1), state.program.mode
-    return { (mode == "min" or mode == "max") and numeric(state, value) or value }
+    local value, mode = operands.cell(state, 1), state.program.mode
+    return { (mode == "min" or mode == "max") and operands.numeric(state, value) or value }
   end
   for axis, index in ipairs(state.indices) do
     arguments[axis] = values.of(index)
@@ -338,16 +303,16 @@ function targets.reduce(state)
 end
 
 -- Runs lua/gpuhost/scout.lua's function in a routine that comes first, and that only the pass `ranges` looks at.
-local function scout(state, argument, operands, sum)
+local function scout(state, argument, inputs, sum)
   local program, parameters = state.program, {}
   program.results[1], state:startRoutine("scout").isScout = sum, true
   table.insert(program.routines, 1, table.remove(program.routines))
   state:attempt(function()
-    for order, holder in ipairs(operands) do
+    for order, holder in ipairs(inputs) do
       parameters[order] = values.of(state.b:floating("parameter", int, { holder = holder, label = "operand" }))
     end
     local found = state:call(captures.argument(state, argument, "function", program.origin), parameters, program.origin)
-    for order, holder in ipairs(operands) do
+    for order, holder in ipairs(inputs) do
       holder.range = { lo = found[2 * order - 1].node.info, hi = found[2 * order].node.info }
     end
     local samples = {}
@@ -365,17 +330,17 @@ function targets.functions(state)
   local at, hasScout = program.at, wanted[#wanted].isScout
   local sum = hasScout
     and { label = "result", where = "the result", position = 1, element = elements.int, mayWiden = true }
-  local operands
+  local inputs
   for position = 1, #wanted - (hasScout and 1 or 0) do
-    operands = {}
+    inputs = {}
     for order, name in ipairs(wanted[position]) do
-      operands[order] = position == 1 and sum or { label = "operand", element = elements[name] }
+      inputs[order] = position == 1 and sum or { label = "operand", element = elements[name] }
     end
     local result = sum
       or { label = "result", where = "the result", position = 1, element = elements[wanted[position].result] }
-    define(state, wanted[position].name, position, operands, result)
+    define(state, wanted[position].name, position, inputs, result)
   end
-  if sum then scout(state, #wanted, operands, sum) end
+  if sum then scout(state, #wanted, inputs, sum) end
   program.at = at
 end
 
