@@ -1,5 +1,25 @@
 // gpu.min and gpu.max, of numbers of the type gh_number_type. A lane is the best one's bits, then its position as two
 // words, low first; that is -1 if there is none.
+#if GH_IS_WHOLE && GH_IS_WIDE
+#define gh_bits_of(v) unpackInt2x32(v)
+#define gh_number_of(b) packInt2x32(ivec2(b))
+#elif GH_IS_WHOLE
+#define gh_bits_of(v) uvec2(v, 0)
+#define gh_number_of(b) gh_number_type((b).x)
+#elif GH_IS_WIDE
+#define gh_bits_of(v) unpackDouble2x32(v)
+#define gh_number_of(b) packDouble2x32(b)
+#else
+#define gh_bits_of(v) uvec2(floatBitsToUint(v), 0)
+#define gh_number_of(b) uintBitsToFloat((b).x)
+#endif
+#if GH_IS_WHOLE
+#define gh_is_nan(v) false
+#else
+#define gh_is_nan(v) isnan(v)
+#endif
+#define GH_NAN_BITS (GH_IS_WIDE == 1 ? uvec2(0, 0x7FF80000) : uvec2(0x7FC00000, 0))
+
 GH_KEPT(gh_number_type, gh_bests, 0)
 GH_KEPT(int, gh_best_positions, 0)
 GH_KEPT(uint, gh_first_positions, 0)

@@ -114,21 +114,15 @@ static void write_sum_results(Text *text, const ReduceSignature *signature, Buff
 }
 
 static void write_extreme(Text *text, ReduceKind kind, const ElementType *type) {
-  const char *bits = "uvec2(v, 0)", *number = "gh_number_type((b).x)";
-  if (type == TYPE_FLOAT) bits = "uvec2(floatBitsToUint(v), 0)", number = "uintBitsToFloat((b).x)";
-  if (type == TYPE_DOUBLE) bits = "unpackDouble2x32(v)", number = "packDouble2x32(b)";
-  if (type == TYPE_LONG) bits = "unpackInt2x32(v)", number = "packInt2x32(ivec2(b))";
   Lane worst = {0};
   Number limit = {type->whole, kind == REDUCE_MIN ? type->highest : type->lowest,
                   kind == REDUCE_MIN ? INFINITY : -INFINITY};
   element_put(type, &worst, 0, limit);
-  text_printf(text, "#define GH_APART %d\n", library_tuning()->reduce->waits_on_chains);
+  text_printf(text, "#define gh_number_type %s\n#define GH_IS_WHOLE %d\n#define GH_IS_WIDE %d\n", type->glsl,
+              type->whole, type->bytes == 8);
   text_printf(text, "#define GH_WORST_BITS uvec2(0x%" PRIX32 "u, 0x%" PRIX32 "u)\n", worst.words[0], worst.words[1]);
-  text_printf(text,
-              "#define gh_number_type %s\n#define gh_bits_of(v) %s\n#define gh_number_of(b) %s\n"
-              "#define gh_is_nan(v) %s\n#define GH_BEATS %s\n#define GH_NAN_BITS uvec2(%s)\n%s",
-              type->glsl, bits, number, type->whole ? "false" : "isnan(v)", kind == REDUCE_MIN ? "<" : ">",
-              type == TYPE_DOUBLE ? "0, 0x7FF80000" : "0x7FC00000, 0", embedded_text("shaders/reduce_extreme.glsl"));
+  text_printf(text, "#define GH_BEATS %s\n#define GH_APART %d\n%s", kind == REDUCE_MIN ? "<" : ">",
+              library_tuning()->reduce->waits_on_chains, embedded_text("shaders/reduce_extreme.glsl"));
 }
 
 // GH_KEPT declares a variable that has a value for each set. Once inlined, gh_this_set is always a constant.
