@@ -148,8 +148,8 @@ local function movedNormal(matrix, normal)
   return cross(y, z) * normal.x + cross(z, x) * normal.y + cross(x, y) * normal.z
 end
 
--- 1 facing the light, 0.3 edge on to it, and 0.15 facing away.
-local function brightness(cosine) return 0.3 + cosine * (cosine > 0 and 0.7 or 0.15) end
+-- 1 facing the light, 0.3 edge on to it, and 0.15 facing away. `side` is 1 for the normal's side and -1 for the other.
+local function brightness(cosine, side) return 0.3 + 0.275 * abs(cosine) + 0.425 * cosine * side end
 
 ---@param job table
 ---@return function vertex
@@ -180,9 +180,8 @@ function meshes.mesh(job)
     if not normal then return color end
     -- The side that is seen is lit. Normals that were worked out follow the corners' order. Of the user's own,
     -- only their direction tells, and they turn away a little before the outline, so the change is gradual.
-    local cosine = dot(normal, job.light) / max(length(normal), 1e-30)
-    local shade = facing and mix(brightness(-cosine), brightness(cosine), min(max(1 + 5 * facing, 0), 1))
-      or brightness(cosine * (isAnticlockwise and job.sides.x or job.sides.y))
+    local side = facing and min(max(1 + 10 * facing, -1), 1) or isAnticlockwise and job.sides.x or job.sides.y
+    local shade = brightness(dot(normal, job.light) / math.sqrt(dot(normal, normal) + 1e-30), side)
     return #color == 4 and vec4(color.rgb * shade, color.a) or color * shade
   end
 
