@@ -64,7 +64,14 @@ describe("canvas:draw", function()
     expect(drawn(3, vertex, fragment, { instances = 2 }), 1, 1, { 0, 1, 0.25, 1 })
   end)
 
-  it("passes all of a list that is subscripted by a variable, and refuses one whose length varies", function()
+  it("passes a list on one path and a vector on another", function()
+    for chosen, color in pairs({ [1] = { 0, 15 / 16, 0, 1 }, [2] = { 15 / 32, 17 / 32, 0, 1 } }) do
+      local function vertex(i) return cover(i), i == chosen and { chosen - 1, 0, 0 } or vec3(0, 1, 0) end
+      expect(drawn(3, vertex, function(given) return given end), 1, 8, color)
+    end
+  end)
+
+  it("passes all of a list that is subscripted by a variable, and refuses one that grows", function()
     local function vertex(i)
       local list = { 0.1, 0.2, 0.3, 0.4, 0.5 }
       list[i] = list[i] + 0
@@ -80,7 +87,7 @@ describe("canvas:draw", function()
     end
     assert.error_matches(function()
       drawn(3, growing, function(list) return #list end)
-    end, "length varies")
+    end, "a list that grows")
   end)
 
   it("lights the pixel that a camera's whole position names, with points and lines", function()

@@ -174,6 +174,17 @@ describe("sprites", function()
     gpu.assertClose(drawn(1, gpu.zeros(600000, "float2"), options), { { { 0.6, 1, 0, 1 } } }, { atol = 1 / 255 })
   end)
 
+  it("pass the fault behind their image or their places on to the picture", function()
+    local short = gpu.zeros(1)
+    for _, faulty in ipairs({ "sprite", "places" }) do
+      local given, canvas = { sprite = { { 1 } }, places = { { 0, 0 } } }, newCanvas()
+      given[faulty] = gpu.map({ 1, 2 }, function(_, x) return short[x] end)
+      canvas:points(given.places, { sprite = given.sprite, blend = "add" })
+      pcall(gpu.sync)
+      refuses(function() canvas:read():flat() end, "out of range")
+    end
+  end)
+
   it("come from any layout of image, or from a picture of opacities", function()
     local function centre(sprite) return drawn(1, { { 0, 0 } }, { sprite = sprite, size = 1 })[1][1] end
     for _, sprite in ipairs({

@@ -108,19 +108,23 @@ for _, job in ipairs({
 end
 
 bench.job({
-  name = "spheres of size 13 with 4 samples",
+  name = "spheres of size 13 with alpha, 4 samples",
   size = 256,
+  peer = "the same with no alpha",
   run = function()
-    local canvas, places = gpu.canvas({ width = 960, height = 540, samples = 4 }), randomVectors(256)
-    local options = { shape = "sphere", size = 13, color = randomVectors(256) }
-    local seconds = bench.time(function()
-      canvas:clear(0, 0, 0, 0)
-      canvas:points(places, options)
-    end)
-    local picture = canvas:read()
-    local lit = gpu.sum(picture.shape, function(y, x) return picture[y][x].a > 0 end)
-    assert(lit > 256 * 100 and lit <= 256 * 169, "the spheres cover the wrong area")
-    return { seconds = seconds }
+    local places, pictures = randomVectors(256), {}
+    local function painter(color)
+      local canvas = gpu.canvas({ width = 960, height = 540, samples = 4 })
+      local options = { shape = "sphere", size = 13, color = gpu.full(256, color) }
+      pictures[#pictures + 1] = canvas
+      return function()
+        canvas:clear()
+        canvas:points(places, options)
+      end
+    end
+    local seconds, peerSeconds = bench.time(painter(gpu.vec4(1, 0.5, 0, 1)), painter(gpu.vec3(1, 0.5, 0)))
+    gpu.assertClose(pictures[1]:read(), pictures[2]:read(), { atol = 2 / 255 })
+    return { seconds = seconds, peerSeconds = peerSeconds }
   end,
 })
 

@@ -87,15 +87,16 @@ local function isShortListOfNumbers(items)
   return #items >= 2 and #items <= 4
 end
 
--- The keys of a table, a record or a row.
+-- The keys of a table, a record, a row or a vector.
 local function keysOf(state, object, where, node)
   if object.pool then pooling.giveUp(state, object.pool) end
   if records.isRecord(object) then return object.array.names end
   local keys = object.kind == "table" and tables.keysOf(state, object, node) or {}
-  if object.kind == "table" and not (object.made and object.made.list) then return keys end
+  local list = object.made and object.made.list
+  if object.kind == "table" and not list then return keys end
   local length = indexing.length(state, object, node)
-  if not nodes.isStatic(length.node) then
-    local format = "%s is a list whose length varies, and cannot reach the fragment function: write out its items"
+  if list and list.flags or not nodes.isStatic(length.node) then
+    local format = "%s is a list that grows, and cannot reach the fragment function: make it with gpu.array(type, n)"
     state:refuse(node, format, where)
   end
   for position = 1, math.min(values.pinned(state, length, node, "this list's length"), MAX_ITEMS + 1) do
@@ -108,7 +109,7 @@ end
 local function fieldsOf(state, value, where, node)
   local fields, keys = {}, {}
   for _, case in ipairs(values.all(value)) do
-    local isTable = case.value.kind == "table" or case.value.kind == "array"
+    local isTable = case.value.kind == "table" or case.value.kind == "array" or case.value.kind == "vector"
     if not isTable then state:refuse(node, "%s is a table or %s: keep to one type", where, values.noun(case.value)) end
     for _, key in ipairs(keysOf(state, case.value, where, node)) do
       keys[#keys + 1] = not fields[key] and key or nil
@@ -192,11 +193,16 @@ function send(state, value, where, node, depth)
   local first = values.all(value)[1].value
   if isShared(value) then
     return function() return value end
-  elseif first.kind == "table" or first.kind == "array" then
+  elseif values.mayBe(value, "table") or values.mayBe(value, "array") then
     return sendTable(state, value, where, node, depth)
   elseif first.kind == "string" or first.kind == "function" or first.kind == "builtin" then
     return sendWhich(state, value, where, node)
-      or state:refuse(node, "%s is %s that the vertex function made: pass what it captures", where, values.noun(first))
+      or state:refuse(
+        node,
+        "%s must be captured or constant at every vertex, as it can be %s",
+        where,
+        values.noun(first)
+      )
   end
   local varyings = state.program.varyings
   local lesson = State.lesson(State.lesson(state.lessons, "varyings"), where)
