@@ -29,6 +29,7 @@ typedef struct {
   int64_t m, k, n;
   int64_t block_rows, block_columns; // a block of several rows has all the columns
   int64_t parts, slice;              // a pass is parts * slice terms
+  CellBlock block;                   // if there is no tile
   int64_t a_first, b_first;          // where the two matrices start
 } MatmulPlan;
 
@@ -44,14 +45,15 @@ static bool works_in(const Arithmetic *types, const ElementType *type) {
   return types->sum == type || types->left == type || types->right == type;
 }
 
-static const Tile *choose_tile(const Arithmetic *arithmetic, int64_t m, int64_t k, int64_t n) {
+static bool is_heavy(const Arithmetic *types) { return works_in(types, TYPE_LONG) || arithmetic_saturates(types); }
+
+static const Tile *choose_tile(const Arithmetic *arithmetic, CellBlock block, int64_t m, int64_t k, int64_t n) {
   const Source *user = arithmetic->user ? &arithmetic->user->code.source : &(Source){0};
   if (user->loops || user->cost > TILED_COST) return NULL;
   bool has_doubles = works_in(arithmetic, TYPE_DOUBLE);
   if (has_doubles && device_info()->emulated_doubles) return NULL;
-  bool is_heavy =
-      works_in(arithmetic, TYPE_LONG) || arithmetic_saturates(arithmetic) || user->cost > LIGHT_COST || user->checks;
-  return tile_choose(is_heavy ? TILES_HEAVY : has_doubles ? TILES_DOUBLE : TILES_LIGHT, m, k, n);
+  bool is_long = is_heavy(arithmetic) || user->cost > LIGHT_COST || user->checks;
+  return tile_choose(is_long ? TILES_HEAVY : has_doubles ? TILES_DOUBLE : TILES_LIGHT, block, m, k, n);
 }
 
 static int64_t window_limit(const Product *product) {
@@ -70,12 +72,27 @@ static int64_t even_piece(int64_t count, int64_t most, int64_t grain) {
   return roundup(divide_rounding_up(count, divide_rounding_up(count, most / grain * grain)), grain);
 }
 
+static double count_terms(const Product *product) {
+  return (double)shape_size(product->stack) * (double)product->m * (double)product->k * (double)product->n;
+}
+
+// Blocks cut a side evenly. They take longer to compile, which a user's text or a few terms would not repay.
+static CellBlock choose_block(const Product *product) {
+  enum { FEW_TERMS = 1 << 16, MANY_TERMS = 1 << 20, MODEST_SIDE = 4 };
+  double terms = count_terms(product);
+  int64_t most = library_tuning()->matmul->block_side;
+  if (terms < MANY_TERMS || is_heavy(&product->arithmetic)) most = MIN(most, MODEST_SIDE);
+  if (terms < FEW_TERMS || product->arithmetic.user) most = 1;
+  return (CellBlock){(int)even_piece(product->m, most, 1), (int)even_piece(product->n, most, 1)};
+}
+
 static MatmulPlan make_plan(const Product *product) {
   const UserCode *user = product->arithmetic.user;
   int64_t m = product->m, k = product->k, n = product->n;
   int64_t limit = window_limit(product), rows_in_reach = MIN(m, MAX(limit / MAX(k, n), 1));
-  const Tile *tile = product->tile ? product->tile : choose_tile(&product->arithmetic, rows_in_reach, k, n);
-  MatmulPlan plan = {product, tile, m, k, n};
+  CellBlock block = choose_block(product);
+  const Tile *tile = product->tile ? product->tile : choose_tile(&product->arithmetic, block, rows_in_reach, k, n);
+  MatmulPlan plan = {product, tile, m, k, n, .block = tile ? (CellBlock){1, 1} : block};
   int64_t depth = tile ? tile->depth : 1;
   int64_t turns = user && user->code.source.loops ? MOST_TURNS_AROUND_LOOPS : MOST_TURNS;
 
@@ -85,7 +102,9 @@ static MatmulPlan make_plan(const Product *product) {
   plan.block_rows = MIN(m, even_piece(m, most_rows, tile ? tile_group_rows(tile) : 1));
 
   int64_t most_terms = MAX(limit / MAX(padded_columns, 4), 1);
-  int64_t parts = product->parts ? product->parts : user ? 1 : tile_choose_parts(tile, plan.block_rows, k, n);
+  int64_t down = divide_rounding_up(plan.block_rows, plan.block.rows),
+          across = divide_rounding_up(n, plan.block.columns);
+  int64_t parts = product->parts ? product->parts : user ? 1 : tile_choose_parts(tile, down, k, across);
   parts = MIN(MIN(parts, turns), MIN(limit / (plan.block_rows * padded_columns), most_terms / depth));
   parts = MAX(parts, 1);
   plan.slice = even_piece(divide_rounding_up(k, parts), MIN(most_terms / parts, turns), depth);
@@ -104,8 +123,8 @@ static int32_t bind_window(Program *program, int slot, Submatrix window) {
 // An input as the tiled kernel takes it.
 typedef struct {
   Submatrix window;
-  Buffer *copy;         // scratch that the window is on, if any
-  int64_t group_stride; // from one group's first column to the next's
+  Buffer *copy;   // scratch that the window is on, if any
+  int64_t stride; // with a tile from one group's first column to the next's, and without from part to part
 } Operand;
 
 // Leaves a window that is already made of quads of the right type as it is, unless `panel`, a width, is given.
@@ -125,15 +144,28 @@ static bool pack(Operand *operand, Semiring semiring, const ElementType *type, i
   program_set_divisor(program, PACK_BY_QUADS, (int32_t)width / 4);
   program_set_divisor(program, PACK_BY_ROWS, (int32_t)from.rows);
   operand->window = (Submatrix){operand->copy, 0, size / width, width, width};
-  if (panel) operand->group_stride = panel * from.rows;
+  if (panel) operand->stride = panel * from.rows;
   return program_run_cells(program, size / 4);
 }
 
 static void bind_operand(Program *program, int slot, int layout_slot, const Operand *operand, int unit) {
   int32_t first = bind_window(program, slot, operand->window);
-  program_set(
-      program, layout_slot,
-      (int32_t[]){first / unit, (int32_t)(operand->window.pitch / unit), (int32_t)(operand->group_stride / unit)});
+  program_set(program, layout_slot,
+              (int32_t[]){first / unit, (int32_t)(operand->window.pitch / unit), (int32_t)(operand->stride / unit)});
+}
+
+// `grid` holds the count of groups or blocks that runs fast, the other, and whether the first goes along the rows.
+static Program *prepare_fold(const Arithmetic *arithmetic, FoldVariant variant, const int32_t grid[3], Buffer *sums) {
+  Program *program = fold_program(arithmetic, variant);
+  if (!program) return NULL;
+  int64_t zero;
+  element_put(held_type(arithmetic->sum), &zero, 0, arithmetic->zero);
+  program_set(program, FOLD_ZERO, &zero);
+  program_bind(program, FOLD_SUMS, sums);
+  program_set(program, FOLD_GRID, grid);
+  program_set_divisor(program, FOLD_BY_FAST, grid[0]);
+  program_set_divisor(program, FOLD_BY_SLOW, grid[1]);
+  return program;
 }
 
 // Sets each part of `sums` to the product of its slice of the two windows.
@@ -141,33 +173,28 @@ static bool fold_pass(const MatmulPlan *plan, FoldVariant variant, Submatrix a_w
                       Buffer *carried, Buffer *sums) {
   const Arithmetic *arithmetic = &plan->product->arithmetic;
   const Tile *tile = plan->tile;
-  int unit = tile ? 4 : 1, group_rows = tile ? tile_group_rows(tile) : 1,
-      group_columns = tile ? tile_group_columns(tile) : 1;
+  int unit = tile ? 4 : 1, group_rows = tile ? tile_group_rows(tile) : plan->block.rows,
+      group_columns = tile ? tile_group_columns(tile) : plan->block.columns;
   int32_t rows = (int32_t)a_window.rows, terms = (int32_t)a_window.columns;
   int32_t down = (int32_t)divide_rounding_up(rows, group_rows),
           across = (int32_t)divide_rounding_up(b_window.columns, group_columns);
   // Groups go along the rows if all of b stays in the cache meanwhile, else down the columns, to reuse a strip of it.
   bool along_rows = !tile || terms * b_window.columns <= CACHED_ELEMENTS;
   int32_t grid[] = {along_rows ? across : down, along_rows ? down : across, along_rows};
-  Operand a = {a_window}, b = {b_window, .group_stride = group_columns};
+  Operand a = {a_window, .stride = tile ? 0 : plan->slice};
+  Operand b = {b_window, .stride = tile ? group_columns : MIN(plan->slice, terms) * b_window.pitch};
   bool ok =
       !tile || (pack(&a, arithmetic->semiring, arithmetic->left, 0) &&
                 pack(&b, arithmetic->semiring, arithmetic->right, tile->panels && across > 1 ? group_columns : 0));
   variant.has_tail = tile && terms % tile->depth != 0;
-  Program *program = ok ? fold_program(arithmetic, variant) : NULL;
+  Program *program = ok ? prepare_fold(arithmetic, variant, grid, sums) : NULL;
   if (program) {
-    int64_t zero;
-    element_put(held_type(arithmetic->sum), &zero, 0, arithmetic->zero);
-    program_set(program, FOLD_ZERO, &zero);
     bind_operand(program, FOLD_A, FOLD_A_LAYOUT, &a, unit);
     bind_operand(program, FOLD_B, FOLD_B_LAYOUT, &b, unit);
-    program_bind(program, FOLD_SUMS, sums);
     if (carried) program_bind(program, FOLD_CARRIED, carried);
     program_set(program, FOLD_SIZE,
                 (int32_t[]){rows, (int32_t)divide_rounding_up(b_window.columns, unit), terms, (int32_t)plan->slice});
-    program_set(program, FOLD_GRID, grid);
-    program_set_divisor(program, FOLD_BY_FAST, grid[0]);
-    program_set_divisor(program, FOLD_BY_SLOW, grid[1]);
+    program_set_work(program, tile || arithmetic->user ? 0 : (int64_t)rows * terms * b_window.columns);
     int64_t count = (int64_t)down * across * divide_rounding_up(terms, plan->slice);
     ok = tile ? program_run_groups(program, count) : program_run_cells(program, count);
   }
@@ -203,7 +230,7 @@ static bool multiply_block(const MatmulPlan *plan, int64_t row, int64_t column, 
   const Arithmetic *arithmetic = &product->arithmetic;
   int64_t rows = block->shape.extent[0], columns = block->shape.extent[1], pass = plan->parts * plan->slice;
   int64_t pitch = plan->tile ? roundup(columns, 4) : columns;
-  FoldVariant variant = {plan->tile, .carries = pass < plan->k};
+  FoldVariant variant = {plan->tile, plan->block, .carries = pass < plan->k};
   variant.finishes = !plan->tile && plan->parts == 1 && !variant.carries;
   const ElementType *held = held_type(arithmetic->sum);
   bool direct = variant.finishes || (plan->parts == 1 && pitch == columns && held == block->type);
@@ -283,32 +310,20 @@ static bool suits_one_dispatch(const Product *product) {
          shape_size(product->stack) * k * MAX(m, n) <= window_limit(product);
 }
 
-// Blocks cut a side evenly. They take longer to compile, which a user's text or a few terms would not repay.
-static int block_side(const Product *product, int64_t side) {
-  enum { FEW_TERMS = 1 << 16 };
-  if (product->arithmetic.user || product->out->size * product->k < FEW_TERMS) return 1;
-  return (int)divide_rounding_up(side, divide_rounding_up(side, library_tuning()->matmul->stacked_block));
-}
-
 static bool multiply_stacks(const Product *product, Buffer *a, Buffer *b, Buffer *result) {
-  const Arithmetic *arithmetic = &product->arithmetic;
-  int rows = block_side(product, product->m), columns = block_side(product, product->n);
-  int32_t down = (int32_t)divide_rounding_up(product->m, rows),
-          across = (int32_t)divide_rounding_up(product->n, columns);
-  Program *program = stack_program(arithmetic, rows, columns);
+  int32_t m = (int32_t)product->m, k = (int32_t)product->k, n = (int32_t)product->n;
+  int32_t count = (int32_t)shape_size(product->stack);
+  CellBlock block = choose_block(product);
+  int32_t grid[] = {(int32_t)divide_rounding_up(n, block.columns), (int32_t)divide_rounding_up(m, block.rows), true};
+  Program *program = prepare_fold(&product->arithmetic, (FoldVariant){.block = block, .finishes = true}, grid, result);
   if (!program) return false;
-  int64_t zero;
-  element_put(held_type(arithmetic->sum), &zero, 0, arithmetic->zero);
-  program_bind(program, STACK_A, a);
-  program_bind(program, STACK_B, b);
-  program_bind(program, STACK_RESULT, result);
-  program_set(program, STACK_ZERO, &zero);
-  program_set(program, STACK_SIZE, (int32_t[]){(int32_t)product->m, (int32_t)product->n, (int32_t)product->k});
-  program_set(program, STACK_GRID, (int32_t[]){down, across});
-  program_set_divisor(program, STACK_BY_DOWN, down);
-  program_set_divisor(program, STACK_BY_ACROSS, across);
-  program_set_work(program, arithmetic->user ? 0 : result->size * product->k);
-  return program_run_cells(program, shape_size(product->stack) * down * across);
+  program_bind(program, FOLD_A, a);
+  program_bind(program, FOLD_B, b);
+  program_set(program, FOLD_A_LAYOUT, (int32_t[]){0, k, m * k});
+  program_set(program, FOLD_B_LAYOUT, (int32_t[]){0, n, k * n});
+  program_set(program, FOLD_SIZE, (int32_t[]){m, n, count * k, k});
+  program_set_work(program, product->arithmetic.user ? 0 : result->size * k);
+  return program_run_cells(program, (int64_t)count * grid[0] * grid[1]);
 }
 
 // All of a stack of small matrices at once.
@@ -336,7 +351,9 @@ static bool multiply(const Product *product, Buffer *result) {
 }
 
 bool matmul_is_worth_measuring(const Product *product) {
-  return product->tile || tile_choose(TILES_LIGHT, product->m, product->k, product->n);
+  enum { MANY_TERMS = 1 << 17 };
+  return product->tile || count_terms(product) >= MANY_TERMS ||
+         tile_choose(TILES_LIGHT, (CellBlock){1, 1}, product->m, product->k, product->n);
 }
 
 // Proves what it can about a product of whole numbers: from the inputs' types, or else from their values.

@@ -101,11 +101,15 @@ static void write_tile(Text *text, const void *variant) {
   }
 }
 
-static void write_cells(Text *text, const void *variant) {
+static void write_blocks(Text *text, const void *variant) {
+  const Tile *block = &((const MatmulKey *)variant)->tile;
   const Arithmetic *arithmetic = &((const MatmulKey *)variant)->arithmetic;
   write_sums(text, variant);
   arithmetic_write_widening(text, "widen_a", arithmetic->semiring, arithmetic->a, arithmetic->left);
   arithmetic_write_widening(text, "widen_b", arithmetic->semiring, arithmetic->b, arithmetic->right);
+  text_printf(text, "#define ROWS %d\n#define COLUMNS %d\n", block->rows, block->columns);
+  define_repeat(text, "EACH_ROW", "r", block->rows);
+  define_repeat(text, "EACH_COLUMN", "c", block->columns);
 }
 
 Program *fold_program(const Arithmetic *arithmetic, FoldVariant fold) {
@@ -138,51 +142,17 @@ Program *fold_program(const Arithmetic *arithmetic, FoldVariant fold) {
   }
   variant.arithmetic.a = arithmetic->a;
   variant.arithmetic.b = arithmetic->b;
+  variant.tile.rows = fold.block.rows;
+  variant.tile.columns = fold.block.columns;
   slots[FOLD_A] = (Slot){"mm_a", SLOT_READ, arithmetic->a};
   slots[FOLD_B] = (Slot){"mm_b", SLOT_READ, arithmetic->b};
-  slots[FOLD_SUMS] = (Slot){"mm_sums", SLOT_CELL_OUT, stored_type(arithmetic, fold.finishes)};
-  recipe.files[0] = "shaders/matmul_cells.glsl";
-  recipe.write = write_cells;
+  slots[FOLD_SUMS] = (Slot){"mm_sums", SLOT_WRITE, stored_type(arithmetic, fold.finishes)};
+  recipe.files[0] = "shaders/matmul_blocks.glsl";
+  recipe.write = write_blocks;
   recipe.by_cells = true;
   recipe.cell_width = 1;
   recipe.group_size = 64;
   return make(recipe, arithmetic, &variant);
-}
-
-static void write_stack(Text *text, const void *variant) {
-  const Tile *block = &((const MatmulKey *)variant)->tile;
-  write_cells(text, variant);
-  define_repeat(text, "EACH_ROW", "r", block->rows);
-  define_repeat(text, "EACH_COLUMN", "c", block->columns);
-}
-
-Program *stack_program(const Arithmetic *arithmetic, int rows, int columns) {
-  const Slot slots[] = {
-      [STACK_A] = {"mm_a", SLOT_READ, arithmetic->a},
-      [STACK_B] = {"mm_b", SLOT_READ, arithmetic->b},
-      [STACK_RESULT] = {"mm_result", SLOT_WRITE, arithmetic->result},
-      [STACK_ZERO] = {"mm_zero", .glsl_type = held_type(arithmetic->sum)->glsl},
-      [STACK_SIZE] = {"mm_size", .glsl_type = "ivec3"},
-      [STACK_GRID] = {"mm_grid", .glsl_type = "ivec2"},
-      [STACK_BY_DOWN] = {"mm_by_down", .glsl_type = "uvec2"},
-      [STACK_BY_ACROSS] = {"mm_by_across", .glsl_type = "uvec2"},
-  };
-  MatmulKey variant;
-  describe(&variant, arithmetic, true);
-  variant.arithmetic.a = arithmetic->a;
-  variant.arithmetic.b = arithmetic->b;
-  variant.tile.rows = rows;
-  variant.tile.columns = columns;
-  return make((Recipe){.files = {"shaders/matmul_stack.glsl"},
-                       .by_cells = true,
-                       .group_size = 64,
-                       .cell_width = 1,
-                       .has_bounded_loops = true,
-                       .slots = slots,
-                       .slot_count = COUNT_OF(slots),
-                       .defines = {{"ROWS", rows}, {"COLUMNS", columns}},
-                       .write = write_stack},
-              arithmetic, &variant);
 }
 
 Program *combine_program(const Arithmetic *arithmetic, CombineVariant combine) {

@@ -23,17 +23,14 @@ enum {
   FOLD_SLOT_COUNT,
 };
 typedef struct {
-  const Tile *tile; // NULL for one cell to an invocation
-  bool carries;     // the first part starts from the total of the earlier passes, not from zero
-  bool has_tail;    // some slice is no multiple of the tile's depth
-  bool finishes;    // with no tile: it stores elements of the result, not sums
+  const Tile *tile; // or NULL
+  CellBlock block;
+  bool carries;  // the first part starts from the total of the earlier passes, not from zero
+  bool has_tail; // some slice is no multiple of the tile's depth
+  bool finishes; // with no tile: it stores elements of the result, not sums
 } FoldVariant;
-// Folds slices of k into partial sums. The user's captured values are set.
+// Folds slices of k into partial sums, or with no tile multiplies stacks. The user's captured values are set.
 Program *fold_program(const Arithmetic *arithmetic, FoldVariant variant);
-
-enum { STACK_A, STACK_B, STACK_RESULT, STACK_ZERO, STACK_SIZE, STACK_GRID, STACK_BY_DOWN, STACK_BY_ACROSS };
-// Multiplies two stacks of small matrices, with a block of this many cells to an invocation.
-Program *stack_program(const Arithmetic *arithmetic, int rows, int columns);
 
 enum { COMBINE_SUMS, COMBINE_TOTAL, COMBINE_SIZE, COMBINE_BY_COLUMNS, COMBINE_SLOT_COUNT };
 typedef struct {

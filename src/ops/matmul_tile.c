@@ -43,10 +43,17 @@ bool tile_set_tuned(TileFamily family, const Tile *tile) {
   return true;
 }
 
-const Tile *tile_choose(TileFamily family, int64_t m, int64_t k, int64_t n) {
+// For each term of k, of the copies that make the inputs' rows whole quads, and that take the result's padding off.
+static double padding_cost(int64_t m, int64_t k, int64_t n) {
+  double copied = (k % 4 ? (double)m : 0) + (n % 4 ? (double)n * (1 + (double)m / (double)k) : 0);
+  return copied * library_tuning()->matmul->copy_cost;
+}
+
+const Tile *tile_choose(TileFamily family, CellBlock block, int64_t m, int64_t k, int64_t n) {
   const MatmulTuning *tuning = library_tuning()->matmul;
   const Tile *best = NULL;
-  double cells = (double)m * (double)n, least_cost = cells * tuning->cell_cost;
+  double cells = (double)m * (double)n, loads = (1.0 / block.rows + 1.0 / block.columns) / 2;
+  double least_cost = cells * (1 + (tuning->cell_cost - 1) * loads) - padding_cost(m, k, n);
   for (int i = 0; tile_shipped(device_info()->kind, family, i); i++) {
     const TileChoice *choice = &(*library_tuning()->tiles[family])[i];
     const Tile *tile = i == 0 && tuned[family].rows ? &tuned[family] : &choice->tile;

@@ -4,12 +4,17 @@
 #include "device/device.h"
 #include "ops/tile.h"
 
+// The cells that an invocation works out where there is no tile.
+typedef struct {
+  int rows, columns;
+} CellBlock;
+
 // These need the device open.
 // Fails, saying why, if the device cannot run the tile with operands of this many bytes.
 bool tile_check(const Tile *tile, int operand_bytes);
-// The tile that should be quickest, the wait for its compilation included. NULL: one cell to an invocation.
-const Tile *tile_choose(TileFamily family, int64_t m, int64_t k, int64_t n);
-// How many slices of k it takes to keep the device busy.
+// The tile that should be quickest, the wait for its compilation included. NULL if blocks should be.
+const Tile *tile_choose(TileFamily family, CellBlock block, int64_t m, int64_t k, int64_t n);
+// How many slices of k it takes to keep the device busy. With no tile, m and n count blocks.
 int64_t tile_choose_parts(const Tile *tile, int64_t m, int64_t k, int64_t n);
 
 // The family's shipped tiles from 0, the one for large products first; NULL past the last.

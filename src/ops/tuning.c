@@ -64,12 +64,13 @@ static const ReduceTuning emulated_reduce = {.group_size = 64,
                                              .few_steps = 64};
 
 static const MatmulTuning software_matmul = {.load_cost = 12,
-                                             .cell_cost = 50,
+                                             .cell_cost = 64,
+                                             .copy_cost = 50,
                                              .busy_invocations = 256,
                                              .busy_sums = INT32_MAX,
                                              .least_slice = 256,
                                              .stacked_terms = 1 << 15,
-                                             .stacked_block = 4,
+                                             .block_side = 8,
                                              .selects_extremes = true};
 static const MatmulTuning gpu_matmul = {.load_cost = 2,
                                         .cell_cost = 10,
@@ -77,7 +78,7 @@ static const MatmulTuning gpu_matmul = {.load_cost = 2,
                                         .busy_sums = 64 * 65536,
                                         .least_slice = 128,
                                         .stacked_terms = 1 << 23,
-                                        .stacked_block = 1};
+                                        .block_side = 1};
 
 // llvmpipe's barriers are slow and each pass pays dearly for its loads and stores, so it gets high radices.
 static const FftTunings software_fft = {

@@ -30,11 +30,12 @@ typedef TileChoice TileChoices[MAX_TILE_CHOICES];
 typedef struct {
   double load_cost; // of an operand that is fetched with three others, in multiply-adds
   double cell_cost; // of a term, when each invocation has one cell
+  double copy_cost; // of an element that is copied to suit a tile
   // The device is busy with this many invocations, or with fewer if they keep this many sums in registers.
   int64_t busy_invocations, busy_sums;
   int64_t least_slice;   // of k, for a part of its own
   int64_t stacked_terms; // products of a stack with no more are too small for a dispatch each
-  int stacked_block;     // an invocation then takes a block of cells with sides up to this
+  int block_side;        // with no tile, an invocation takes a block of cells with sides up to this
   bool selects_extremes; // comparing and selecting is quicker than min() and max()
 } MatmulTuning;
 

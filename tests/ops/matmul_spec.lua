@@ -25,6 +25,14 @@ describe("gpu.matmul", function()
     end
   end)
 
+  it("multiplies thin matrices of odd sides, in one pass or several", function()
+    for _, case in ipairs({ { 11, 9001, 13, "float" }, { 30001, 3, 3, "int" }, { 5, 70001, 3, "long", 1 } }) do
+      local m, k, n, type, parts = table.unpack(case)
+      local a, b = matrix(m, k), matrix(k, n)
+      expect(product(a, b), gpu.matmul(gpu.buffer(a, type), gpu.buffer(b, type), { splitK = parts }), type)
+    end
+  end)
+
   it("gives empty results, and the semiring's zero for no terms", function()
     assert.same({ 0, 3 }, gpu.matmul(gpu.zeros({ 0, 2 }), gpu.zeros({ 2, 3 })).shape)
     assert.same({ 3, 0 }, gpu.matmul(gpu.zeros({ 3, 2 }), gpu.zeros({ 2, 0 })).shape)

@@ -132,6 +132,9 @@ for d = 200, 1700, 500 do
   besideSquare(("shape %d x %d x %d"):format(d, d - 100, d + 100), 0.5, { d, d - 100, d + 100 })
 end
 besideSquare("shape 64 x 65536 x 64", 0.5, { 64, 65536, 64 })
+besideSquare("thin, 333333 x 3 x 3", nil, { 333333, 3, 3 })
+besideSquare("thin, 10 x 20001 x 10", nil, { 10, 20001, 10 })
+besideSquare("thin, 5 x 20001 x 5, int", nil, { 5, 20001, 5 }, nil, nil, "int")
 besideSquare("ordinary, int", nil, { SIZE, SIZE, SIZE }, nil, nil, "int")
 besideSquare("semiring minplus", 0.6, { SIZE, SIZE, SIZE }, "minplus", minplus)
 besideSquare("semiring in Lua: min of x + y", 0.6, { SIZE, SIZE, SIZE }, minplus, minplus)
