@@ -65,6 +65,12 @@ static bool moves_keys(const SortJob *job) {
   return job->to.keys && (job->to.keys->type->bytes > 1 || job->lines.outer > 1);
 }
 
+// It walks its keys twice, within llvmpipe's loop turns.
+static bool is_alone(const DigitPass *pass) {
+  return pass->method == &runs && pass->tiles == 1 && pass->tile <= runs.longest_tile / 2 &&
+         pass->job.from.keys->type->bytes > 1;
+}
+
 static Program *pass_program(const DigitPass *pass, bool counts) {
   const SortJob *job = &pass->job;
   bool has_values = !counts && job->to.values, in_teams = pass->method == &teams;
@@ -95,6 +101,7 @@ static Program *pass_program(const DigitPass *pass, bool counts) {
       .slot_count = COUNT_OF(slots),
       .defines = {SORT_DEFINES(job, !counts && moves_keys(job), has_values),
                   {"COUNTS", counts},
+                  {"ALONE", is_alone(pass)},
                   {"WIDE_SUBGROUPS", device_info()->subgroup_width > 32},
                   {"DIGIT_BITS", pass->method->digit_bits}},
       .team = pass->method->team,
@@ -197,7 +204,7 @@ bool sort_by_digits(const SortJob *job) {
   // No digit spans two words.
   int bits = pass.method->digit_bits, key_bits = 8 * job->from.keys->type->bytes;
   int per_word = (int)divide_rounding_up(MIN(key_bits, 32), bits), passes = per_word * (key_bits > 32 ? 2 : 1);
-  Buffer *counts = buffer_create(TYPE_INT, shape_grid(job->lines.outer << bits, pass.tiles));
+  Buffer *counts = buffer_create(TYPE_INT, shape_grid(is_alone(&pass) ? 1 : job->lines.outer << bits, pass.tiles));
   Buffer *starts = counts ? buffer_create(TYPE_INT, counts->shape) : NULL;
   // The passes write `spare` and `own` by turns, and end in the results. Those are `own`, unless they have no keys.
   SortColumns to = job->to, spare = {NULL}, own = to;
@@ -209,8 +216,9 @@ bool sort_by_digits(const SortJob *job) {
   for (int done = 0; ok && done < passes; done++) {
     pass.shift = 32 * (done / per_word) + bits * (done % per_word);
     pass.job.to = done == passes - 1 ? to : (passes - done) % 2 ? own : spare;
-    ok = run_tiles(&pass, counts, true) && scan_buffer(starts, counts, &(ScanOptions){.exclusive = true}) &&
-         scatter(&pass, starts);
+    if (!is_alone(&pass))
+      ok = run_tiles(&pass, counts, true) && scan_buffer(starts, counts, &(ScanOptions){.exclusive = true});
+    ok = ok && scatter(&pass, starts);
     pass.job.from = pass.job.to;
   }
   buffer_release(counts);

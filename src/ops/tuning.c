@@ -94,7 +94,7 @@ static const FftTunings software_fft = {
 static const FftTunings gpu_fft = {{FFT_TILES(16, 13, 512, 4)}, {FFT_TILES(8, 7, 512, 2)}, EMULATED_FFT};
 static const FftTunings intel_fft = {{FFT_TILES(8, 7, 256, 8)}, {FFT_TILES(4, 5, 256, 4)}, EMULATED_FFT};
 
-static const SortTuning software_sort = {.ranked_line = 384, .few_comparisons = 1 << 21, .held_keys = 16};
+static const SortTuning software_sort = {.ranked_line = 280, .few_comparisons = 1 << 21, .held_keys = 16};
 static const SortTuning gpu_sort = {.items = 16, .ranked_line = 256, .few_comparisons = 1 << 18, .held_keys = 4};
 static const SortTuning intel_sort = {.items = 8, .ranked_line = 256, .few_comparisons = 1 << 18, .held_keys = 4};
 
