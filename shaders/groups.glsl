@@ -33,6 +33,7 @@ layout(local_size_x = GH_GROUP_SIZE) in;
 #ifdef GH_CELL_WIDTH
 #define gh_step_count ((gh_cell_count + GH_CELL_WIDTH - 1) / GH_CELL_WIDTH)
 int gh_step_cell; // the first of the running four cells, or the only one
+#define gh_step_last (gh_step_cell + min(GH_CELL_WIDTH, 4) - 1)
 #define gh_place_in_four(cell) (GH_CELL_WIDTH == 1 ? cell & 3 : cell - gh_step_cell) // a constant, if it can be
 void gh_step(int step);
 #endif

@@ -49,6 +49,15 @@ int gh_position_at(int offset) {
   return gh_quotient(gh_place_in_period(offset), gh_by_inner) - (offset < 0 ? gh_turn_positions : 0);
 }
 
+// The kernel may define GH_KEEP, which loads into place gh_kept what depends only on gh_block or gh_across.
+#ifndef GH_KEEP
+#define GH_KEEP
+#endif
+void gh_keep(int set) {
+  gh_kept = set;
+  GH_KEEP
+}
+
 #if MERGES
 void gh_visit(int k) {}
 
@@ -71,12 +80,14 @@ void gh_visit(int k) {
     gh_this_set = (gh_at + k) / SHORT_ROW;
     gh_block = gh_invocation * WIDTH + gh_this_set;
     gh_position = (gh_at + k) % SHORT_ROW;
+    gh_kept = gh_this_set;
     gh_cell(gh_origin + gh_at + k);
   }
 }
 
 void gh_run_cells(int part) {
   gh_origin = gh_invocation * WIDTH * SHORT_ROW;
+  EACH_SET(gh_block = gh_invocation * WIDTH + (gh_origin + s * SHORT_ROW < gh_cell_count ? s : 0); gh_keep(s);)
   EACH_SHORT_STEP(gh_at = n * WIDTH; gh_step(min(gh_invocation * SHORT_ROW + n, gh_step_count - 1));)
 }
 #else
@@ -85,7 +96,7 @@ void gh_run_cells(int part) {
 void gh_visit(int k) {
   if (k < SURE_CELLS || uint(gh_at + k) < uint(gh_end)) {
 #if GH_SETS > 1
-    gh_this_set = k;
+    gh_this_set = gh_kept = k;
 #endif
     gh_across = gh_acrosses[k];
 #if IS_FAR
@@ -105,6 +116,7 @@ void gh_run_cells(int part) {
                           gh_position_at(gh_offsets.w));
   gh_acrosses = gh_offsets - positions * gh_inner;
   gh_positions = part * gh_part_positions + positions;
+  EACH_SET(gh_across = gh_acrosses[s]; gh_keep(s);)
   for (; gh_has_turn; gh_at += gh_period) {
     gh_step(int((gh_origin + gh_at) >> (WIDTH / 2)));
     gh_positions += gh_turn_positions;

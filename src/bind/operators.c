@@ -35,20 +35,15 @@ static void replace_by_four_copies(lua_State *L, int index, Buffer *buffer) {
   lua_replace(L, index);
 }
 
-// Four neighbouring cells can share their loads of an operand whose axes lie together, as those of a row or a column
-// do.
-static int choose_stretch(lua_State *L, int index, Shape shape) {
-  enum { FEW_CELLS = 1 << 16, LEAST_RUN = 3, REPEATS_WORTH_COPIES = 16 };
+// Four neighbouring cells can share one load of an operand that has the last axes of the shape, as a row does.
+static Stretch choose_stretch(lua_State *L, int index, Shape shape) {
+  enum { FEW_CELLS = 1 << 16, REPEATS_WORTH_COPIES = 16 };
   Buffer *buffer = bind_check_buffer(L, index);
-  Shape own = buffer->shape;
-  int64_t cells = shape_size(shape), run = 1, spanned = 1;
+  int64_t cells = shape_size(shape), spanned = 1;
   if (cells < FEW_CELLS || cells > INT32_MAX || !buffer->type->glsl_quad) return STRETCH_BY_AXES;
-  int axis = shape.rank - 1, run_axes = 0;
-  for (; run_axes < own.rank && own.extent[own.rank - 1 - run_axes] == 1; run_axes++) run *= shape.extent[axis--];
-  for (int d = own.rank - 1 - run_axes; d >= 0 && own.extent[d] == shape.extent[axis]; d--)
-    spanned *= shape.extent[axis--];
+  for (int d = buffer->shape.rank, axis = shape.rank; d > 0 && buffer->shape.extent[--d] == shape.extent[--axis];)
+    spanned *= shape.extent[axis];
   if (spanned < buffer->size) return STRETCH_BY_AXES;
-  if (run > 1) return run >= LEAST_RUN ? STRETCH_IN_RUNS + run_axes - 1 : STRETCH_BY_AXES;
   if (buffer->size % 4 == 0) return STRETCH_IN_FOURS;
   // Copies cost a GPU more launches than its cached loads are worth.
   if (!device_tuning()->maps_buffers || cells / buffer->size < REPEATS_WORTH_COPIES) return STRETCH_BY_AXES;

@@ -131,7 +131,6 @@ typedef enum {
   STRETCH_NONE,     // it has the result's shape
   STRETCH_BY_AXES,  // by its subscripts, which serves for any shape
   STRETCH_IN_FOURS, // all of it comes again and again, and its size is a multiple of four
-  STRETCH_IN_RUNS,  // each element in turn serves for all of the last axis; one more is added for each further axis
 } Stretch;
 
 // What decides a translation, besides the values. It is hashed whole, so it has no padding.

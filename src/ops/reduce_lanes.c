@@ -48,7 +48,7 @@ int lanes_count(const ReduceSignature *signature) {
 }
 
 void lanes_declare(Text *text, const ReduceSignature *signature) {
-  text_append(text, "int gh_block = 0, gh_position = 0, gh_across = 0;\n");
+  text_append(text, "int gh_block = 0, gh_position = 0, gh_across = 0, gh_kept = 0;\n");
   for (int i = 0; i < signature->result_count; i++) {
     text_printf(text, "void gh_fold_%d(%s value);\n", i, signature->results[i]->glsl);
   }

@@ -189,6 +189,12 @@ local function headText(writer)
       array.count
     )
   end
+  local loads = {}
+  for position, kept in ipairs(surface.keeps) do
+    head[#head + 1], loads[position] =
+      ("%s %s[4];\n"):format(kept.type, kept.name), (" %s[gh_kept] = %s;"):format(kept.name, kept.load)
+  end
+  head[#head + 1] = loads[1] and ("#define GH_KEEP%s\n"):format(table.concat(loads))
   return table.concat(head) .. "\n"
 end
 

@@ -147,6 +147,20 @@ operation("a row added to each row, by Lua kernel", 2, function(sample)
   return function() return gpu.map(m.shape, add) end, function(y, x) return sample.at(y, x) + sweep.value(x) end
 end)
 
+operation("a column added to each column, by Lua kernel", 2, function(sample)
+  local m, column = sample.m, sweep.sample("float", sample.rows)
+  local function add(y, x) return m[y][x] + column[y] end
+  return function() return gpu.map(m.shape, add) end, function(y, x) return sample.at(y, x) + sweep.value(y) end
+end)
+
+operation("squared distances from a row, summed along axis 1", 1, function(sample)
+  local m, row = sample.m, sweep.sample("float", sample.columns)
+  local function square(y, x) return (m[y][x] - row[x]) ^ 2 end
+  return function() return gpu.sum(m.shape, square, { axis = 1 }) end, function(x)
+    return total(sample.rows, function(y) return (sample.at(y, x) - sweep.value(x)) ^ 2 end)
+  end
+end)
+
 operation("a list assigned to each row, by gpu.each", 1, function(sample)
   local count = sample.m.size // 3
   return function()

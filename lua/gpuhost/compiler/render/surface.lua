@@ -9,6 +9,7 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field helpers { float: string[], double: string[] }
 ---@field called table<string, boolean>
 ---@field locals Array[]
+---@field keeps { name: string, type: string, load: string }[]
 ---@field needsInt64? boolean
 ---@field [string] any
 local Surface = {}
@@ -16,7 +17,7 @@ Surface.__index = Surface
 
 ---@return Surface
 function Surface.new(program)
-  local surface = { program = program, slots = {}, faults = {}, prints = {}, counts = {}, noted = {} }
+  local surface = { program = program, slots = {}, faults = {}, prints = {}, counts = {}, noted = {}, keeps = {} }
   return setmetatable(surface, Surface)
 end
 
@@ -143,10 +144,28 @@ function Surface:cell(array, position)
   return array.isOwn and slot.name or nil, slot.name
 end
 
+local fixedOnLine = { gh_block = true, gh_across = true }
+
+-- A reduction along an axis loads once what stays the same along a line: see gh_keep in shaders/reduce.glsl.
+---@private
+---@return string
+function Surface:kept(array, position, load)
+  local name = self.noted[load]
+  if not name then
+    name = self:name(array.label .. "_" .. position:sub(4))
+    self.noted[load] = name
+    table.insert(self.keeps, { name = name, type = self:typeName(types.carrying(array.stored)), load = load })
+  end
+  return name .. "[gh_kept]"
+end
+
 ---@return string
 function Surface:load(array, position, isOld)
   if isOld then return self:arraySlot(array, "cellIn").name end
   local variable, stem = self:cell(array, position)
+  if array.isConstant and fixedOnLine[position] then
+    return self:kept(array, position, ("%s_load(%s)"):format(stem, position))
+  end
   return variable or ("%s_load(%s)%s"):format(stem, position, array.isInFours and "[gh_place_in_four(cell)]" or "")
 end
 

@@ -7,7 +7,7 @@ local values = require("gpuhost.compiler.specialise.values")
 local operands = {}
 
 -- As in src/kernel/kernel.h.
-local NONE, BY_AXES, IN_FOURS, IN_RUNS = 0, 1, 2, 3
+local NONE, BY_AXES = 0, 1
 
 local function byAxes(state, array)
   local b, subscripts = state.b, {}
@@ -19,49 +19,19 @@ local function byAxes(state, array)
   return b:pure("load", types.meaning(array.element), array, table.unpack(subscripts))
 end
 
--- Loads by a flat position from 0, which goes round the array as often as it must. It counts in `unit` elements.
-local function loadRound(state, array, position, unit)
-  local b, host, subscripts = state.b, state.program.host, {}
-  local count = host:constant(1)
-  for axis, size in ipairs(array.sizes) do
-    count, subscripts[axis] = host:multiply(count, size.info), b:integer(1)
-  end
-  local period = b:known(types.int, host:max(host:divide(count, host:constant(unit)), host:constant(1)))
-  subscripts[#subscripts] = b:apply("add", b:apply("mod", position, period), b:integer(1))
-  local load = b:pure("load", types.meaning(array.element), array, table.unpack(subscripts))
-  load.name = "element" -- so that it is not written inside a choice
-  return load
-end
-
--- The first of the four cells that an invocation takes together. A driver works out once what follows from it alone.
-local function stepCell(state)
-  local count = state.program.cellCount
-  assert(state.program.host:atMost(count, 0x7FFFFFFF))
-  return state.b:floating("place", types.int, { name = "step_cell", count = count })
-end
-
+-- The array comes again and again, and the four cells that an invocation takes together share one load of it.
 local function inFours(state, array)
-  array.isInFours = true
-  return loadRound(state, array, state.b:apply("idiv", stepCell(state), state.b:integer(4)), 4)
-end
-
--- Four cells lie in one run, or in two.
-local function inRuns(state, array, axes)
-  local b, host, extents = state.b, state.program.host, state.program.extents
-  local length, four = host:constant(1), host:constant(4)
-  for axis = #extents - axes + 1, #extents do
-    length = host:multiply(length, extents[axis])
+  local b, host, cells = state.b, state.program.host, state.program.cellCount
+  local size, subscripts = host:constant(1), {}
+  for axis, extent in ipairs(array.sizes) do
+    size, subscripts[axis] = host:multiply(size, extent.info), b:integer(1)
   end
-  local divisor = b:known(types.int, host:max(length, host:constant(1)))
-  local run = b:apply("idiv", stepCell(state), divisor)
-  local first = loadRound(state, array, run, 1)
-  if host:atMost(length, host:multiply(host:divide(length, four), four)) then return first end
-  local within = b:apply("sub", state.program.places.cell, b:apply("mul", run, divisor))
-  return b:select(
-    b:compare("lt", within, divisor),
-    first,
-    loadRound(state, array, b:apply("add", run, b:integer(1)), 1)
-  )
+  assert(host:atMost(cells, 0x7FFFFFFF))
+  local step = b:apply("idiv", b:floating("place", types.int, { name = "step_cell", count = cells }), b:integer(4))
+  local fours = b:known(types.int, host:max(host:divide(size, host:constant(4)), host:constant(1)))
+  -- The last subscript counts fours, through the whole array.
+  array.isInFours, subscripts[#subscripts] = true, b:apply("add", b:apply("mod", step, fours), b:integer(1))
+  return b:pure("load", types.meaning(array.element), array, table.unpack(subscripts))
 end
 
 -- A buffer stands for its element at the running index. One with fewer cells stretches along its axes of 1.
@@ -74,8 +44,7 @@ function operands.cell(state, position)
   if not array then return value end
   local node = stretch == NONE and state.b:pure("own", types.meaning(array.element), array)
     or stretch == BY_AXES and byAxes(state, array)
-    or stretch == IN_FOURS and inFours(state, array)
-    or inRuns(state, array, stretch - IN_RUNS + 1)
+    or inFours(state, array)
   return values.unpacked(state, node)
 end
 

@@ -1,6 +1,7 @@
 -- Loads, stores and updates at flat positions, and values on their way into elements, messages and tags.
 local held = require("gpuhost.compiler.passes.widths.held")
 local intervals = require("gpuhost.compiler.intervals")
+local loadByRow = require("gpuhost.compiler.passes.widths.rows")
 local problems = require("gpuhost.compiler.problems")
 local saturated = require("gpuhost.compiler.passes.widths.saturated")
 local types = require("gpuhost.compiler.ir.types")
@@ -197,12 +198,10 @@ function rules.own(self, node) return self.b:pure("own", carrierOf(self, node.in
 function rules.load(self, node)
   local b, array = self.b, node.info
   if node.isOwn and not array.isWritten then return rules.own(self, node) end
-  return b:pure(
-    "load",
-    carrierOf(self, array),
-    array,
-    table.unpack({ not array.isOwn and positionOf(self, node, array, 1) or nil })
-  )
+  local type = carrierOf(self, array)
+  if array.isOwn then return b:pure("load", type, array) end
+  local position = positionOf(self, node, array, 1)
+  return loadByRow(b, array, type, position) or b:pure("load", type, array, position)
 end
 
 function rules.store(self, node)
