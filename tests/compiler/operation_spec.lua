@@ -1,9 +1,9 @@
 local gpu = require("gpuhost")
 local probe = require("compiler.probe")
 
-local function seen(op, type)
+local function seen(op, type, device)
   local zero = type == "float2" and gpu.vec2(0) or 0
-  return probe.plan("gpu", gpu.reduce, op, zero, gpu.zeros(9, type)).text:match("#define GH_OP_([%u_]+)\n")
+  return probe.plan(device or "gpu", gpu.reduce, op, zero, gpu.zeros(9, type)).text:match("#define GH_OP_([%u_]+)\n")
 end
 
 describe("what the compiler sees of a reduction's op", function()
@@ -26,6 +26,11 @@ describe("what the compiler sees of a reduction's op", function()
     assert.equal("TAKES_ANY", seen(function(a, b) return a > 0 and a or b end, "int"))
     assert.equal("TAKES_ANY", seen(function(a, b) return math.max(b, a) end, "float"))
     assert.equal("TAKES_ANY", seen(function(a, b) return a.yx + b end, "float2"))
+  end)
+
+  it("spares emulated doubles the further trials", function()
+    assert.is_nil(seen(larger, "double", "intel"))
+    assert.equal("TAKES_ANY", seen(larger, "double", "amd"))
   end)
 
   it("is nothing, if it can fault", function()

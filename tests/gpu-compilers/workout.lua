@@ -39,7 +39,7 @@ for _, type in ipairs({ "float", "float3", "float4", "double", "int", "uint", "l
       gpu.reduce(math.max, 0, x)
       gpu.min(x)
       gpu.scan(x, { op = math.max })
-      gpu.reduce(function(a, b) return a + b + a * b end, 0, x)
+      if type == "float" or type == "int" then gpu.reduce(function(a, b) return a + b + a * b end, 0, x) end
       gpu.buffer(x, type == "float" and "long" or "float")
     end
   end

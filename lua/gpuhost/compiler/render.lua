@@ -142,7 +142,8 @@ local function routineText(writer, routine)
     or writer.program.mode == "draw" and ("void %s() {"):format(routine.name)
     or writer.program.hasGroups and "void gh_main() {"
     or "void gh_cell(int cell) {"
-  local facts = routine.name == "gh_op" and require("gpuhost.compiler.render.operation")(routine) or ""
+  local facts = routine.name == "gh_op" and require("gpuhost.compiler.render.operation")(routine, writer.program.device)
+    or ""
   return ("%s%s\n%s\n}\n"):format(facts, head, writer:text(lines))
 end
 

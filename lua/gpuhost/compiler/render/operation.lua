@@ -41,8 +41,9 @@ local function plainStart(routine, value)
 end
 
 ---@param routine Routine
+---@param device table
 ---@return string
-return function(routine)
+return function(routine, device)
   local results, takesAny = {}, true
   nodes.walk(routine.body, function(node)
     results[#results + 1] = node.op == "yield" and node[1] or nil
@@ -50,5 +51,8 @@ return function(routine)
   end)
   if not takesAny then return "" end
   local start = #results == 1 and plainStart(routine, results[1])
-  return start and ("#define GH_OP_IS_PLAIN\n#define GH_OP_START(v) %s\n"):format(start) or "#define GH_OP_TAKES_ANY\n"
+  if start then return ("#define GH_OP_IS_PLAIN\n#define GH_OP_START(v) %s\n"):format(start) end
+  -- Emulated doubles would take minutes to compile the further trials.
+  local type = routine.parameters[1].type
+  return device.emulatedDoubles and (type.scalar or type).glsl == "double" and "" or "#define GH_OP_TAKES_ANY\n"
 end
