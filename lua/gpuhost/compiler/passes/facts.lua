@@ -79,9 +79,9 @@ function Facts:extent(node, depth)
     -- A NaN on the right is passed over, so only a whole number there bounds the result.
     local a, b = self:extent(node[1], deeper), self:range(node[2]) or range
     local isSmall = intervals.within(host, b, -2 ^ 24, 2 ^ 24)
-    local inner, outer, pick = op == "min" and "hi" or "lo", op == "min" and "lo" or "hi", host[op]
-    range = { [inner] = isSmall and pick(host, a[inner], b[inner]) or a[inner] }
-    range[outer] = pick(host, a[outer], self:extent(node[2], deeper)[outer])
+    local reach = self:extent(node[2], deeper)
+    range = op == "min" and { lo = host:min(a.lo, reach.lo), hi = isSmall and host:min(a.hi, b.hi) or a.hi }
+      or { lo = isSmall and host:max(a.lo, b.lo) or a.lo, hi = host:max(a.hi, reach.hi) }
   end
   return self.known[node] and intervals.meet(host, range, self.known[node]) or range
 end
