@@ -181,6 +181,12 @@ end
 
 binders.Do = visitBlock
 
+-- Whether an error is Lua's for calls that go too deep. A C function whose stack finds no memory to grow in says
+-- "stack overflow" too, but goes on with a cause.
+---@param problem string
+---@return boolean
+function syntax.isTooDeep(problem) return problem:find("stack overflow$") ~= nil end
+
 ---@param text string a chunk that Lua has accepted
 ---@param name string
 ---@return Chunk
@@ -192,7 +198,7 @@ function syntax.parse(text, name)
   end)
   if not ok then
     local cause = type(problem) == "table" and problem.msg or tostring(problem)
-    if cause:find("stack overflow", 1, true) then cause = "its expressions nest too deeply" end
+    if syntax.isTooDeep(cause) then cause = "its expressions nest too deeply" end
     error(("cannot take a kernel from %s: %s"):format(name, cause), 0)
   end
   return chunk

@@ -277,7 +277,7 @@ function sort(list, before)
     end
   end
 end
-function mergeExchange(list, levels, before, error)
+function mergeExchange(list, levels, before, error, replace)
   local count = #list
   if count > 1 << levels then error("bad argument #1 to 'sort' (its __len counts more items than it holds)") end
   for level = levels - 1, 0, -1 do
@@ -290,7 +290,8 @@ function mergeExchange(list, levels, before, error)
         if k + gap > count then break end
         local a, b = list[k], list[k + gap]
         if before and before(b, a) or not before and b < a then a, b = b, a end
-        list[k], list[k + gap] = a, b
+        replace(list, k, a)
+        replace(list, k + gap, b)
       end
     end
   end
@@ -303,7 +304,8 @@ function replace.apply(state, arguments, node)
   local key, value = arguments[2], arguments[3]
   control.dispatchAll(state, arguments[1], node, function(list)
     local isPlain = list.made and list.made.list and not heap.get(state, list.made, heap.META)
-    if not (isPlain and lists.replace(state, list.made, key, value, node)) then state:assign(list, key, value, node) end
+    local at = isPlain and lists.confined(state, list.made, key) or key
+    if not (isPlain and lists.replace(state, list.made, at, value, node)) then state:assign(list, at, value, node) end
     return {}
   end)
 end

@@ -187,13 +187,18 @@ end
 -- Runs write() again and again from this point, until it returns true and has made no older table a copy.
 ---@param start table the builder's mark
 ---@param write fun(): boolean
-function control.settle(state, start, write)
+---@param isRough? boolean once will do
+function control.settle(state, start, write, isRough)
   local b, entry, refusal, oldestCopy = state.b, state.variables, state.refusal, state.oldestCopy or math.maxinteger
   while true do
     state.oldestCopy = math.maxinteger
     local fits = write() and state.oldestCopy >= start.id
     oldestCopy = math.min(oldestCopy, state.oldestCopy)
     if fits then break end
+    if isRough then
+      state.draft.isCut = true
+      break
+    end
     b:rewind(start)
     for _, join in ipairs(state.joins) do
       while #join > 0 and join[#join].jump.id > start.id do
@@ -234,6 +239,8 @@ local function splitByTable(state, merge, node, finish, position)
 end
 
 -- A loop whose one turn is `write`. It is written again until every variable's form holds what each turn leaves.
+-- Were each writing to settle the loops inside, a nest would take time that doubles with its depth. So a loop that has
+-- had to be written again starts with a draft, in which those inside are written just once.
 ---@param node Syntax
 ---@param assigned Variable[] some that it is sure to change
 ---@param write fun(loop: Node)
@@ -247,9 +254,15 @@ function control.loop(state, node, assigned, write)
   for _, place in ipairs(merge.places) do
     layouts.expectChange(place.form.layout)
   end
-  control.settle(state, start, function()
+  local lesson, outerDraft, writings = state.lesson(state.lessons, node), state.draft, 0
+  local function writeOnce()
+    local draft = writings == 0 and lesson.isRewritten and {} or nil
+    lesson.isRewritten, writings = lesson.isRewritten or writings > 0, writings + 1
     local loop, fits = control.openLoop(state, merge, first), true
-    state:attempt(write, loop)
+    state:attempt(function()
+      state.draft = outerDraft or draft
+      write(loop)
+    end)
     local turnEnd = b.block and b:open("scope")
     local function finish()
       local last = { variables = state.variables, results = {} }
@@ -264,8 +277,9 @@ function control.loop(state, node, assigned, write)
     local lasts = turnEnd and fits and b:close(turnEnd)
     if lasts then b:jump("again", loop, lasts) end
     b:leave(loop)
-    return fits
-  end)
+    return fits and not (draft and draft.isCut)
+  end
+  control.settle(state, start, writeOnce, outerDraft ~= nil)
 end
 
 return control

@@ -211,6 +211,14 @@ function lists.set(state, made, key, value, node)
   end)
 end
 
+-- A key from 1 to the list's length, in a form that shows this to the run that measures the list.
+---@return Value
+function lists.confined(state, made, key)
+  if not (made.list.isMeasured and values.isInteger(key)) then return key end
+  local b = state.b
+  return values.of(b:apply("max", b:apply("min", key.node, lists.length(state, made).node), b:integer(1)))
+end
+
 -- Sets an item that the list has. Returns false if it may have holes, or get one.
 ---@return boolean
 function lists.replace(state, made, key, value, node)

@@ -97,7 +97,7 @@ local function run(state, frame, arguments, enter)
     local parameters
     machine.fits, loop, parameters = true, control.openLoop(state, machine.inward, machine.first)
     state:attempt(function()
-      state.forks = state.forks + 1
+      state.forks, state.draft = state.forks + 1, nil
       local last = { results = enter(state, frame, parameters), origin = node }
       last.variables, machine.fits, machine.returns = state.variables, machine.fits and machine.returns, true
       widen(machine, machine.outward, { last })

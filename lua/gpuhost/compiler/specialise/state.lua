@@ -1,6 +1,7 @@
 -- The state of the specialiser, which runs a Lua function on what is known of its values and leaves IR for the rest.
 local Builder = require("gpuhost.compiler.ir.builder")
 local problems = require("gpuhost.compiler.problems")
+local syntax = require("gpuhost.compiler.syntax")
 local types = require("gpuhost.compiler.ir.types")
 
 ---@class Frame one call of a Lua function
@@ -31,6 +32,8 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field oldestChange? integer since the assignment began
 ---@field target? table of the assignment: its `node`, `frame`, `object`, `key`, and the first id of its own, `start`
 ---@field isStale? boolean
+---@field lastCount? integer of operations, at which a stale run stops
+---@field draft? { isCut: boolean? } the writing of a loop within which others need not settle: see control.loop
 ---@field hasFlags? boolean a captured boolean has been read
 ---@field refusal? string the first on any path
 ---@field depth integer of the expression being evaluated
@@ -62,6 +65,7 @@ local State = {}
 State.__index = State
 
 local MAX_NODES = 200000
+local STALE_NODES = 500
 
 -- Raised to leave a path that ends in a fault or a refusal.
 local PATH_ENDS = {}
@@ -119,9 +123,10 @@ end
 function State:attempt(write, ...)
   local frame, depth, target, turns, forks = self.frame, self.depth, self.target, self.turns, self.forks
   local lessons, breaks, isCase, catcher = frame and frame.lessons, frame and frame.breaks, self.isCase, self.catcher
+  local draft = self.draft
   local ok, problem = pcall(write, ...)
   self.frame, self.depth, self.target, self.turns, self.forks = frame, depth, target, turns, forks
-  self.isCase, self.catcher = isCase, catcher
+  self.isCase, self.catcher, self.draft = isCase, catcher, draft
   if frame then
     frame.lessons, frame.breaks = lessons, breaks
   end
@@ -129,7 +134,7 @@ function State:attempt(write, ...)
   if not ok then self:change(0) end
   if ok or problem == PATH_ENDS then
     return
-  elseif type(problem) == "string" and problem:find("stack overflow", 1, true) then
+  elseif type(problem) == "string" and syntax.isTooDeep(problem) then
     problems.refuse(self.program.at, "the kernel's branches and calls nest too deeply: split it into smaller ones")
   end
   error(problem, 0)
@@ -146,6 +151,13 @@ function State:spend()
       MAX_NODES
     )
   end
+end
+
+-- A run that must be made again goes on for a while, to learn more. But for want of its lesson it may grow out of all
+-- proportion.
+function State:stopIfWasteful()
+  self.lastCount = self.lastCount or self.isStale and 2 * self.program.count + STALE_NODES or nil
+  if self.lastCount and self.program.count > self.lastCount then self:endPath() end
 end
 
 -- Notes a change to a variable or an array with this id, or with 0 to anything else.

@@ -170,6 +170,7 @@ function run(state, block, position, last, finish, skipped)
         position = position + 1
       end
     elseif state.b.block then
+      state:stopIfWasteful()
       state.b.at = state:site(statement)
       if statement.loop then return runAsLoop(state, block, position, last, finish) end
       handlers[statement.tag](state, statement)
