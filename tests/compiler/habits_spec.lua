@@ -386,6 +386,31 @@ it("a recursive call takes a table that was built field by field", function()
   agree(5, function(i) return bump({ n = 0 }, i) end)
 end)
 
+it("a helper may drop a value into the global '_'", function()
+  local tens = module("return function(n) local high; high, _ = n // 10, n % 10 return high end")
+  agree(3, function(i) return tens(i * 17) end)
+end)
+
+it("a string function takes an item of a captured list", function()
+  local words, byte = { "ab", "", "xyz" }, string.byte
+  agree(3, function(i)
+    local word, sum = words[i], 0
+    for k = 1, #word do
+      sum = sum + byte(word, k)
+    end
+    return sum
+  end)
+  refuses(function(i) return #string.upper(words[i]) end, "out of range for 'words'")
+end)
+
+it("memory that runs out in a translation is not blamed on nesting", function()
+  local captures = require("gpuhost.compiler.specialise.captures")
+  local listKind, list = captures.listKind, { 1, 2, 3, 4, 5, 6 }
+  finally(function() captures.listKind = listKind end)
+  captures.listKind = function() error("stack overflow, or not enough memory for the stack to grow") end
+  refuses(function(i) return list[i] end, "not enough memory")
+end)
+
 it("table.concat joins a list of fixed length", function()
   refuses(function(i) return assert(i < 3, "at " .. table.concat({ "x", i, 2 }, "/")) end, "at x/")
   agree(2, function(i) return #table.concat({ "ab", 1, "c" }, ", ") + i end)

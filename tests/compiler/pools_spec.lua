@@ -172,4 +172,43 @@ describe("a function that calls itself", function()
   end)
 end)
 
+it("a list has room for as many records as a row of a matrix has items", function()
+  agree(5, function(i)
+    local rows, chain = {}, nil
+    for y = 1, i + 1 do
+      rows[y] = {}
+      for x = 1, 9 do
+        rows[y][x] = 10 * y + x
+      end
+    end
+    for x = 1, #rows[i % 2 + 1] do
+      chain = { value = rows[i][x], link = chain }
+    end
+    return chain.link.value
+  end)
+end)
+
+it("a recursion goes down a captured tree of groups and leaves, however deep", function()
+  local function weighLeaf(leaf, limit) return leaf.at.x < limit and leaf.at.y * leaf.size or 0 end
+  local function weighGroup(group, limit)
+    local sum = 0
+    if group.bound.at.x - group.bound.size > limit then return 0 end
+    for _, child in ipairs(group.children) do
+      sum = sum + child:weigh(limit)
+    end
+    return sum
+  end
+  local function grow(depth, x)
+    local leaf = { at = { x = x, y = depth + 1 }, size = 1 << depth, weigh = weighLeaf }
+    if depth == 0 then return leaf end
+    return {
+      bound = leaf,
+      children = { leaf, grow(depth - 1, x - depth), grow(depth - 1, x + depth) },
+      weigh = weighGroup,
+    }
+  end
+  local tree = grow(6, 0)
+  agree(6, function(i) return tree:weigh(5 * i - 15) end)
+end)
+
 it("the GLSL is valid", twins.validate)

@@ -15,6 +15,7 @@ local columns = {}
 ---@class Column: Input one whose value gathering.lua has made
 ---@field root? Column the items of the captured list that it comes from
 ---@field depth integer of fields, from there
+---@field fieldName? string if it is a named field of another's records
 ---@field holdsRows? boolean the kernel reads its records' numbered items
 
 local MAX_TAGS = 256
@@ -32,6 +33,15 @@ local function fetch(state, column, derive, argument, index, node)
   return arrays.read(state, { kind = "array", array = list.array, index }, node)
 end
 
+-- Whether the way to a column takes its last field twice, as a descent into a tree does.
+local function repeatsField(column)
+  local outer = column.parent
+  while outer and outer.root and not (column.fieldName and outer.fieldName == column.fieldName) do
+    outer = outer.parent
+  end
+  return outer and outer.root ~= nil
+end
+
 local function record(state, column, index, node)
   -- A link to another record of the list leads back to it, so that a walk along links has one form.
   if column ~= column.root and captures.derived(state, column, gathering.isPartOf, column.root).value then
@@ -40,6 +50,10 @@ local function record(state, column, index, node)
       column = column.root,
       fetch(state, column, gathering.positions, column.root, index, node).node,
     }
+  elseif repeatsField(column) and not state.lesson(state.lessons, column.root.parent.value).isGraph then
+    -- Each level would be columns of its own.
+    state:learn(state.lesson(state.lessons, column.root.parent.value), "isGraph", true)
+    state:endPath()
   elseif column.depth > MAX_DEPTH then
     local format = "'%s' follows links from one captured table to another: put all of those tables in the list '%s'"
     state:refuse(node, format, syntax.text(node), column.root.label)
@@ -154,12 +168,9 @@ function columns.get(state, object, key, node, isRaw)
   column.holdsRows = column.holdsRows or key.kind == "number"
   if fixed ~= nil then
     local label = (key.text and "%s.%s" or "%s[%s]"):format(column.label, fixed)
-    return read(
-      state,
-      derived(state, column, isRaw and gathering.rawField or gathering.field, fixed, label),
-      index,
-      node
-    )
+    local field = derived(state, column, isRaw and gathering.rawField or gathering.field, fixed, label)
+    field.fieldName = key.text
+    return read(state, field, index, node)
   end
   key = values.number(state, key, node.tag == "Index" and node[2] or node)
   local items = derived(state, column, gathering.allItems)

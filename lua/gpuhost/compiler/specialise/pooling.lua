@@ -122,6 +122,7 @@ local function confine(pool, span)
   end
 end
 
+-- Returns true if what this run assumed of the pool does not hold.
 local function measure(state, pool, span)
   -- Lists that grow at their ends get no more items than are set.
   local isCounted = pool.hasLooseItems
@@ -141,15 +142,24 @@ local function measure(state, pool, span)
     if isTooLarge then confine(pool, span) end
     pool.low, pool.high = math.tointeger(span.low), math.tointeger(span.high)
     state:learn(pool, "rows", math.tointeger(span.rows))
+    if not (pool.readsLength and span.high > (pool.guess or 1)) then return false end
+    pool.guess = pool.high
   end
+  return true
 end
 
 -- Learns each pool's size from the ranges of its samples.
 ---@param state State
 function pooling.measure(state)
   local spans = spansOf(state.program)
+  local isUpset = false
   for _, pool in ipairs(pooling.all(state)) do
-    if not pool.rows then measure(state, pool, spans[pool] or { rows = 1, writes = 1, low = 1, high = 1 }) end
+    local span = spans[pool] or { rows = 1, writes = 1, low = 1, high = 1 }
+    isUpset = not pool.rows and measure(state, pool, span) or isUpset
+  end
+  -- One pool's size may follow from the lengths in another.
+  for _, pool in ipairs(isUpset and pooling.all(state) or {}) do
+    pool.rows = nil
   end
 end
 

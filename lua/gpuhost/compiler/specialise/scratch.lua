@@ -246,7 +246,8 @@ local function adopt(state, reach, name, node, sort, label)
     local instead = sort == "captured field" and "make a new table, " or "declare a local, "
     state:refuse(node, SHARED, sort, label, instead .. TO_KEEP)
   elseif
-    isReadOutside(
+    label ~= "_"
+    and isReadOutside(
       kernel,
       label,
       name == ITEMS and declarationOf(state, reach.input, node) or node.declaration,
@@ -320,11 +321,11 @@ function scratch.endTurn(state, region)
   end
 end
 
--- Refuses what the kernel sets and never reads: that is meant for someone else.
+-- Refuses what the kernel sets and never reads: that is meant for someone else, unless its name says otherwise.
 ---@param state State
 function scratch.finish(state)
   for _, one in ipairs(state.lessons.scratches or {}) do
-    if not state.isScratchRead[one.group] then refuse(state, one, TO_KEEP) end
+    if not (state.isScratchRead[one.group] or one.label == "_") then refuse(state, one, TO_KEEP) end
   end
 end
 

@@ -211,6 +211,9 @@ end
 
 for name, fn in pairs(string) do
   strings.functions[name] = function(state, arguments, node)
+    if arguments[1] then
+      arguments = { values.present(state, arguments[1], node[2] or node), table.unpack(arguments, 2) }
+    end
     return table.unpack(
       control.decided(
         state,
