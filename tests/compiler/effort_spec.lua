@@ -71,4 +71,28 @@ it("sorting a list that has shrunk gives it no more room", function()
   twins.agree(6, kernel)
 end)
 
+it("a recursion that splits a list of records gets a pool, and does not choose among them all", function()
+  local function peaks(list)
+    if #list < 3 then return list end
+    local middle = (#list + 1) // 2
+    local left, right = peaks({ table.unpack(list, 1, middle) }), peaks({ table.unpack(list, middle + 1) })
+    local kept = {}
+    for k = 1, #left do
+      kept[#kept + 1] = left[k]
+    end
+    for k = 1, #right do
+      if right[k].y > kept[#kept].y then kept[#kept + 1] = right[k] end
+    end
+    return kept
+  end
+  local source = gpu.source(4, function(i)
+    local list = {}
+    for k = 1, 8 + i do
+      list[k] = { x = k, y = k * (i + 3) % 7 + k }
+    end
+    return #peaks(list)
+  end)
+  assert.is_true(#source < 100000)
+end)
+
 it("the GLSL is valid", twins.validate)

@@ -403,6 +403,29 @@ it("a string function takes an item of a captured list", function()
   refuses(function(i) return #string.upper(words[i]) end, "out of range for 'words'")
 end)
 
+it("{ table.unpack(list, first, last) } copies any number of items", function()
+  local shared = { 4, 8, 15, 16, 23, 42 }
+  agree(6, function(i)
+    local own = {}
+    for k = 1, i do
+      own[k] = k * k
+    end
+    local copy, part = { table.unpack(own) }, { table.unpack(shared, i, 5) }
+    local pair = { table.unpack(shared, 2, 3) }
+    copy[1] = 0
+    return #copy, copy[i] + own[1], #part, part[1] or 0, pair[2]
+  end)
+end)
+
+it("string.unpack reads numbers at any position of a constant string", function()
+  local text = "a message of some length"
+  agree(8, function(i)
+    local word, short, following = string.unpack("<i8 I2", text, i)
+    return word, short, following, (string.unpack("b", text, -i))
+  end, { type = "long" })
+  refuses(function(i) return (string.unpack("I4", "abcdef", i)) end, "data string too short")
+end)
+
 it("memory that runs out in a translation is not blamed on nesting", function()
   local captures = require("gpuhost.compiler.specialise.captures")
   local listKind, list = captures.listKind, { 1, 2, 3, 4, 5, 6 }

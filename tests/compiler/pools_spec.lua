@@ -188,6 +188,20 @@ it("a list has room for as many records as a row of a matrix has items", functio
   end)
 end)
 
+it("the rows of a chain with no bound may each be longer than the last", function()
+  agree(6, function(i)
+    local row, left = { link = false }, i
+    while left > 0 do
+      local longer = { link = row }
+      for k = 1, #row + 1 do
+        longer[k] = k * left
+      end
+      row, left = longer, left - 1
+    end
+    return #row, row[i], #row.link
+  end)
+end)
+
 it("a recursion goes down a captured tree of groups and leaves, however deep", function()
   local function weighLeaf(leaf, limit) return leaf.at.x < limit and leaf.at.y * leaf.size or 0 end
   local function weighGroup(group, limit)

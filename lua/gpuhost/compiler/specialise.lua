@@ -10,6 +10,7 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
 local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local pooling = require("gpuhost.compiler.specialise.pooling")
 local records = require("gpuhost.compiler.specialise.records")
 local scratch = require("gpuhost.compiler.specialise.scratch")
 local sharing = require("gpuhost.compiler.specialise.sharing")
@@ -74,6 +75,7 @@ return function(request)
     state:attempt(run, state)
     lessons.spent = lessons.spent + RUN_COST
     sharing.learn(state)
+    pooling.reconsider(state)
     scratch.finish(state)
     -- What is refused may be behind a switch that is off, as in `if DEBUG then io.write(x) end`.
     if state.refusal and state.hasFlags and not state.isStale then state:learn(lessons, "pinsFlags", true) end

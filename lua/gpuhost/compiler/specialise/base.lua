@@ -243,6 +243,11 @@ function matches(all, width, unpack)
     if at <= #all then return unpack(all[at], 1, width) end
   end
 end
+function slice(list, first, last)
+  local items = {}
+  for k = first, last do items[k - first + 1] = list[k] end
+  return items
+end
 function pop(list)
   local count = #list
   local value = list[count]
@@ -333,6 +338,21 @@ local function inLua(state, name, arguments, node)
 end
 
 base.inLua = inLua
+
+-- { table.unpack(list, first, last) }, which can do without a fixed number of values.
+---@return Value
+function base.slice(state, arguments, node)
+  local list = values.present(state, given(state, arguments, 1, node), node)
+  local function bound(position)
+    local value = arguments[position]
+    return value and value.kind ~= "nil" and values.of(values.integer(state, values.number(state, value, node), node))
+  end
+  local first, last = bound(2) or values.constant(state, 1), bound(3) or indexing.length(state, list, node)
+  if not (last.node and nodes.isStatic(first.node) and nodes.isStatic(last.node)) then
+    return (inLua(state, "slice", { list, first, last }, node))
+  end
+  return tables.ofItems(state, { tableFunctions.unpack(state, { list, first, last }, node) }, node)
+end
 
 function tableFunctions.insert(state, arguments, node)
   if #arguments ~= 2 and #arguments ~= 3 then state:refuse(node, "wrong number of arguments to 'insert'") end

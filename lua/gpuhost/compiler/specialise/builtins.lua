@@ -15,6 +15,7 @@ local vectors = require("gpuhost.compiler.specialise.vectors")
 
 ---@class Builtin
 ---@field apply? fun(state: State, arguments: Value[], node: Syntax): ...
+---@field collect? fun(state: State, arguments: Value[], node: Syntax): Value a new table of its results
 ---@field ofSyntax? fun(state: State, node: Syntax): Value[] for one that evaluates its own arguments
 
 local function needGroups(state, node, name)
@@ -118,6 +119,7 @@ return function(gpu)
   define(tostring, { apply = strings.tostring })
   define(pcall, { apply = messages.pcall })
   define(xpcall, { apply = messages.xpcall })
+  builtins[table.unpack].collect = base.slice
   define(table.concat, { apply = strings.concat })
   for _, fn in pairs(coroutine) do
     define(fn, refused("a kernel has no coroutines: write the iterator as a closure, or as a loop"))

@@ -162,7 +162,11 @@ function handlers.Op(state, node)
   return operators.compare(state, op, p, q, node) or operators.apply(state, op, p, q, node)
 end
 
-function handlers.Table(state, node) return tables.construct(state, node, expressions.list) end
+function handlers.Table(state, node)
+  if #node ~= 1 or node[1].tag ~= "Call" then return tables.construct(state, node, expressions.list) end
+  local items, whole = expressions.call(state, node[1], true)
+  return whole or tables.ofItems(state, table.move(items, 1, #items, 1, {}), node)
+end
 
 local function methodOf(state, object, node)
   local name = node[2][1]
@@ -205,15 +209,19 @@ end
 
 -- All the values of a call.
 ---@param node Syntax
+---@param fillsTable? boolean they are all that a constructor holds
 ---@return Value[]
-function expressions.call(state, node)
+---@return Value? table the constructor's, if a built-in has made it
+function expressions.call(state, node, fillsTable)
   local first = node[1]
   local object = values.present(state, state:evaluate(first), first)
   if node.tag == "Invoke" then return invoke(state, object, node) end
   -- Test runners put their own in place of these.
   local builtin = object.builtin or first.environment and state.program.builtins[standingIn[first[1]]]
   if builtin and builtin.ofSyntax then return builtin.ofSyntax(state, node) end
-  return state:call(object, expressions.list(state, { table.unpack(node, 2) }), node, node.isTail)
+  local arguments = expressions.list(state, { table.unpack(node, 2) })
+  if fillsTable and builtin and builtin.collect then return {}, builtin.collect(state, arguments, node) end
+  return state:call(object, arguments, node, node.isTail)
 end
 
 function handlers.Call(state, node) return expressions.call(state, node)[1] or values.none(state, node) end

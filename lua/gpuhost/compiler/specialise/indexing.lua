@@ -280,7 +280,7 @@ function indexing.length(state, value, node)
     elseif kind == "string" then
       return values.constant(state, #object.text)
     elseif kind ~= "vector" and kind ~= "matrix" and kind ~= "shape" then
-      state:refuse(node, "'%s' is %s, which has no length", syntax.text(node), values.noun(object))
+      state:reject(node, "'%s' is %s, which has no length", syntax.text(node), values.noun(object))
     end
     return values.constant(state, #(kind == "shape" and object.array.sizes or object))
   end)

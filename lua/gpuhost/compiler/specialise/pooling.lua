@@ -23,6 +23,7 @@ local pooling = {}
 
 local MAX_CELLS, SLACK, MAX_GUESSES = 4096, 256, 3
 local UNPROVED_SIDE, UNPROVED_CELLS, UNPROVED_ITEMS = 256, 1024, 16
+local LONG_KERNEL, MAX_LENGTHENING = 20000, 4 -- operations, and times
 
 -- The pool that this one is now.
 ---@param pool? Pool
@@ -83,6 +84,16 @@ function pooling.giveUp(state, pool, mayReturn)
   state:endPath()
 end
 
+-- Takes back a pool that had no bound, if choosing among its tables has made the kernel many times as long.
+---@param state State
+function pooling.reconsider(state)
+  for _, pool in ipairs(state.lessons.pools or {}) do
+    if pool.isGivenUp == "untilNeeded" and state.program.count > (pool.mostWithout or math.huge) then
+      pooling.adopt(state, { { kind = "table", pool = pool } }, pool.node, true)
+    end
+  end
+end
+
 -- Shows the run that measures a pool one of its subscripts.
 ---@param side "rows"|"items"|"writes" the last is no subscript, but a count of the items that have been set
 function pooling.sample(state, pool, side, subscript)
@@ -130,7 +141,8 @@ local function measure(state, pool, span)
     and span.rows * math.max(span.writes, UNPROVED_ITEMS) <= MAX_CELLS
   if isCounted then span.high = math.max(span.writes, UNPROVED_ITEMS) end
   local isTooLarge = pool.hasLooseItems and not isCounted or span.rows * (span.high - span.low + 1) > MAX_CELLS
-  if not (isTooLarge or isCounted) and pool.readsLength and span.high > (pool.guess or 0) then
+  local keepsWidth = not isTooLarge or pool.isNeeded and span.high - span.low < UNPROVED_SIDE
+  if keepsWidth and not pool.hasLooseItems and pool.readsLength and span.high > (pool.guess or 0) then
     -- Subscripts may follow from the lengths, which follow from the subscripts.
     pool.guesses = (pool.guesses or 0) + 1
     pool.hasLooseItems = pool.guesses > MAX_GUESSES
@@ -138,12 +150,14 @@ local function measure(state, pool, span)
     state.isStale = true
   elseif isTooLarge and not pool.isNeeded then
     state:learn(pool, "isGivenUp", "untilNeeded")
+    pool.mostWithout = math.max(LONG_KERNEL, MAX_LENGTHENING * state.program.count)
   else
     if isTooLarge then confine(pool, span) end
     pool.low, pool.high = math.tointeger(span.low), math.tointeger(span.high)
     state:learn(pool, "rows", math.tointeger(span.rows))
-    if not (pool.readsLength and span.high > (pool.guess or 1)) then return false end
-    pool.guess = pool.high
+    -- Once only, as a room that is counted from the guess would grow with it.
+    if pool.hasLastGuess or not (pool.readsLength and span.high > (pool.guess or 1)) then return false end
+    pool.guess, pool.hasLastGuess = pool.high, true
   end
   return true
 end

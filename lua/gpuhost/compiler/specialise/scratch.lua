@@ -187,15 +187,10 @@ end
 -- Refuses what would need all the items of a table, of which an index has only those that it has set.
 function scratch.needNoItems(state, object, node)
   local own, one = scratch.items(state, object)
-  if own and one then
-    state:refuse(
-      one.site.syntax,
-      SHARED,
-      one.sort,
-      one.label,
-      ("'%s' needs all of it, so make it a local"):format(syntax.text(node))
-    )
-  end
+  if not (own and one) then return end
+  local user = syntax.text(problems.blamed(state:site(node)).syntax)
+  refuse(state, one, ("'%s' needs all of it, so make it a local"):format(user))
+  state:endPath()
 end
 
 -- Adds the names of a captured table's scratch fields to its keys.

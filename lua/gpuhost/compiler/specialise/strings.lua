@@ -149,6 +149,39 @@ function varying.sub(state, arguments, node)
   end)
 end
 
+-- For each result of string.unpack, a list of what it is at each position; nil unless they are numbers.
+local function unpackings(_, packed)
+  local format, text = string.unpack("ss", packed)
+  local lists = {}
+  for position = 1, #text + 1 do
+    local results = { pcall(string.unpack, format, text, position) }
+    if not results[1] then break end
+    for at = 2, #results do
+      if type(results[at]) ~= "number" then return nil end
+      lists[at - 1] = lists[at - 1] or {}
+      lists[at - 1][position] = results[at]
+    end
+  end
+  return lists
+end
+
+function varying.unpack(state, arguments, node)
+  local format, text, at = arguments[1].text, arguments[2].text, arguments[3]
+  if not (format and text and at and at.kind == "number") then return nil end
+  local all = captures.derived(state, state.program.inputs[1], unpackings, string.pack("ss", format, text), "string")
+  if not all.value then return nil end
+  local b, results, index = state.b, {}, values.integer(state, at, node)
+  index = b:select(b:compare("lt", index, b:integer(0)), b:apply("add", index, b:integer(#text + 1)), index)
+  index = b:apply("max", index, b:integer(1))
+  local fits = b:compare("le", index, b:integer(#(all.value[1] or {})))
+  state:check(fits, node, "bad argument #2 to 'unpack' (data string too short)")
+  for position = 1, #all.value do
+    local list = captures.list(state, captures.derived(state, all, rawget, position))
+    results[position] = arrays.read(state, { kind = "array", array = list.array, index }, node)
+  end
+  return results[1] and results or state:endPath()
+end
+
 -- Numbers that vary are shown in full, whatever the format asks.
 function varying.format(state, arguments, node)
   local parts, taken = {}, 1
