@@ -142,6 +142,10 @@ void gh_try_op(team_type total, int present) {
 
 void gh_main() {
   int invocation = gh_group * GH_GROUP_SIZE + team_rank;
+#if SPREADS
+  // Eight lanes go down eight cache lines, which are then fetched together, and the next 24 find theirs in the cache.
+  if ((invocation | 31) < gh_invocations) invocation = (invocation & ~31) + (invocation & 7) * 4 + (invocation >> 3 & 3);
+#endif
 #if TEAM == 1
   if (invocation >= gh_invocations) return;
 #endif

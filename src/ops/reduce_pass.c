@@ -123,6 +123,7 @@ static Program *build(const Reducer *reducer, const Pass *pass, Form form, const
                   {"SURE_CELLS", form.sure_cells},
                   {"SHORT_ROW", form.short_row},
                   {"MERGES", form.merges},
+                  {"SPREADS", reducer->tuning->spreads_lanes && form.sets > 1 && !form.is_brief},
                   {"IS_FAR", form.is_far},
                   {"FINISHES", form.result_count > 0},
                   {"RESULTS", form.result_count},

@@ -41,10 +41,11 @@ static const ReduceTuning software_reduce = {.group_size = 32,
                                              .most_groups = 2048,
                                              .most_steps = 4096,
                                              .abreast = 1,
-                                             .most_strides = 32,
+                                             .most_strides = 1024,
                                              .least_ragged_column = 12,
                                              .few_steps = 4096,
-                                             .waits_on_chains = true};
+                                             .waits_on_chains = true,
+                                             .spreads_lanes = true};
 static const ReduceTuning gpu_reduce = {.group_size = 256,
                                         .busy_groups = 2048,
                                         .most_groups = 16384,

@@ -14,6 +14,7 @@ typedef struct {
   int least_ragged_column;      // shorter ones that are not aligned do not repay the second pass of wide steps
   int few_steps;                // up to this many go to a single group, which saves waking threads or a second pass
   bool waits_on_chains;         // no other invocation runs while one waits for its last result
+  bool spreads_lanes;           // those that go down columns side by side should not share a cache line
   bool folds_on_device;         // each group is a team; else the host folds what each invocation leaves
 } ReduceTuning;
 
