@@ -52,14 +52,17 @@ function compilers.run(compiler, arguments, onProgram)
   end
   local pipe = assert(io.popen(table.concat(words, " ") .. " 2>&1 >/dev/null </dev/null"))
   local programs, lines, label, glsl, problem = {}, {}, nil, nil, nil
+  -- A text may be compiled again once it has left gpuhost's cache. The driver still has it, and prints nothing.
+  local isSeen = {}
   for line in pipe:lines() do
     local event = line:match("^==== gpuhost (.*)")
     if event then
       local text, milliseconds = table.concat(lines, "\n") .. "\n", event:match("^compiled after (%d+)")
       if event == "compiling" then
         glsl = text
-      elseif milliseconds then
-        local program = describe(compiler, assert(label), assert(glsl), text)
+      elseif milliseconds and not isSeen[glsl] then
+        isSeen[assert(glsl)] = true
+        local program = describe(compiler, assert(label), glsl, text)
         programs[#programs + 1], program.seconds = program, tonumber(milliseconds) / 1000
         if onProgram then onProgram(program, #programs) end
       elseif event:find("^refused") then
