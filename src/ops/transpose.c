@@ -14,15 +14,15 @@ static const struct {
 } tilings[] = {
     [BY_LINES] = {1, 128}, [BY_QUADS] = {64, 256}, [BY_CACHED_TILES] = {16, 16}, [BY_SHARED_TILES] = {32, 128}};
 
-enum { THIN_SIDE = 16, FEW_ROWS = 7, CACHED_BYTES = 1 << 21 };
+enum { THIN_SIDE = 16, FEW_ROWS = 7 };
 
 static Method choose_method(const ElementType *type, int64_t short_side, bool in_fours) {
   if (short_side <= THIN_SIDE) return BY_LINES;
-  bool on_gpu = library_tuning()->team > 1;
+  bool shares = library_tuning()->transpose->shares_tiles;
   // Single bytes are stored by atomics, which a GPU does well to avoid too.
-  if (type->glsl_quad && in_fours && (!on_gpu || type->bytes == 1)) return BY_QUADS;
+  if (type->glsl_quad && in_fours && (!shares || type->bytes == 1)) return BY_QUADS;
   // A wide element is a whole transfer by itself, and a tile of them would not fit in shared memory.
-  return on_gpu && type->bytes <= 16 ? BY_SHARED_TILES : BY_CACHED_TILES;
+  return shares && type->bytes <= 16 ? BY_SHARED_TILES : BY_CACHED_TILES;
 }
 
 // A matrix past the device's reach goes in parts. How many of its `count` lines of `length` does a part take?
@@ -36,7 +36,7 @@ static bool transpose_by_gathering(Buffer *result, Buffer *source, int32_t rows,
   enum { SOURCE, RESULT, EXTENT, TILING, BY_STRIP_COLUMNS, BY_BANDS, OLD_RESULT };
   enum { WIDEST_STRIP = 256, GROUP_SIZE = 256 };
   const ElementType *type = raw_type(source->type);
-  bool on_cpu = library_tuning()->team == 1;
+  const TransposeTuning *tuning = library_tuning()->transpose;
   const Slot slots[] = {
       [SOURCE] = {"source", SLOT_READ, type},
       [RESULT] = {"result", SLOT_WRITE, TYPE_UINT, .quads = true},
@@ -46,21 +46,21 @@ static bool transpose_by_gathering(Buffer *result, Buffer *source, int32_t rows,
       [BY_BANDS] = {"by_bands", .glsl_type = "uvec2"},
       [OLD_RESULT] = {"old_result", SLOT_READ, TYPE_UINT, .quads = true},
   };
-  int band = on_cpu ? 128 : 32;
-  Program *program =
-      recipe_program(&(Recipe){.label = "gpu.transpose",
-                               .files = {"shaders/transpose_gather.glsl"},
-                               .by_cells = true,
-                               .group_size = GROUP_SIZE,
-                               .slots = slots,
-                               .slot_count = OLD_RESULT + on_cpu,
-                               .defines = {{"BYTES", type->bytes}, {"BAND", band}, {"FETCHES_AHEAD", on_cpu}}});
+  int band = tuning->band;
+  Program *program = recipe_program(
+      &(Recipe){.label = "gpu.transpose",
+                .files = {"shaders/transpose_gather.glsl"},
+                .by_cells = true,
+                .group_size = GROUP_SIZE,
+                .slots = slots,
+                .slot_count = OLD_RESULT + tuning->fetches_ahead,
+                .defines = {{"BYTES", type->bytes}, {"BAND", band}, {"FETCHES_AHEAD", tuning->fetches_ahead}}});
   if (!program) return false;
   int64_t strips = divide_rounding_up(columns, WIDEST_STRIP);
   int32_t strip_columns = (int32_t)divide_rounding_up(columns, strips), bands = (int32_t)divide_rounding_up(rows, band);
   program_bind(program, SOURCE, source);
   program_bind(program, RESULT, result);
-  if (on_cpu) program_bind(program, OLD_RESULT, result);
+  if (tuning->fetches_ahead) program_bind(program, OLD_RESULT, result);
   program_set(program, EXTENT, (int32_t[]){columns, rows});
   program_set(program, TILING, (int32_t[]){strip_columns, bands});
   program_set_divisor(program, BY_STRIP_COLUMNS, strip_columns);
@@ -68,14 +68,12 @@ static bool transpose_by_gathering(Buffer *result, Buffer *source, int32_t rows,
   return program_run_cells(program, strips * strip_columns * bands);
 }
 
-// Gathering pays where small stores are dear: on a CPU, and for bytes anywhere. It needs both buffers bound whole.
+// Gathering needs both buffers bound whole.
 static bool suits_gathering(const Buffer *source, int64_t short_side, bool in_fours) {
-  int bytes = source->type->bytes;
-  if (bytes > 8 || (int64_t)buffer_bytes(source) > device_info()->block_reach_bytes) return false;
-  bool is_thin = short_side <= THIN_SIDE;
-  if (bytes == 1) return is_thin || !in_fours;
-  if (library_tuning()->team > 1) return false;
-  return is_thin || !in_fours || buffer_bytes(source) > CACHED_BYTES;
+  const TransposeTuning *tuning = library_tuning()->transpose;
+  int64_t bytes = source->type->bytes, size = (int64_t)buffer_bytes(source);
+  if (bytes > tuning->gathered_bytes || size > device_info()->block_reach_bytes) return false;
+  return short_side <= THIN_SIDE || !in_fours || (bytes > 1 && size > tuning->cached_bytes);
 }
 
 bool transpose_buffer(Buffer *result, Buffer *source, int64_t rows, int64_t columns) {

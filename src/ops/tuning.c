@@ -99,14 +99,20 @@ static const SortTuning software_sort = {.ranked_line = 280, .few_comparisons = 
 static const SortTuning gpu_sort = {.items = 16, .ranked_line = 256, .few_comparisons = 1 << 18, .held_keys = 4};
 static const SortTuning intel_sort = {.items = 8, .ranked_line = 256, .few_comparisons = 1 << 18, .held_keys = 4};
 
+static const TransposeTuning software_transpose = {
+    .gathered_bytes = 8, .band = 128, .fetches_ahead = true, .cached_bytes = 1 << 21};
+static const TransposeTuning gpu_transpose = {.shares_tiles = true, .gathered_bytes = 1, .band = 32};
+
 #define TILES(light, doubles, heavy)                                                                                   \
   .tiles = {[TILES_LIGHT] = &(light), [TILES_DOUBLE] = &(doubles), [TILES_HEAVY] = &(heavy)}
 #define ANY_GPU                                                                                                        \
-  .team = 256, .reduce = &gpu_reduce, .reduce_emulated = &emulated_reduce, .matmul = &gpu_matmul, .points_peek = true
+  .team = 256, .reduce = &gpu_reduce, .reduce_emulated = &emulated_reduce, .matmul = &gpu_matmul,                      \
+  .transpose = &gpu_transpose, .points_peek = true
 
 static const LibraryTuning tunings[DEVICE_KIND_COUNT] = {
     [DEVICE_SOFTWARE] = {.team = 1,
                          .sort = &software_sort,
+                         .transpose = &software_transpose,
                          .reduce = &software_reduce,
                          .matmul = &software_matmul,
                          .fft = &software_fft,

@@ -48,6 +48,14 @@ typedef struct {
 } SortTuning;
 
 typedef struct {
+  bool shares_tiles;    // a group turns a tile in shared memory
+  int gathered_bytes;   // elements up to this size are gathered into whole stores, since single ones are dear
+  int band;             // the rows that an invocation then takes
+  bool fetches_ahead;   // it first asks for all its cache lines at once
+  int64_t cached_bytes; // in a larger matrix, gathering words beats turning them four by four
+} TransposeTuning;
+
+typedef struct {
   // Invocations that work together through shared memory. It is 1 where barriers are slow.
   int team;
 
@@ -56,6 +64,7 @@ typedef struct {
   const TileChoices *tiles[TILE_FAMILY_COUNT];
   const FftTunings *fft;
   const SortTuning *sort;
+  const TransposeTuning *transpose;
   bool points_peek; // reading a cell costs less than an atomic that would change nothing
 } LibraryTuning;
 
