@@ -62,7 +62,7 @@ function compilers.run(compiler, arguments, onProgram)
         glsl = text
       elseif milliseconds and not isSeen[glsl] then
         isSeen[assert(glsl)] = true
-        local program = describe(compiler, assert(label), glsl, text)
+        local program = describe(compiler, assert(label), assert(glsl), text)
         programs[#programs + 1], program.seconds = program, tonumber(milliseconds) / 1000
         if onProgram then onProgram(program, #programs) end
       elseif event:find("^refused") then

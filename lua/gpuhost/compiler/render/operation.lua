@@ -53,6 +53,6 @@ return function(routine, device)
   local start = #results == 1 and plainStart(routine, results[1])
   if start then return ("#define GH_OP_IS_PLAIN\n#define GH_OP_START(v) %s\n"):format(start) end
   -- Emulated doubles would take minutes to compile the further trials.
-  local type = routine.parameters[1].type
+  local type = assert(routine.parameters[1].type)
   return device.emulatedDoubles and (type.scalar or type).glsl == "double" and "" or "#define GH_OP_TAKES_ANY\n"
 end
