@@ -56,7 +56,7 @@ end
 local few, spare, calm = newSparks(20), newSparks(20), { stars = 30, gravity = 0.0, glitter = 0.0 }
 for turn, expected in ipairs({ 1, 20, 0 }) do
   few, spare = step(few, spare, calm, 3.0, newSpark(turn == 1 and SHELL or STAR, vec2(0), vec2(0), vec3(1), 4 / turn))
-  assert(few.count[1] == expected, "the sparks do not add up")
+  gpu.assertClose(few.count, { expected })
 end
 
 local window = gpu.window({ width = 960, height = 540, title = "fireworks" })
