@@ -1,5 +1,6 @@
 #include "ops/recipe.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -7,7 +8,7 @@
 #include "base/embedded.h"
 #include "device/device.h"
 
-enum { WINDOW_ALIGNMENT = 256, MAX_SLOTS = 16 };
+enum { WINDOW_ALIGNMENT = 256, MAX_SLOTS = 24 };
 
 // The part of a key that has a fixed size.
 typedef struct {
@@ -132,6 +133,7 @@ Program *recipe_build(const Recipe *recipe) {
 Program *recipe_program(const Recipe *recipe) {
   static Cache programs = {.release = program_release};
   static Text key;
+  if (recipe->slot_count > MAX_SLOTS) abort(); // the key would leave some out
   text_clear(&key);
   write_key(&key, recipe);
   if (!text_string(&key)) return NULL;

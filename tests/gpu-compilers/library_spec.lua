@@ -3,7 +3,8 @@ local judge = require("gpu-compilers.judge")
 local support = require("support")
 
 -- No GPU is given these.
-local FOR_SOFTWARE = { ["shaders/footprint.glsl"] = true, ["shaders/sort_runs.glsl"] = true }
+local FOR_SOFTWARE =
+  { ["shaders/footprint.glsl"] = true, ["shaders/sort_runs.glsl"] = true, ["shaders/stamp.glsl"] = true }
 
 describe("the library #needs_checkout", function()
   local compiledLines = {}

@@ -134,3 +134,11 @@ gpu
     fragment = "return p[ivec2(0)];",
   })
   :processGraphic("p")
+gpu
+  .gpufor(
+    canvas,
+    { ["float4* p"] = places, ["mat4 camera"] = camera },
+    { type = "GRAPHIC", drawMode = 0, vertex = "gl_Position = camera * p[];", fragment = "return vec4(1);" },
+    { type = "KERNEL", source = "return p[0];" }
+  )
+  :process("p")

@@ -54,5 +54,6 @@ return function(routine, device)
   if start then return ("#define GH_OP_IS_PLAIN\n#define GH_OP_START(v) %s\n"):format(start) end
   -- Emulated doubles would take minutes to compile the further trials.
   local type = assert(routine.parameters[1].type)
-  return device.emulatedDoubles and (type.scalar or type).glsl == "double" and "" or "#define GH_OP_TAKES_ANY\n"
+  return device.emulatedDoubles and (type.scalar and type.scalar.glsl or type.glsl) == "double" and ""
+    or "#define GH_OP_TAKES_ANY\n"
 end
