@@ -9,16 +9,6 @@ int64_t lua_long(int x) { return int64_t(x); }
 // Mesa 22 gives wrong answers when int64_t(x) is compared with a constant.
 int64_t lua_long(int x) { return int64_t(uint(x) ^ 0x80000000u) - 0x80000000L; }
 
-int64_t lua_wide_product(int a, int b) { return lua_long(a) * lua_long(b); }
-
-// Only: mesa, not cpuArithmetic
-// Behind lua_long, the driver does not see that the factors are short.
-int64_t lua_wide_product(int a, int b) {
-  int high, low;
-  imulExtended(a, b, high, low);
-  return packInt2x32(ivec2(low, high));
-}
-
 // Mesa 22 crashes on a built-in min of a max of 64-bit integers.
 int64_t lua_min_long(int64_t a, int64_t b) { return b < a ? b : a; }
 

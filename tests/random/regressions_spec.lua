@@ -73,6 +73,12 @@ describe("a kernel", function()
     assert.are.equal(0, gpu.sum(1, function(i) return x[i] + big[i] - big[i] end, { precision = "double" }))
   end)
 
+  -- llvmpipe 22 gives imulExtended the wrong sign here.
+  it("multiplies a shifted int into a long", function()
+    local shifts = gpu.buffer({ 0, 1, 5, 20 }, "int")
+    gpu.verify(4, function(i) return (1 << shifts[i] % 21) * 29 * 0x10000001 end, { type = "long" })
+  end)
+
   it("keeps the sign of a zero that is chosen or left over", function()
     local x = gpu.buffer({ -4, -0.0, 0, 2 })
     local function kernel(i) return 1 / (x[i] < 0 and -1.0 or 0.0), 1 / (x[i] % 2), 1 / gpu.clamp(-1.0, x[i], 0.0) end

@@ -243,8 +243,6 @@ function rules.convert(b, type, x)
     return b:convert(x[1], type)
   elseif x.type.isWide and ringOperations[x.op] then
     return b:pure(x.op, type, nil, b:convert(x[1], type), b:convert(x[2], type))
-  elseif x.info == "lua_wide_product" then
-    return b:pure("mul", type, nil, b:convert(x[1], type), b:convert(x[2], type))
   end
 end
 

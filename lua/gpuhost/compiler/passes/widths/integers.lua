@@ -28,13 +28,6 @@ for _, op in ipairs({ "add", "sub", "mul", "band", "bor", "bxor" }) do
   end
 end
 
-local wrappingProduct = integers.mul
-
-function integers.mul(self, node, p, q)
-  if not self:typeOf(node).isWide or held.integer(self.b.host, p, q) ~= i32 then return wrappingProduct(self, node) end
-  return self.b:call("lua_wide_product", i64, self:as(node[1], i32), self:as(node[2], i32))
-end
-
 function integers.neg(self, node)
   local type = self:typeOf(node)
   return self.b:apply("sub", self.b:constant(type, 0), self:as(node[1], type))
