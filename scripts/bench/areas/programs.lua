@@ -45,11 +45,10 @@ program("Mandelbrot set, 1000x750, 200 steps", function()
       float cr = 3.2 * float(x + 1) / float(width) - 2.2, ci = 2.4 * float(y + 1) / float(height) - 1.2;
       float zr = 0.0, zi = 0.0;
       int steps = 0;
-      while (steps < limit && zr * zr + zi * zi <= 4.0) {
+      for (; steps < limit && zr * zr + zi * zi <= 4.0; steps++) {
         float next = zr * zr - zi * zi + cr;
         zi = 2.0 * zr * zi + ci;
         zr = next;
-        steps++;
       }
       result[y * width + x] = steps;
     }]])
