@@ -13,9 +13,10 @@
 enum { NAME_SLOTS = 8192, BRACE_SLOTS = 256, LONGEST_KNOWN_WORD = 15 };
 
 typedef struct {
-  const char *never, *copied; // the text before `copied` is in `out`
+  const char *natural, *copied; // the text before `copied` is in `out`
   Text out;
   unsigned braces;
+  int exits; // each has a test of its own, since the driver knows the outcome of one that has been passed
   int open_dos[BRACE_SLOTS]; // by depth of braces: those whose `while` is still to come
   bool may_load[NAME_SLOTS]; // by a hash of the name: members of buffer blocks, and macros that are not plain
 } Rewriter;
@@ -84,7 +85,7 @@ static bool move_condition(Rewriter *r, Cursor before, Cursor after, Cursor clos
   Cursor first = cursor_next(before);
   if (word_length(first.at) && word_length(cursor_next(first).at)) return false;
   copy_through(r, before);
-  text_printf(&r->out, "!(%s)", r->never);
+  text_printf(&r->out, "%s != -%d", r->natural, ++r->exits);
   r->copied = after.at;
   copy_through(r, close);
   bool is_empty = first.at == after.at;
@@ -133,7 +134,7 @@ static const char *rewrite(Rewriter *r) {
     if (is_at(c, "do")) {
       r->open_dos[r->braces % BRACE_SLOTS]++;
       copy_through(r, c);
-      text_printf(&r->out, " if (%s) break; else ", r->never);
+      text_printf(&r->out, " if (%s == -%d) break; else ", r->natural, ++r->exits);
     } else if ((is_at(c, "for") || is_at(c, "while")) && is_at(cursor_next(c), "(") && !rewrite_loop(r, previous, &c)) {
       return start;
     }
@@ -142,8 +143,8 @@ static const char *rewrite(Rewriter *r) {
   return NULL;
 }
 
-bool loop_exits_add(Source *source, const char *never, const char *label, Arena *arena) {
-  Rewriter r = {never, source->text};
+bool loop_exits_add(Source *source, const char *natural, const char *label, Arena *arena) {
+  Rewriter r = {natural, source->text};
   const char *stuck = rewrite(&r);
   const char *text = !stuck && text_string(&r.out) ? arena_printf(arena, "%s", text_string(&r.out)) : NULL;
   text_free(&r.out);

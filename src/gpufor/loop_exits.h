@@ -5,6 +5,6 @@
 #include "base/arena.h"
 #include "device/program.h"
 
-// Rewrites the loops in the source's text, those in its macros too, and keeps its lines. `never` is
-// a false condition that the driver cannot work out. Fails, naming the line, for a loop that it cannot rewrite.
-bool loop_exits_add(Source *source, const char *never, const char *label, Arena *arena);
+// Rewrites the loops in the source's text, those in its macros too, and keeps its lines. `natural` is an int that is
+// not negative, which the driver cannot know. Fails, naming the line, for a loop that it cannot rewrite.
+bool loop_exits_add(Source *source, const char *natural, const char *label, Arena *arena);

@@ -34,7 +34,7 @@ static bool suit_driver(Translation *translation) {
   for (size_t i = 0; device_info()->caps_loops && i < sizeof sources / sizeof(Source *); i++) {
     const char *written = sources[i]->text;
     if (!written) continue;
-    if (!loop_exits_add(sources[i], "gh_opaque(0) != 0", label, &translation->arena)) return false;
+    if (!loop_exits_add(sources[i], "gh_opaque(0)", label, &translation->arena)) return false;
     sources[i]->uses_opaque |= strcmp(sources[i]->text, written) != 0;
   }
   return nesting_check(sources[0], label) && nesting_check(sources[1], label);

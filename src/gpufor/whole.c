@@ -57,7 +57,7 @@ Program *whole_shader_create(const Passage *passage, const char *label) {
     source->loops = word_occurs("for", text) || word_occurs("while", text);
   }
   bool is_sound = text && !arena.failed && check_structure(passage, source, label) &&
-                  (!device_info()->caps_loops || loop_exits_add(source, "gl_NumWorkGroups.x == 0u", label, &arena));
+                  (!device_info()->caps_loops || loop_exits_add(source, "int(gl_NumWorkGroups.x)", label, &arena));
   Program *program = is_sound ? program_create(&desc) : NULL;
   arena_free(&arena);
   return program;

@@ -154,6 +154,21 @@ describe("for llvmpipe, a kernel", function()
       until k > i % 3
       rows[i][7] = v * 2
     end
+    local bytes, sums = gpu.map(32, function(i) return 7 * i end, { type = "byte" }), gpu.zeros(8, "long")
+    gpu.verify(8, function(i)
+      local total = 0
+      for _ = 1, i % 2 + 1 do
+        local p, q = 5, 0
+        for c = 1, i % 9 + 8 do
+          for e = 1, 3 do
+            p = (e + c + i) % 5 == 0 and q or p + bytes[c] * 0x100000
+          end
+          q = q + bytes[c] * 0x100000
+        end
+        total = total + (p >> 62) + q
+      end
+      sums[i], bytes[24 + i] = total, 1
+    end)
     for _, kernel in ipairs({ previous, lastRead }) do
       assert.matches("while %(true%) {%s*if %b() break;", probe.text("llvmpipe", gpu.each, 200, kernel))
       lacks(probe.text("amd", gpu.each, 200, kernel), "gh_opaque")

@@ -33,6 +33,10 @@ describe("a cell that leaves a loop while its neighbours turn", function()
     ["do with no braces"] = { "if (n >= 0) do TURN; while (k < int(a[n])); else t = 1;", earlier },
     ["do round an empty while"] = { "do { while ((TURN) + 1 < int(a[n])); } while (false);", earlier },
     ["while"] = { "while (true) { TURN; STOP }", earlier },
+    ["a while within another"] = {
+      "int o = 0; while (o < last - 8) { o++; while (true) { TURN; STOP } t += last - 9; }",
+      earlier,
+    },
     ["an endless for"] = { "for (;;) { TURN; STOP }", earlier },
     ["a for whose condition is constant"] = { "for (; 1 < 2;) { TURN; STOP }", earlier },
     ["a for that counts an unsigned number down"] = { "for (uint u = 9u; u >= 0u; u--) { TURN; STOP }", earlier },

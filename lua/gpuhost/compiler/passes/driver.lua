@@ -168,7 +168,12 @@ function methods:passed(node, receiver)
   return isSplit(self, receiver) and b:call("unpackUint2x32", HALVES, b:convert(value, types.u64)) or value
 end
 
-local function never(b) return b:compare("eq", hidden(b, b:constant(i32, 0)), b:constant(i32, 1)) end
+-- Each is a test of its own, since the driver knows the outcome of one that has been passed.
+local function never(self)
+  local b = self.b
+  self.nevers = self.nevers + 1
+  return b:compare("eq", hidden(b, b:constant(i32, 0)), b:constant(i32, self.nevers))
+end
 
 local function isLoop(node) return node.op == "loop" end
 
@@ -180,17 +185,19 @@ local function breakChain(self, node)
   if self.chain < LONGEST_CHAIN then return nil end
   local wrapper = b:open("loop")
   wrapper.info, self.chain = { turns = b.host:constant(1), isStatic = true }, 0
-  b:branch(never(b), function() b:jump("again", wrapper) end)
+  b:branch(never(self), function() b:jump("again", wrapper) end)
   return wrapper
 end
 
 -- llvmpipe 22: goes on computing a loop's values for an invocation that has left it, while its neighbours turn, and
 -- keeps safe only those that differ from one way out to another. So a loop starts with a way out that is never taken.
-local function falseExit(b, node) return b.program.device.capsLoops and not node.info.isInStep and never(b) or nil end
+local function falseExit(self, node)
+  return self.b.program.device.capsLoops and not node.info.isInStep and never(self) or nil
+end
 
 function rules.loop(self, node)
   local b, wrapper = self.b, breakChain(self, node)
-  local test = falseExit(b, node)
+  local test = falseExit(self, node)
   local loop = self:openLoop(node)
   if test then b:effect("leave", nil, nil, test) end
   for _, param in ipairs(node.params) do
@@ -226,7 +233,8 @@ end
 
 ---@param program Program
 return function(program)
-  local state = { isKeptRolled = {}, chain = 0, isLoaded = {}, typeOf = methods.typeOf, passed = methods.passed }
+  local state =
+    { isKeptRolled = {}, chain = 0, nevers = 0, isLoaded = {}, typeOf = methods.typeOf, passed = methods.passed }
   for _, routine in ipairs(program.routines) do
     unrolledSize(program, routine.body, state.isKeptRolled)
   end
