@@ -22,8 +22,8 @@ function listings.amd(output)
     listing.scratch = math.max(listing.scratch, tonumber(scratch))
     listing.spills = listing.spills + tonumber(scalars) + tonumber(vectors)
   end
-  -- A program that draws has the code of its prolog, and of other parts, before that.
-  local machineCode = output:match("Shader main disassembly:%s*Machine code: (%x+)")
+  -- A program that draws has the code of its prolog, and of other parts, too.
+  local machineCode = output:match("Machine code: (%x+)%s*Shader main disassembly:")
     or output:match("Machine code: (%x+)")
     or ""
   listing.assembly = output:gsub("Machine code: %x+", ""):match("Shader main disassembly:\n(.-\n)%s*%*%*%* SHADER")
