@@ -81,7 +81,9 @@ void extremes_note(inout Extremes seen, team_type value, bool is_first) {
   seen.first = is_first ? value : seen.first;
   seen.least = !is_first && op_key(seen.least) <= op_key(value) ? seen.least : value;
   seen.greatest = !is_first && op_key(seen.greatest) >= op_key(value) ? seen.greatest : value;
-  seen.nearest = is_first || op_has_nan(value) || op_size(value) < op_size(seen.nearest) ? value : seen.nearest;
+  // A NaN that has been noted is tested for by name: Mesa 26 lets a number replace it otherwise.
+  bool is_nearer = op_has_nan(value) || op_size(value) < op_size(seen.nearest);
+  seen.nearest = is_first || (is_nearer && !op_has_nan(seen.nearest)) ? value : seen.nearest;
   seen.last = value;
 }
 
