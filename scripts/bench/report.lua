@@ -123,8 +123,8 @@ function report.markdown(rows)
   local parts = {}
   for i, row in ipairs(rows) do
     local previous = rows[i - 1] or {}
-    if row.area ~= previous.area then
-      parts[#parts + 1] = ("\n\n### %s\n"):format(row.area)
+    if row.area ~= previous.area or (row.size == nil) ~= (previous.size == nil) then
+      parts[#parts + 1] = (row.area ~= previous.area and ("\n\n### %s\n"):format(row.area) or "\n")
         .. (
           row.size and tableRow("job", "beside", "small", "medium", "large") .. "\n|---|---|---|---|---|"
           or tableRow("job", "gpuhost", "peer", "its time", "ratio", "target", "note")

@@ -85,8 +85,8 @@ bench.job({
   end,
 })
 
-for _, side in ipairs({ 24, 159, 702 }) do
-  for _, form in ipairs({ "a surface", "indices and normals", "indices alone", "indices alone, moving" }) do
+for _, form in ipairs({ "a surface", "indices and normals", "indices alone", "indices alone, moving" }) do
+  for _, side in ipairs({ 24, 159, 702 }) do
     bench.job({
       name = "canvas:mesh of " .. form,
       size = triangles(side),
