@@ -31,6 +31,16 @@ local function crowdedSemiring()
   return table.concat(lines, "\n")
 end
 
+-- A fragment stage is compiled again when it first meets a canvas with samples.
+local DRAWS_WITH_VARIANTS = [[
+  for _, blend in ipairs({ "depth", "add", "alpha" }) do
+    for _, shape in ipairs({ "circle", "sphere" }) do
+      local canvas = gpu.canvas({ width = 8, height = 8, samples = 4 })
+      canvas:points(gpu.zeros(6, "float4"), { blend = blend, shape = shape, size = 40 })
+      canvas:text(blend, 0, 0, { blend = blend })
+    end
+  end]]
+
 for _, compiler in ipairs(judge.compilers) do
   describe("the check on " .. compiler .. " #needs_checkout", function()
     it("runs on that vendor's device, with its tuning", function()
@@ -53,6 +63,21 @@ for _, compiler in ipairs(judge.compilers) do
       "fails on a spill in a library shader",
       function() assert.matches("gpu.matmul spills %d+ registers", run(compiler, crowdedSemiring())[1]) end
     )
+
+    it("gives the same listings each time, though draws compile variants", function()
+      local function assemblies()
+        local complaints, programs = run(compiler, DRAWS_WITH_VARIANTS)
+        assert.same({}, complaints)
+        local listings = {}
+        for i, program in ipairs(programs) do
+          listings[i] = program.assembly
+        end
+        return listings
+      end
+      local first = assemblies()
+      assert.is_true(#first > 8, #first)
+      assert.same(first, assemblies())
+    end)
 
     it("counts the vector instructions of a turn", function()
       local function loops(body)
