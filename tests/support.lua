@@ -20,14 +20,7 @@ function support.refuses(body, ...)
   return problem
 end
 
--- { item(1), ..., item(count) }
-function support.list(count, item)
-  local values = {}
-  for i = 1, count do
-    values[i] = item(i)
-  end
-  return values
-end
+support.list = require("list")
 
 -- How much each of gpu.stats()'s counters grows while `body` runs.
 function support.counted(body)

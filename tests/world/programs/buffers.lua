@@ -1,15 +1,8 @@
 -- world:range, allreduce, broadcast, gather and exchange.
 local checks = require("tests.world.programs.checks")
+local list = require("tests.list")
 local world = require("gpuhost.mpi")
 local rank, size = world.rank, world.size
-
-local function list(count, item)
-  local values = {}
-  for i = 1, count do
-    values[i] = item(i)
-  end
-  return values
-end
 
 local function ranges()
   for _, count in ipairs({ 0, 1, size + 1, 1000, math.maxinteger - 1 }) do
