@@ -1,6 +1,5 @@
 #include "ops/recipe.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -8,14 +7,13 @@
 #include "base/embedded.h"
 #include "device/device.h"
 
-enum { WINDOW_ALIGNMENT = 256, MAX_SLOTS = 24 };
+enum { WINDOW_ALIGNMENT = 256 };
 
 // The part of a key that has a fixed size.
 typedef struct {
   const char *label, *files[RECIPE_MAX_FILES], *vertex, *texts[RECIPE_MAX_DEFINES];
-  const ElementType *types[MAX_SLOTS];
   uint64_t user;
-  int32_t group_size, cell_width, team, slot_count, quads, values[RECIPE_MAX_DEFINES];
+  int32_t group_size, cell_width, team, slot_count, values[RECIPE_MAX_DEFINES];
 } KeyHead;
 
 static void write_key(Text *key, const Recipe *recipe) {
@@ -33,11 +31,11 @@ static void write_key(Text *key, const Recipe *recipe) {
     head.values[i] = recipe->defines[i].value;
     head.texts[i] = recipe->defines[i].text;
   }
-  for (int i = 0; i < recipe->slot_count; i++) {
-    head.types[i] = recipe->slots[i].type;
-    head.quads |= recipe->slots[i].quads << i;
-  }
   text_append_bytes(key, &head, sizeof head);
+  for (const Slot *slot = recipe->slots; slot < recipe->slots + recipe->slot_count; slot++) {
+    const uintptr_t form[] = {(uintptr_t)slot->type, slot->quads};
+    text_append_bytes(key, form, sizeof form);
+  }
   if (recipe->variant) text_append_bytes(key, recipe->variant, recipe->variant_bytes);
   for (int i = 0; i < RECIPE_MAX_FAULTS; i++) {
     const char *fault = recipe->faults[i] ? recipe->faults[i] : "";
@@ -133,7 +131,6 @@ Program *recipe_build(const Recipe *recipe) {
 Program *recipe_program(const Recipe *recipe) {
   static Cache programs = {.release = program_release};
   static Text key;
-  if (recipe->slot_count > MAX_SLOTS) abort(); // the key would leave some out
   text_clear(&key);
   write_key(&key, recipe);
   if (!text_string(&key)) return NULL;
