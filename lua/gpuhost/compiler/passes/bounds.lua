@@ -21,7 +21,6 @@ end
 
 function bounds.mul(host, node, a, b)
   local range = intervals.mul(host, a, b)
-  node[1].isSquared = node[1].isSquared or node[1] == node[2]
   if node[1] == node[2] and isBounded(range) then return { lo = host:constant(0), hi = range.hi } end
   return withZeroSign(host, node, range, a, b)
 end

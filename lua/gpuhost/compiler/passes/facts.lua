@@ -1,5 +1,6 @@
 -- What the way to a point has proved: the outcome of each test that was passed, and what that says of its operands.
 local intervals = require("gpuhost.compiler.intervals")
+local nodes = require("gpuhost.compiler.ir.nodes")
 local types = require("gpuhost.compiler.ir.types")
 
 ---@class Fact a link in a chain that never changes, so a point's facts can be kept
@@ -18,7 +19,7 @@ Facts.__index = Facts
 
 local isBounded = intervals.isBounded
 local EXTENT_DEPTH = 4
-local roundings = { floor = true, ceil = true, trunc = true }
+local roundings = nodes.set("floor ceil trunc")
 
 ---@return Facts
 function Facts.new(host) return setmetatable({ host = host, known = {}, exits = {} }, Facts) end

@@ -47,6 +47,7 @@ local function visit(walk, block)
       end
     end
     node.operands, node.facts, node.form = operands, facts.last, nil
+    if isWhole and node.op == "mul" and node[1] == node[2] then walk.isSquared[node[1]] = true end
     if visitors[node.op] then
       if visitors[node.op](walk, node, operands[1], operands[2], operands[3]) then return end
     elseif hasRange(node) then
@@ -189,7 +190,7 @@ local function revise(walk, loop, position, guess)
   end
   local total = accumulated(walk, loop, position)
   guess.attempts = (guess.attempts or 0) + 1
-  guess.probe = loop.params[position].isSquared and PROBE_OF_SQUARED or PROBE
+  guess.probe = walk.isSquared[loop.params[position]] and PROBE_OF_SQUARED or PROBE
   if not back or total and intervals.within(host, total, guess.lo, guess.hi) then
     return true
   elseif total and guess.attempts < 3 and not loop.params[position].fresh then
@@ -365,7 +366,8 @@ return function(program)
     host:retract(mark)
     widened = {}
     for _, routine in ipairs(program.routines) do
-      visit({ host = host, facts = Facts.new(host), exits = {}, widened = widened, depth = 0 }, routine.body)
+      local walk = { host = host, facts = Facts.new(host), exits = {}, isSquared = {}, widened = widened, depth = 0 }
+      visit(walk, routine.body)
     end
     for holder in pairs(widened) do
       holder.element = program.request.types.long
