@@ -55,19 +55,17 @@ function report.heading()
   return ("device: %s\n" .. LINE):format(device(), "job", "gpuhost", "peer", "peer", "ratio", "target", "")
 end
 
+-- What follows a row's title.
+---@param row BenchRow
+---@return string ...
+local function columns(row)
+  local own, peers = amount(row.seconds, row.count), amount(row.peerSeconds, row.peerCount)
+  return own, row.peer, peers, ratio(row), target(row), row.note or ""
+end
+
 ---@param row BenchRow
 ---@return string
-function report.line(row)
-  return LINE:format(
-    report.title(row),
-    amount(row.seconds, row.count),
-    row.peer,
-    amount(row.peerSeconds, row.peerCount),
-    ratio(row),
-    target(row),
-    row.note or ""
-  )
-end
+function report.line(row) return LINE:format(report.title(row), columns(row)) end
 
 ---@param value string|number
 ---@return string
@@ -132,15 +130,7 @@ function report.markdown(rows)
         )
     end
     if not row.size then
-      parts[#parts + 1] = tableRow(
-        row.name,
-        amount(row.seconds, row.count),
-        row.peer,
-        amount(row.peerSeconds, row.peerCount),
-        ratio(row),
-        target(row),
-        row.note or ""
-      )
+      parts[#parts + 1] = tableRow(row.name, columns(row))
     else
       if row.name ~= previous.name then parts[#parts + 1] = tableRow(row.name, row.peer) end
       parts[#parts + 1] = (" %s (%s) |"):format(amount(row.seconds, row.count), ratio(row))
