@@ -16,7 +16,8 @@ typedef struct {
   const char *natural, *copied; // the text before `copied` is in `out`
   Text out;
   unsigned braces;
-  int exits; // each has a test of its own, since the driver knows the outcome of one that has been passed
+  int exits;         // each has a test of its own, since the driver knows the outcome of one that has been passed
+  bool counts_turns; // as a macro's loops must, since one may come within itself
   int open_dos[BRACE_SLOTS]; // by depth of braces: those whose `while` is still to come
   bool may_load[NAME_SLOTS]; // by a hash of the name: members of buffer blocks, and macros that are not plain
 } Rewriter;
@@ -80,12 +81,18 @@ static void copy_through(Rewriter *r, Cursor last) {
   r->copied = last.at + last.length;
 }
 
+static void append_exit(Rewriter *r, Cursor loop, const char *comparison) {
+  r->counts_turns |= loop.in_macro;
+  text_printf(&r->out, "%s %s ", r->natural, comparison);
+  text_printf(&r->out, loop.in_macro ? "--gh_macro_turns" : "-%d", ++r->exits);
+}
+
 // The condition, which lies between `before` and `after`, moves into the body, behind the false way out.
 static bool move_condition(Rewriter *r, Cursor before, Cursor after, Cursor close) {
   Cursor first = cursor_next(before);
   if (word_length(first.at) && word_length(cursor_next(first).at)) return false;
   copy_through(r, before);
-  text_printf(&r->out, "%s != -%d", r->natural, ++r->exits);
+  append_exit(r, before, "!=");
   r->copied = after.at;
   copy_through(r, close);
   bool is_empty = first.at == after.at;
@@ -134,13 +141,41 @@ static const char *rewrite(Rewriter *r) {
     if (is_at(c, "do")) {
       r->open_dos[r->braces % BRACE_SLOTS]++;
       copy_through(r, c);
-      text_printf(&r->out, " if (%s == -%d) break; else ", r->natural, ++r->exits);
+      text_append(&r->out, " if (");
+      append_exit(r, c, "==");
+      text_append(&r->out, ") break; else ");
     } else if ((is_at(c, "for") || is_at(c, "while")) && is_at(cursor_next(c), "(") && !rewrite_loop(r, previous, &c)) {
       return start;
     }
   }
   text_append(&r->out, r->copied);
   return NULL;
+}
+
+// The first line that may hold a declaration: no #extension follows it, and it is within no #if.
+static const char *after_extensions(const char *text) {
+  const char *place = text;
+  for (int depth = 0; *text;) {
+    const char *sign = text + strspn(text, " \t"), *word = *sign == '#' ? sign + 1 + strspn(sign + 1, " \t") : "";
+    depth += (strncmp(word, "if", 2) == 0) - (strncmp(word, "endif", 5) == 0);
+    text = line_end(text);
+    text += *text == '\n';
+    if (!place || strncmp(word, "extension", 9) == 0) place = depth == 0 ? text : NULL;
+  }
+  return place ? place : text;
+}
+
+// Adds a line, which shares the origin of the next.
+static bool declare_turns(Source *source, Arena *arena) {
+  const char *place = after_extensions(source->text);
+  int length = (int)(place - source->text), line = count_newlines(source->text, (size_t)length);
+  LineOrigin *origins = arena_allocate(arena, ((size_t)source->origin_count + 1) * sizeof *origins);
+  for (int i = 0; origins && i <= source->origin_count; i++)
+    origins[i] = source->origins[MIN(i - (i > line), source->origin_count - 1)];
+  source->origins = origins;
+  source->origin_count++;
+  source->text = arena_printf(arena, "%.*sint gh_macro_turns = 0;\n%s", length, source->text, place);
+  return !arena->failed;
 }
 
 bool loop_exits_add(Source *source, const char *natural, const char *label, Arena *arena) {
@@ -154,5 +189,5 @@ bool loop_exits_add(Source *source, const char *natural, const char *label, Aren
                 source_where(source, stuck, label));
   }
   source->text = text;
-  return text != NULL;
+  return text && (!r.counts_turns || declare_turns(source, arena));
 }

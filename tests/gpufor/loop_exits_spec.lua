@@ -47,6 +47,15 @@ describe("a cell that leaves a loop while its neighbours turn", function()
     ["a for up to a number in a buffer"] = { "for (k = s; k < last; k++); t = last;", { 9, 9, 9, 9 } },
     ["a for whose limit is a macro"] = { "\n#define END last\nfor (k = s; k < END; k++); t = END;", { 9, 9, 9, 9 } },
     ["a macro's for"] = { "\n#define UNTIL(c) for (; !(c); \\\nk++)\nUNTIL(a[k] == a[n]); t = int(a[k]);", own },
+    ["a macro's while within itself"] = {
+      "\n#define W(c) while (c)\nint o = 0; W(o < last - 8) { o++; W(true) { TURN; STOP } t += last - 9; }",
+      earlier,
+    },
+    ["a macro's do within itself"] = {
+      "\n#define D(b, c) do { b; } while (c)\n"
+        .. "int o = 0; D(D((TURN), k < int(a[n])); t += last - 9, ++o < last - 8);",
+      earlier,
+    },
     ["a macro's do"] = {
       "\n#define END(c) } while (c)\n#define BEGIN do {\nBEGIN TURN; END(k < int(a[n]));",
       earlier,
@@ -59,6 +68,24 @@ describe("a cell that leaves a loop while its neighbours turn", function()
       assert.same(expected, asWholeShader(source))
     end)
   end
+
+  it("leaves a whole shader with a looping macro its extensions and its lines", function()
+    local shader = [[
+      #define UNTIL(c) while (!(c))
+      #ifdef GL_ARB_shader_clock
+      #extension GL_ARB_shader_clock : enable
+      #endif
+      #if 1
+      layout(local_size_x = 1) in;
+      layout(std430) buffer Y { float y[]; };
+      void main() { int k = 0; UNTIL(k > 2) y[0] = float(++k); }
+      #endif
+      %s]]
+    local y = gpu.zeros(1)
+    gpu.kernel(shader:format("")):dispatch(1, { y = y })
+    assert.equal(3, y[1])
+    support.refuses(function() gpu.kernel(shader:format("float z = missing;")) end, "line 10", "float z = missing;")
+  end)
 
   it("keeps them, or is refused, in a whole shader's loop that cannot be taken apart", function()
     for _, loop in ipairs({ "while (bool on = a[k] != a[n]) k++;", "\n#define ALL ; a[k] != a[n]; k++\nfor (ALL);" }) do
