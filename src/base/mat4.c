@@ -135,3 +135,7 @@ static double expand(const double *entries, int order, int column, unsigned stru
 }
 
 double determinant_of(const double *entries, int order) { return expand(entries, order, 0, 0); }
+
+float heading_of(double along_x, double along_y) {
+  return (fabs(along_x) > fabs(along_y) ? along_x : along_y) < 0 ? -1 : 1;
+}

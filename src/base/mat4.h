@@ -23,3 +23,5 @@ bool mat4_inverse(Mat4 *result, const Mat4 *matrix);
 
 // Of a matrix of this or a smaller order.
 double determinant_of(const double *entries, int order);
+// 1 or -1: which way an axis of the canvas runs as a camera's input grows, from that row's entries for x and y.
+float heading_of(double along_x, double along_y);

@@ -15,6 +15,7 @@
 #include "kernel/slots.h"
 #include "values/buffer.h"
 #include "values/list.h"
+#include "values/matrix.h"
 
 // Nothing else bounds a count that only the device knows, and a draw cannot be interrupted.
 enum { MOST_UNBOUNDED_VERTICES = 1 << 28, MOST_UNBOUNDED_INSTANCES = 1 << 24, MAX_POINT_SIZE = 255 };
@@ -27,15 +28,6 @@ KernelDraw kernel_draw_begin(lua_State *L, int options) {
                       .tint = {1, 1, 1, 1},
                       .point_size = 1,
                       .paint = drawing_paint(L, options, PAINT_DEPTH)};
-}
-
-void kernel_draw_nudge(KernelDraw *draw, const Canvas *canvas, const float view[16]) {
-  const float share = 1.0F / 64; // of a pixel
-  float steps[] = {copysignf(2 * share / (float)canvas->width, view[0]),
-                   copysignf(2 * share / (float)canvas->height, view[5])};
-  for (float *column = draw->camera; column < draw->camera + 16; column += 4) {
-    for (int axis = 0; axis < 2; axis++) column[axis] += steps[axis] * column[3];
-  }
 }
 
 Buffer *kernel_draw_indices(lua_State *L, int options) {
@@ -82,6 +74,26 @@ static bool rasterize(Canvas *canvas, const KernelDraw *wanted, const Kernel *ke
   return ok;
 }
 
+// Drivers put a point or a line that lies between two pixels on either side, so the camera is shifted a little, the way
+// that the positions grow. The matrices that the functions capture tell which way that is, as the option does. With
+// neither, it is right and down, as pixels are counted.
+static void nudge(lua_State *L, const KernelDraw *draw, const KernelCall *call, float camera[16]) {
+  const Canvas *canvas = bind_check_canvas(L, 1);
+  const float share = 1.0F / 64; // of a pixel
+  for (int axis = 0; axis < 2; axis++) {
+    float step = 2 * share / (float)(axis ? canvas->height : canvas->width);
+    step *= heading_of(draw->camera[axis], draw->camera[4 + axis]);
+    bool has_matrix = draw->has_camera;
+    for (int input = 0; input < call->kernel->input_count; input++) {
+      const Matrix *matrix = matrix_test(L, call->anchor + 1 + input);
+      if (matrix) step *= heading_of(matrix->entries[axis], matrix->entries[matrix->order + axis]);
+      has_matrix |= matrix != NULL;
+    }
+    if (axis == 1 && !has_matrix) step = -step;
+    for (float *column = camera; column < camera + 16; column += 4) column[axis] += step * column[3];
+  }
+}
+
 void kernel_draw_run(lua_State *L, const KernelDraw *draw) {
   Captured captured[KERNEL_MAX_INPUTS];
   KernelCall call;
@@ -91,7 +103,10 @@ void kernel_draw_run(lua_State *L, const KernelDraw *draw) {
   Canvas *canvas = bind_check_canvas(L, 1);
   Program *program = call.kernel->program;
   kernel_apply(L, &call, program, DRAW_OWN_SLOTS);
-  program_set(program, DRAW_CAMERA, draw->camera);
+  float camera[16];
+  memcpy(camera, draw->camera, sizeof camera);
+  if (draw->is_nudged) nudge(L, draw, &call, camera);
+  program_set(program, DRAW_CAMERA, camera);
   program_set(program, DRAW_TINT, draw->tint);
   kernel_finish(L, &call, rasterize(canvas, draw, call.kernel));
 }
@@ -146,6 +161,8 @@ static KernelDraw read_draw(lua_State *L, int count, const char *title, Where *w
   draw.vertex = count + 1;
   draw.fragment = count + 2;
   read_mode(L, &draw);
+  draw.is_nudged = draw.mode < DRAW_TRIANGLES;
+  draw.has_camera = option_push(L, options, "camera");
   drawing_camera(L, options, draw.camera);
   if (drawing_color(L, options, draw.tint))
     bind_error(L, "color must be one colour here: return each vertex's own from the vertex function");
@@ -155,11 +172,9 @@ static KernelDraw read_draw(lua_State *L, int count, const char *title, Where *w
 }
 
 static int canvas_draw(lua_State *L) {
-  const Canvas *canvas = bind_check_canvas(L, 1);
+  bind_check_canvas(L, 1);
   Where where;
   KernelDraw draw = read_draw(L, 2, "canvas:draw", &where);
-  if (draw.mode < DRAW_TRIANGLES && option_push(L, draw.options, "camera"))
-    kernel_draw_nudge(&draw, canvas, draw.camera);
   kernel_draw_run(L, &draw);
   return 0;
 }

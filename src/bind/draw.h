@@ -12,13 +12,12 @@ typedef struct {
   Buffer *indices; // ints from 1; or NULL
   float camera[16], tint[4], point_size;
   Paint paint;
+  bool has_camera;
+  bool is_nudged; // so that a point or a line at a whole pixel position lights that pixel
 } KernelDraw;
 
 // One instance of nothing, in white, with the options `blend` and `depth` read.
 KernelDraw kernel_draw_begin(lua_State *L, int options);
-// Shifts the camera a little the way that the axes of `view` run, so that a point or a line at a whole pixel position
-// lights that pixel.
-void kernel_draw_nudge(KernelDraw *draw, const Canvas *canvas, const float view[16]);
 // The option `indices` as ints, or NULL. What it pushes must stay on the stack.
 Buffer *kernel_draw_indices(lua_State *L, int options);
 // Draws on the canvas that is the call's first argument.

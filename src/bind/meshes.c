@@ -161,13 +161,12 @@ static int draw_lines(lua_State *L) {
   give_vector(L, "pixelSize", 2, (double[]){2.0 / canvas->width, 2.0 / canvas->height});
   mat4_push(L, figure.camera);
   lua_setfield(L, JOB, "camera");
-  float view[16];
-  memcpy(view, draw->camera, sizeof view);
   memcpy(draw->camera, (float[16]){[0] = 1, [5] = 1, [10] = 1, [15] = 1}, sizeof draw->camera);
-  kernel_draw_nudge(draw, canvas, view);
+  draw->is_nudged = true;
+  const double *view = figure.camera.m;
   // From a whole pixel position to the middle of the pixel that it names.
   if (is_strip && canvas->samples == 1)
-    give_vector(L, "inward", 2, (double[]){copysign(0.5, view[0]), copysign(0.5, view[5])});
+    give_vector(L, "inward", 2, (double[]){0.5 * heading_of(view[0], view[4]), 0.5 * heading_of(view[1], view[5])});
   return finish(L, draw, is_thin ? "hairlines" : "lines");
 }
 

@@ -107,6 +107,7 @@ static bool rasterize(Program *program, const Draw *draw) {
   if (draw->keeps_depth) glDepthMask(GL_FALSE);
   if (draw->point_size > 0) {
     glDisable(GL_PROGRAM_POINT_SIZE);
+    glDisable(GL_MULTISAMPLE); // such points snap to whole pixels
     glPointSize(draw->point_size);
   }
   if (draw->command) {
@@ -114,7 +115,10 @@ static bool rasterize(Program *program, const Draw *draw) {
   } else {
     draw_batches(program, draw);
   }
-  if (draw->point_size > 0) glEnable(GL_PROGRAM_POINT_SIZE);
+  if (draw->point_size > 0) {
+    glEnable(GL_PROGRAM_POINT_SIZE);
+    glEnable(GL_MULTISAMPLE);
+  }
   if (draw->keeps_depth) glDepthMask(GL_TRUE);
   profile_end();
   barrier_note_draw();

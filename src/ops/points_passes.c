@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/mat4.h"
+#include "device/info.h"
 #include "device/stamp_sprites.h"
 #include "device/tuning.h"
 #include "ops/recipe.h"
@@ -64,9 +66,8 @@ static void bind_vectors(Program *program, int slot, const Vectors *vectors, Poi
 // A point on the line between two pixels goes to the side where the camera's input grows. This is how far it is moved
 // for that, in pixels: more than the rounding of a camera and its product can have moved it the other way.
 static float nudge(const float camera[16], int axis, int pixels) {
-  float along_x = camera[axis], along_y = camera[4 + axis];
   float farthest = (float)pixels * (1 + fabsf(camera[12 + axis])) / 2 + POINT_MAX_SIZE;
-  return copysignf(fminf(farthest * 0x1p-21F, 0.25F), fabsf(along_x) > fabsf(along_y) ? along_x : along_y);
+  return fminf(farthest * 0x1p-21F, 0.25F) * heading_of(camera[axis], camera[4 + axis]);
 }
 
 // How a step of one pixel's width towards the eye changes the clip position's (z + w) / 2 and w, as shares of w.
@@ -258,10 +259,13 @@ static bool splat_in_bands(PointsPlan *plan) {
   bool adds = points->paint.blend == PAINT_ADD, is_occluded = is_added_behind(plan->cloud);
   bool is_sphere = points->shape == POINT_SPHERE, is_dimmed = adds && (is_sphere || points->sprite);
   plan->splat_axes = is_occluded || is_dimmed || points->sizes || plan->boxes ? 2 : cheapest_splat_axes(plan->cloud);
+  // The shaders update the cells in one block. A band that is mostly margin would not pay, if it fitted at all.
+  int64_t most_words = MIN(window_elements(TYPE_UINT->bytes), device_info()->storage_block_bytes / TYPE_UINT->bytes);
+  if (INT64_C(8) * points->size * (canvas->width + points->size) > most_words) plan->splat_axes = 2;
   bool has_tints = points->colors || points->sprite || plan->boxes || (is_sphere && plan->splat_axes == 2);
   plan->cell_words = !has_tints ? 1 : adds ? 4 : 2;
-  int64_t most_cells = window_elements(TYPE_UINT->bytes) / plan->cell_words;
-  int rows = (int)MAX(1, most_cells / (canvas->width + points->size - 1) - (points->size - 1));
+  Grid whole = grid_of(plan);
+  int rows = (int)MAX(1, most_words / plan->cell_words / whole.width - (whole.height - plan->band.height));
   for (int y = 0; y < canvas->height; y += rows) {
     plan->band = (Area){0, y, canvas->width, MIN(rows, canvas->height - y)};
     if (!splat_band(plan, is_occluded)) return false;

@@ -89,6 +89,48 @@ describe("points at whole pixel positions", function()
     assert.same(squaresAround(places, 2, canvas), litPixels(canvas))
   end)
 
+  it("do so from canvas:draw, wherever the camera is applied", function()
+    local extents = { { 1, 1 }, { LARGEST, 1 }, { 2, LARGEST - 1 }, { 800, 600 } }
+    for turn = 1, 12 do
+      local width, height = table.unpack(extents[turn] or { math.random(1, 90), math.random(1, 60) })
+      local canvas = gpu.canvas({ width = width, height = height, samples = turn % 3 == 0 and 4 or 1 })
+      local size = turn <= #extents and 1 or math.random(1, 7)
+      -- A driver may drop a point whose centre is off the canvas.
+      local places = { table.unpack(somePlaces(width, height, 40), 1, 42) }
+      local at, model = gpu.buffer(places, "float2"), gpu.mat4.identity()
+      local function check(isYUp, vertex, camera)
+        canvas:clear()
+        canvas:draw(#at, vertex, function() return 1 end, { mode = "points", size = size, camera = camera })
+        assert.same(squaresAround(places, size, canvas), litPixels(canvas, false, isYUp), turn)
+      end
+      for _, isYUp in ipairs({ false, true }) do
+        local camera = gpu.mat4.ortho(0, width, isYUp and 0 or height, isYUp and height or 0)
+        check(isYUp, function(i) return at[i] end, camera)
+        check(isYUp, function(i) return camera * model * gpu.vec4(at[i], 0, 1) end)
+      end
+      check(false, function(i) return gpu.vec2(2 * at[i].x / width - 1, 1 - 2 * at[i].y / height) end)
+    end
+  end)
+
+  it("do so where a storage block holds few rows of cells", function()
+    local script = [[
+      local canvas = gpu.canvas({ width = %d, height = 300 })
+      local places = gpu.full(3000, gpu.vec2(canvas.width - 1, 0))
+      local camera, color = gpu.mat4.ortho(0, canvas.width, 300, 0), gpu.full(#places, { 1, 0, 0 })
+      for _, blend in ipairs({ "add", "depth" }) do
+        canvas:clear()
+        canvas:points(places, { camera = camera, color = color, size = %d, blend = blend })
+        local picture = canvas:read()
+        io.write(gpu.sum(picture.shape, function(y, x) return picture[y][x].r == 1 end), " ")
+      end]]
+    for _, case in ipairs({ { 16 << 20, 4400, 255 }, { 256 << 10, 300, 9 } }) do
+      local block, width, size = table.unpack(case)
+      local command = "GPUHOST_BLOCK_BYTES=%d %s -e %s"
+      local output = support.shell(command:format(block, support.command(), support.quote(script:format(width, size))))
+      assert.equal(("%d "):format((size // 2 + 1) ^ 2):rep(2), output)
+    end
+  end)
+
   it("do so from a GRAPHIC with a camera, sifted or not", function()
     local extents = { { 1, 1 }, { LARGEST, 1 }, { 2, LARGEST - 1 } }
     for turn = 1, 24 do
