@@ -1,6 +1,6 @@
 -- Run by pages_spec.lua with a storage block of 1 MiB.
 local gpu = require("gpuhost")
-local list = dofile("tests/support.lua").list
+local list = dofile("tests/list.lua")
 
 local BLOCK = gpu.info().limits.storageBlockBytes
 assert(BLOCK == 1 << 20)
