@@ -17,13 +17,13 @@ local function isBuffer(value)
   return name == "buffer" or name == "buffer row"
 end
 
-local makers = {}
+local makers, library = {}, {}
 
----The buffer of fn(...), where each buffer among the arguments stands for its cell. Shapes broadcast.
----@param fn function
+---The buffer of a function's results, where each buffer among the arguments stands for its cell. Shapes broadcast.
+---@param name string in gpu.math
 ---@param options table of gpu.map
 ---@return any ...
-local function byCell(fn, options, ...)
+local function byCell(name, options, ...)
   local parameters, cells, indices, shapes, shape = {}, {}, {}, {}, { 1 }
   for position = 1, select("#", ...) do
     local value = select(position, ...)
@@ -43,18 +43,22 @@ local function byCell(fn, options, ...)
       cells[position] = ("%s[%s]"):format(cells[position], extent == shape[place] and indices[place] or 1)
     end
   end
-  local text = ("local fn, %s = ... return function(%s) return fn(%s) end"):format(
+  -- A fault's message shows the first line.
+  local text = ("-- gpu.math.%s of a buffer\nlocal %s, %s = ... return function(%s) return %s(%s) end"):format(
+    name,
+    name,
     table.concat(parameters, ", "),
     table.concat(indices, ", "),
+    name,
     table.concat(cells, ", ")
   )
   makers[text] = makers[text] or assert(load(text))
-  return gpu.map(shape, makers[text](fn, ...), options)
+  return gpu.map(shape, makers[text](library[name], ...), options)
 end
 
 ---What a function takes, a letter to an argument: "n" a number, "v" a vec2, "w" a vec3, "x" a number or a vector.
 local signatures = setmetatable({}, { __index = function() return "x" end })
-local names, library = {}, {}
+local names = {}
 local sizes = { n = 1, v = 2, w = 3 }
 local wanted = { n = "a number", v = "a vec2", w = "a vec3", x = "a number, a vector or a buffer of them" }
 
@@ -87,7 +91,26 @@ local function checkArguments(fn, ...)
   return size, bufferType
 end
 
-local keepsType = { [math.floor] = true, [math.ceil] = true, [math.modf] = true }
+local keepsType = { floor = true, ceil = true, modf = true }
+local keepsMagnitude = { abs = true, clamp = true, fmod = true, max = true, min = true }
+local needsLong = { byte = false, int = false, uint = true, long = true }
+
+---As for operators: "long" if the arguments are all whole, and one of them may not fit an int.
+---@return string?
+local function wholeType(...)
+  local isWide = false
+  for _, value in ipairs({ ... }) do
+    local isOwnWide = nil
+    if isBuffer(value) then
+      isOwnWide = needsLong[native.describeCells(value)]
+    elseif math.type(value) == "integer" then
+      isOwnWide = value < -0x80000000 or value > 0x7FFFFFFF
+    end
+    if isOwnWide == nil then return nil end
+    isWide = isWide or isOwnWide
+  end
+  return isWide and "long" or nil
+end
 
 ---fn(...), for each component of vectors, or for each cell of buffers. Its twin for kernels is in vectors.lua.
 ---@param fn function of numbers
@@ -95,8 +118,12 @@ local keepsType = { [math.floor] = true, [math.ceil] = true, [math.modf] = true 
 local function byComponent(fn, ...)
   if select("#", ...) == 1 and type((...)) == "number" and signatures[fn] == "x" then return fn(...) end
   local size, bufferType = checkArguments(fn, ...)
-  -- A rounded float need not fit an integer type.
-  if bufferType then return byCell(library[names[fn]], { type = keepsType[fn] and bufferType or nil }, ...) end
+  if bufferType then
+    local name = names[fn]
+    -- A rounded float need not fit an integer type.
+    local typeName = keepsType[name] and bufferType or keepsMagnitude[name] and wholeType(...) or nil
+    return byCell(name, { type = typeName }, ...)
+  end
   if not size then return fn(...) end
   local results = {}
   for component = 1, size do
@@ -194,7 +221,7 @@ end
 ---@param fn function
 ---@return any ...
 local function byElement(fn, ...)
-  if select(2, checkArguments(fn, ...)) then return byCell(library[names[fn]], {}, ...) end
+  if select(2, checkArguments(fn, ...)) then return byCell(names[fn], {}, ...) end
   local arguments = { ... }
   for position, value in ipairs(arguments) do
     arguments[position] = type(value) == "table" and constructors[#value](value) or value
