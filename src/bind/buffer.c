@@ -107,7 +107,8 @@ static int copy(lua_State *L) {
 
 static int reshape(lua_State *L) {
   Buffer *buffer = bind_check_buffer(L, 1);
-  if (lua_type(L, 3) == LUA_TNUMBER) bind_error(L, "reshape takes the counts in one list, as in b:reshape({ 3, 1 })");
+  if (lua_type(L, 3) == LUA_TNUMBER)
+    bind_error(L, "reshape takes the counts in one list, as in b:reshape({ rows, columns })");
   Shape shape = bind_check_shape(L, 2);
   if (shape_size(shape) != buffer->size) {
     bind_error(L, "cannot reshape %s (%" PRId64 " elements) to %s (%" PRId64 ")", shape_text(buffer->shape).text,

@@ -42,6 +42,14 @@ Buffer *kernel_draw_indices(lua_State *L, int options) {
   return is_ready ? buffer : bind_push_buffer_from(L, index, TYPE_INT, "indices");
 }
 
+void kernel_draw_check_rows(lua_State *L, Shape shape, int step, const char *what) {
+  int64_t length = shape.extent[shape.rank - 1];
+  if (shape.rank == 1 || length == 1 || length % step == 0) return;
+  bind_error(L, "%s has rows of %" PRId64 ", and %s", what, length,
+             step == 3 ? "a triangle takes three: give each triangle a row, or pass one flat list"
+                       : "a line takes two: give each line a row, or draw strips");
+}
+
 // The title is the caller's line, which `where` holds: a fault of the indices is laid on it.
 static void select_kernel(lua_State *L, const KernelDraw *draw, KernelCall *call, Captured *captured, Where *where) {
   int64_t vertices = count_vertices(&draw->count);
@@ -167,6 +175,8 @@ static KernelDraw read_draw(lua_State *L, int count, const char *title, Where *w
   if (drawing_color(L, options, draw.tint))
     bind_error(L, "color must be one colour here: return each vertex's own from the vertex function");
   draw.indices = kernel_draw_indices(L, options);
+  int step = draw.mode == DRAW_TRIANGLES ? 3 : draw.mode == DRAW_LINES ? 2 : 1;
+  if (draw.indices) kernel_draw_check_rows(L, draw.indices->shape, step, "indices");
   read_counts(L, &draw, count, where);
   return draw;
 }

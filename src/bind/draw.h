@@ -20,6 +20,8 @@ typedef struct {
 KernelDraw kernel_draw_begin(lua_State *L, int options);
 // The option `indices` as ints, or NULL. What it pushes must stay on the stack.
 Buffer *kernel_draw_indices(lua_State *L, int options);
+// Raises if a piece of `step` corners would take them from two rows, as a triangle would from quadrilaterals.
+void kernel_draw_check_rows(lua_State *L, Shape shape, int step, const char *what);
 // Draws on the canvas that is the call's first argument.
 void kernel_draw_run(lua_State *L, const KernelDraw *draw);
 // gpu.source(count, vertex, fragment [, options])

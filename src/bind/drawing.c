@@ -38,7 +38,9 @@ Buffer *drawing_color(lua_State *L, int options, float color[4]) {
   bool is_one_row = buffer && class_test(L, index, &buffer_row_class) && buffer->shape.rank == 1 &&
                     buffer->type->components == 1 && buffer->size <= 4;
   if ((buffer && !is_one_row) || drawing_is_list_of_lists(L, index)) return drawing_data(L, index, "color");
-  scalars_check(L, index, TYPE_FLOAT, list_test(L, index) && luaL_len(L, index) == 3 ? 3 : 4, color, "color");
+  if (!list_test(L, index))
+    bind_error(L, "color must be {r, g, b} or {r, g, b, a}, from 0 to 1; got %s", bind_type_name(L, index));
+  scalars_check(L, index, TYPE_FLOAT, luaL_len(L, index) == 3 ? 3 : 4, color, "color");
   return NULL;
 }
 
@@ -54,8 +56,9 @@ Count drawing_count(lua_State *L, int index, const char *what, int64_t most, con
   Buffer *cell = bind_test_buffer(L, index);
   if (cell) {
     if (cell->type != TYPE_INT || cell->size != 1) {
-      bind_error(L, "%s must be a number or a buffer of one int, got %s %s", what, cell->type->name,
-                 shape_text(cell->shape).text);
+      bind_error(L, "%s must be a number or a buffer of one int, got %s %s%s", what, cell->type->name,
+                 shape_text(cell->shape).text,
+                 cell->size == 1 ? ": make it with gpu.zeros(1, \"int\"), which a sum takes as `out`" : "");
     }
     *where = bind_where(L);
     return (Count){most, cell, where->text};

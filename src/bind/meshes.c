@@ -106,7 +106,9 @@ static void give_colors(lua_State *L, const Figure *figure) {
 // The indices, or else the positions, of which `step` make one piece. `advice` ends the message if some are left over.
 static Count count_items(lua_State *L, Figure *figure, bool has_option, int step, const char *advice) {
   const char *what = figure->indices.buffer ? "indices" : "positions";
-  int64_t all = (figure->indices.buffer ? figure->indices : figure->positions).buffer->size;
+  Items items = figure->indices.buffer ? figure->indices : figure->positions;
+  kernel_draw_check_rows(L, items.shape, step, what);
+  int64_t all = items.buffer->size;
   if (has_option && option_push(L, OPTIONS, "count"))
     return drawing_count(L, lua_gettop(L), "count", all, what, &figure->where);
   if (all % step != 0) bind_error(L, "there are %" PRId64 " %s, and %s", all, what, advice);

@@ -42,6 +42,10 @@ static int draw_points(lua_State *L) {
   bind_ensure(L, points_count(points.positions, &total));
   Where where;
   points.count = drawing_count_option(L, 3, total, "positions", &where);
+  if (points.sizes) {
+    where = bind_where(L);
+    points.where = where.text;
+  }
   bind_ensure(L, points_draw(bind_check_canvas(L, 1), &points));
   return 0;
 }

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "device/desc.h"
 #include "ops/convert.h"
 #include "ops/points_passes.h"
 #include "ops/points_sprite.h"
@@ -44,7 +46,15 @@ static bool draw_floats(Canvas *canvas, Points *points) {
   if (!see_buffers(&cloud)) return false;
   if (points->size == 0) points->size = points->sizes ? 1 : cloud.level_side;
   if (points->count.cell && !(cloud.counter = count_settle(&points->count, NULL))) return false;
-  bool ok = points->count.number == 0 || ((!points->sprite || add_levels(&cloud)) && cloud_draw(&cloud));
+  Text fault = {0};
+  if (points->sizes) {
+    fault_append_literal(&fault, points->where);
+    text_printf(&fault, ": canvas:points: a size is more than %d pixels", POINT_MAX_SIZE);
+    cloud.size_fault = text_string(&fault);
+  }
+  bool ok = (!points->sizes || cloud.size_fault) &&
+            (points->count.number == 0 || ((!points->sprite || add_levels(&cloud)) && cloud_draw(&cloud)));
+  text_free(&fault);
   buffer_release(cloud.counter);
   buffer_release(cloud.levels);
   return ok;

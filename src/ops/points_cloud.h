@@ -16,9 +16,10 @@ typedef struct {
   Count count;    // of the first positions that are drawn
   Buffer *colors; // NULL for `color`
   float color[4];
-  float camera[16]; // column-major
-  int size;         // in pixels, up to POINT_MAX_SIZE; 0 for the sprite's own, or else 1
-  Buffer *sizes;    // numbers, one for each point; NULL for `size`
+  float camera[16];  // column-major
+  int size;          // in pixels, up to POINT_MAX_SIZE; 0 for the sprite's own, or else 1
+  Buffer *sizes;     // numbers, one for each point; NULL for `size`
+  const char *where; // the line that a fault of `sizes` is to name
   PointShape shape;
   Buffer *sprite; // an image, or NULL
   Paint paint;
@@ -32,4 +33,5 @@ typedef struct {
   Buffer *counter; // its first int is the count; NULL if the host knows that
   Buffer *levels;  // of the sprite, or NULL
   int level_side;
+  const char *size_fault;
 } Cloud;

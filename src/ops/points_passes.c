@@ -131,7 +131,7 @@ static Program *program_for(const PointsPlan *plan, PointsPass pass) {
                   {"HAS_COUNTER", !draws && cloud->counter},
                   {"IS_OCCLUDED", !draws && plan->depths},
                   {"PEEKS", library_tuning()->points_peek}},
-      .faults = {has_sizes && !draws ? "canvas:points: a size is more than 255 pixels" : NULL},
+      .faults = {has_sizes && !draws ? cloud->size_fault : NULL},
   });
 }
 

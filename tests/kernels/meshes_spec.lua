@@ -131,6 +131,8 @@ describe("canvas:lines", function()
 
   it("fails at the user's line", function()
     fails("indices holds 4, and there are 3 positions", function(c) c:lines(corner, { indices = { 1, 4 } }) end)
+    fails("indices has rows of 3", function(c) c:lines(corner, { indices = { { 1, 2, 3 }, { 3, 2, 1 } } }) end)
+    fails("positions has rows of 3", function(c) c:lines(gpu.zeros({ 2, 3 }, "vec2")) end)
     fails("indices holds 0", function(c) c:lines(corner, { indices = { 0, 1 } }) end)
     fails("strip = true", function(c) c:lines(corner) end)
     fails("count is 4, and there are only 3 positions", function(c) c:lines(corner, { count = 4 }) end)
@@ -281,6 +283,8 @@ describe("canvas:mesh", function()
 
   it("fails at the user's line", function()
     fails("indices holds 5, and there are 4 positions", function(c) c:mesh(square, { indices = { 1, 2, 5 } }) end)
+    local quad = { 1, 2, 3, 4 }
+    fails("indices has rows of 4", function(c) c:mesh(square, { indices = { quad, quad, quad } }) end)
     fails("indices holds 0", function(c) c:mesh(square, { indices = { 0, 1, 2 } }) end)
     fails("indices holds 9", function(c) c:mesh(square, { indices = { 9, 1, 2 }, normals = "flat" }) end)
     fails("4 positions, and a triangle takes three", function(c) c:mesh(square) end)

@@ -106,8 +106,9 @@ describe("canvas:points", function()
     canvas:points(places, { size = { 0.2, 0, -3, 0 / 0, 3 }, color = { 1, 0, 0 } })
     assert.same({ 255, 0, 0, 255, 255, 255 }, list(6, function(x) return pixel(canvas, 1, x)[1] end))
     refuses(function() canvas:points(places, { size = gpu.zeros(47) }) end, "5 positions", "47")
+    local line = debug.getinfo(1, "l").currentline + 1
     canvas:points(places, { size = gpu.full(5, 256, "int") })
-    refuses(gpu.sync, "255")
+    refuses(gpu.sync, "255", ("points_spec.lua:%d:"):format(line))
   end)
 
   it("takes a palette's row as one colour", function()
