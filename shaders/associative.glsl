@@ -27,11 +27,13 @@ team_type op_known(team_type v) { return mix(v, team_type(0), isnan(v)); }
 team_type op_larger(team_type a, team_type b) { return max(abs(op_known(a)), abs(op_known(b))); }
 
 // Floats need only be close, beside the largest number involved. An infinity proves nothing, nor does a new NaN.
-bool groupings_agree(team_type a, team_type b, team_type c, int slack) {
+// `is_tight` is cleared if they are further apart than a few roundings of that number.
+bool groupings_agree(team_type a, team_type b, team_type c, int slack, inout bool is_tight) {
   team_type ab = team_combine(a, b), bc = team_combine(b, c), left = team_combine(ab, c), right = team_combine(a, bc);
   team_type sizes = max(max(op_larger(a, b), op_larger(c, ab)), max(op_larger(bc, left), op_larger(left, right)));
   team_type gaps = abs(op_known(left) - op_known(right));
   if (isinf(op_largest(sizes)) || (op_has_nan(ab + bc + left + right) && !op_has_nan(a + b + c))) return true;
+  is_tight = op_largest(gaps) <= OP_ROUNDINGS * op_largest(sizes);
   return isnan(left) == isnan(right) && op_largest(gaps) <= slack * (OP_ATOL + OP_RTOL * op_largest(sizes));
 }
 
@@ -41,14 +43,24 @@ team_type nudged(team_type v, float by) { return v + v * by * sign(fract(v)); }
 bool is_associative(team_type a, team_type b, team_type c, int slack) {
 #ifdef GH_OP_TAKES_ANY
   // Rounding can put the groupings on two sides of a jump, as in (a + b) % 1. It will not do so a little way off too.
+  // Small values pass by the absolute tolerance whatever the op is. If they only just pass, they are tried enlarged: a
+  // true difference grows with them, and the rounding of (1 + a) * (1 + b) - 1 does not.
+  team_type operands = max(op_larger(a, b), op_larger(b, c));
+  float size = float(op_largest(operands)), scale = 1.0;
   bool agree = false;
-  for (int n = 0; n < op_two && !agree; n++) {
+  for (int n = 0; n <= op_two && !agree; n++) {
     float by = float(n) / -8192.0;
-    agree = agree || groupings_agree(nudged(a, by), nudged(b, 1.3 * by), nudged(c, 1.7 * by), slack);
+    bool is_tight = true;
+    agree = groupings_agree(nudged(a * scale, by), nudged(b * scale, 1.3 * by), nudged(c * scale, 1.7 * by), slack,
+                            is_tight);
+    bool enlarges = n == 0 && agree && !is_tight && size > 1e-30 && size < OP_TRIAL_SIZE;
+    scale = enlarges ? OP_TRIAL_SIZE / size : scale;
+    agree = agree && !enlarges;
   }
   return agree;
 #else
-  return groupings_agree(a, b, c, slack);
+  bool is_tight = true;
+  return groupings_agree(a, b, c, slack, is_tight);
 #endif
 }
 #endif

@@ -154,24 +154,40 @@ static double component(lua_State *L, int index, int position) {
   return lua_type(L, index) == LUA_TNUMBER ? lua_tonumber(L, index) : NAN;
 }
 
-// Whether the two groupings of op over the next three values differ, by the rule of shaders/associative.glsl.
-// The last argument is the values' ElementType.
-static int groupings_differ(lua_State *L) {
-  enum { A = OP + 1, B, C, TYPE };
-  const ElementType *type = lua_touserdata(L, TYPE);
+enum { A = OP + 1, B, C, TYPE };
+
+// Whether op's two groupings of A, B and C differ, by the rule of shaders/associative.glsl. If floats agree, `scale`
+// gets the factor for a further trial.
+static bool groupings_differ(lua_State *L, const ElementType *type, double *scale) {
   int ab = push_op(L, A, B), bc = push_op(L, B, C), left = push_op(L, ab, C), right = push_op(L, A, bc);
-  bool differ = !lua_compare(L, left, right, LUA_OPEQ);
-  if (differ && type != TYPE_BOOL && !(lua_isinteger(L, left) && lua_isinteger(L, right))) {
-    const int involved[] = {A, B, C, ab, bc, left, right};
-    double largest = 0, gap = 0;
-    for (int k = 0; k < type->components; k++) {
-      gap = fmax(gap, fabs(component(L, left, k) - component(L, right, k)));
-      for (int i = 0; i < COUNT_OF(involved); i++) {
-        double size = fabs(component(L, involved[i], k));
-        largest = fmax(largest, isnan(size) ? INFINITY : size);
-      }
+  if (lua_compare(L, left, right, LUA_OPEQ)) return false;
+  if (type == TYPE_BOOL || (lua_isinteger(L, left) && lua_isinteger(L, right))) return true;
+  const int involved[] = {A, B, C, ab, bc, left, right};
+  double largest = 0, gap = 0;
+  for (int k = 0; k < type->components; k++) {
+    gap = fmax(gap, fabs(component(L, left, k) - component(L, right, k)));
+    for (int i = 0; i < COUNT_OF(involved); i++) {
+      double size = fabs(component(L, involved[i], k));
+      largest = fmax(largest, isnan(size) ? INFINITY : size);
     }
-    differ = gap > associative_tolerance(type, largest);
+  }
+  *scale = associative_enlargement(gap, largest);
+  return gap > associative_tolerance(type, largest);
+}
+
+// Takes op, three values and their ElementType, and returns whether the op is seen not to be associative.
+static int fails_trial(lua_State *L) {
+  const ElementType *type = lua_touserdata(L, TYPE);
+  double scale = 1;
+  bool differ = groupings_differ(L, type, &scale);
+  if (!differ && scale > 1) {
+    for (int index = A; index <= C; index++) {
+      lua_pushvalue(L, index);
+      lua_pushnumber(L, scale);
+      lua_arith(L, LUA_OPMUL);
+      lua_replace(L, index);
+    }
+    differ = groupings_differ(L, type, &scale);
   }
   lua_pushboolean(L, differ);
   return 1;
@@ -180,7 +196,7 @@ static int groupings_differ(lua_State *L) {
 // The three need not be neighbours, so an op that refuses them has done no wrong.
 static void try_op(lua_State *L, const ElementType *type, int a, int b, int c) {
   const int arguments[] = {OP, a, b, c};
-  lua_pushcfunction(L, groupings_differ);
+  lua_pushcfunction(L, fails_trial);
   for (int i = 0; i < COUNT_OF(arguments); i++) lua_pushvalue(L, arguments[i]);
   lua_pushlightuserdata(L, (void *)type);
   if (lua_pcall(L, COUNT_OF(arguments) + 1, 1, 0) == LUA_OK && lua_toboolean(L, -1)) {

@@ -14,3 +14,6 @@ void associative_write(Text *text, const ElementType *type);
 
 // How far two groupings of floats may differ, where `largest` is the largest number involved: gpu.verify's tolerance.
 double associative_tolerance(const ElementType *type, double largest);
+// Small values are within that tolerance whatever the op is. If Lua's groupings of them are more than some roundings
+// apart, this is the factor by which to enlarge them for another trial. Otherwise it is 1.
+double associative_enlargement(double gap, double largest);

@@ -149,6 +149,30 @@ describe("gpu.reduce", function()
     refuses(function() gpu.reduce(addSquare, 0, sparse) end, "not associative")
   end)
 
+  it("refuses such an op on small values too, and takes one that only rounds them", function()
+    local function addSquare(sum, x) return sum + x * x end
+    local function subtract(a, b) return a - b end
+    local function compound(a, b) return (1 + a) * (1 + b) - 1 end
+    local function bounded(a, b) return math.max(-0.01, math.min(a + b, 0.01)) end
+    local noise = gpu.random(20000, { seed = 1 }) - 0.5
+    for _, case in ipairs({ { addSquare, 1e-3 }, { addSquare, 1e-4 }, { subtract, 1e-7 }, { subtract, 1e-20 } }) do
+      local op, b = case[1], noise * case[2]
+      refuses(function() gpu.reduce(op, 0, b) end, "not associative")
+      refuses(function() gpu.reduce(op, 0, b:reshape({ 2, 10000 }), { axis = 2 }):read() end, "not associative")
+      refuses(function() gpu.scan(b, { op = op }):read() end, "not associative")
+    end
+    refuses(function() gpu.reduce(addSquare, 0, noise * 1e-9) end, "not associative")
+    refuses(function() gpu.reduce(subtract, 0, gpu.buffer(noise, "double") * 1e-15) end, "not associative")
+    for _, size in ipairs({ 1e-5, 1e-7 }) do
+      local b = noise * size
+      local sum = gpu.sum(b)
+      assert.near(sum, gpu.reduce(bounded, 0, b), size / 100)
+      assert.near(sum, gpu.scan(b, { op = bounded })[#b], size / 100)
+      assert.near(sum, gpu.reduce(compound, 0, b), 1e-3)
+      assert.near(sum, gpu.scan(b, { op = compound })[#b], 1e-3)
+    end
+  end)
+
   it("refuses an op that fails on one rare value, wherever that stands", function()
     local function restartBelowZero(a, x) return x < 0 and 0 or a + x end
     local function restartAtZero(a, x) return x == 0 and 0 or a + x end
