@@ -35,5 +35,11 @@ layout(local_size_x = GH_GROUP_SIZE) in;
 int gh_step_cell; // the first of the running four cells, or the only one
 #define gh_step_last (gh_step_cell + min(GH_CELL_WIDTH, 4) - 1)
 #define gh_place_in_four(cell) (GH_CELL_WIDTH == 1 ? cell & 3 : cell - gh_step_cell) // a constant, if it can be
+// load(position), which for the step's cells k from `first` to `last` is known to be at base + k + offset.
+// The base is a multiple of four, and all else is constant once the step is written out.
+#define gh_neighbour(load, load_quad, position, base, offset, first, last) \
+  (GH_CELL_WIDTH > 1 && cell - gh_step_cell >= first && cell - gh_step_cell <= last \
+    ? load_quad(((base) + ((cell - gh_step_cell + offset) & ~3)) >> 2)[(cell - gh_step_cell + offset) & 3] \
+    : load(position))
 void gh_step(int step);
 #endif

@@ -29,6 +29,7 @@ static const Tuning tunings[DEVICE_KIND_COUNT] = {
                          .checks_without_branches = true,
                          .copies_uniforms = true,
                          .pairs_light_turns = true,
+                         .shares_quads = true,
                          .exact_division = true,
                          .cpu_arithmetic = true},
     [DEVICE_NVIDIA] =

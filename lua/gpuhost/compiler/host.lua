@@ -207,6 +207,14 @@ function Host.alwaysAtMost(_, a, b)
     )
 end
 
+-- As with atMost, only a yes is guarded.
+---@param factor integer
+---@return boolean
+function Host:isMultiple(known, factor)
+  local divisor = self:constant(factor)
+  return self:atMost(known, self:multiply(self:divide(known, divisor), divisor))
+end
+
 -- Takes back the guards since `mark`, which was #host.guards, as nothing rests on them.
 function Host:retract(mark)
   for position = #self.guards, mark + 1, -1 do

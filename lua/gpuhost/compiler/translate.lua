@@ -48,11 +48,14 @@ local function ranges(program)
   if program.routines[1].isScout then table.remove(program.routines, 1) end
 end
 
+local function runsByCells(program) return (program.mode == "map" or program.mode == "each") and not program.hasGroups end
+
 local function staging(program)
-  local mayGain = program.device.stagesLoops
-    and (program.mode == "map" or program.mode == "each")
-    and not program.hasGroups
-  return mayGain and pass("staging")(program) and analyse(program)
+  return program.device.stagesLoops and runsByCells(program) and pass("staging")(program) and analyse(program)
+end
+
+local function neighbours(program)
+  return program.device.sharesQuads and runsByCells(program) and pass("neighbours")(program)
 end
 
 local SMALL_PROGRAM = 200 -- ids
@@ -68,6 +71,7 @@ local passes = {
   { "staging", staging },
   { "widths" },
   { "loops" },
+  { "neighbours", neighbours },
   { "batches", function(program) return program.count > SMALL_PROGRAM and pass("batches")(program) end },
   { "driver" },
   { "faults" },

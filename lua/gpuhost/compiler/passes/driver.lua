@@ -100,7 +100,9 @@ local function subscript(self, array, position)
 end
 
 function rules.load(self, node)
-  return self.b:pure("load", node.type, node.info, table.unpack({ subscript(self, node.info, self:operands(node)) }))
+  local operands = { self:operands(node) }
+  operands[1] = subscript(self, node.info, operands[1])
+  return self.b:pure("load", node.type, node.info, table.unpack(operands))
 end
 
 function rules.store(self, node)

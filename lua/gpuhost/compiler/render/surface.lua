@@ -105,21 +105,21 @@ function Surface:floating(node)
   return ("%s(%s)"):format(type.glsl, (("@[0], @[1], @[2]" .. (order == 4 and ", @[3]" or "")):gsub("@", name)))
 end
 
-local suffixes = { cellIn = "_old", cellOut = "_new" }
+local suffixes = { cellIn = "_old", cellOut = "_new", quads = "_quads" }
 
 -- One of the slots through which an array is reached.
 ---@param array Array
----@param kind? string "cellIn" or "cellOut"; by default, as the array is used
+---@param kind? string "cellIn", "cellOut" or "quads"; by default, as the array is used
 ---@return table slot
 function Surface:arraySlot(array, kind)
   kind = kind or array.storage == "shared" and "shared" or array.isWritten and "write" or "read"
   return self:slot(array, kind, function()
     array.name = array.name or self:name(array.label)
-    local slot =
-      { name = array.name .. (suffixes[kind] or ""), kind = kind, type = array.stored.name, label = array.label }
+    local slot = { name = array.name .. (suffixes[kind] or ""), type = array.stored.name, label = array.label }
+    slot.kind = kind == "quads" and "read" or kind
     slot.source, slot.index, slot.count =
       array.input and "input" or "none", array.input and array.input.position, array.count
-    slot.onlyUpdated, slot.quads = true, array.isInFours
+    slot.onlyUpdated, slot.quads = true, array.isInFours or kind == "quads"
     return slot
   end)
 end
@@ -167,6 +167,14 @@ function Surface:load(array, position, isOld)
     return self:kept(array, position, ("%s_load(%s)"):format(stem, position))
   end
   return variable or ("%s_load(%s)%s"):format(stem, position, array.isInFours and "[gh_place_in_four(cell)]" or "")
+end
+
+-- A load that the pass `neighbours` has given more operands.
+---@param operands string
+---@return string
+function Surface:neighbour(array, operands)
+  local single, quads = self:arraySlot(array), self:arraySlot(array, "quads")
+  return ("gh_neighbour(%s_load, %s_load, %s)"):format(single.name, quads.name, operands)
 end
 
 return Surface

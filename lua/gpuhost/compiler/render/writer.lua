@@ -147,6 +147,8 @@ function Writer:formula(node, lines)
     local position, order = node.info - 1, node[1].type.order
     local row = position % (order or 4) + 1
     return bracketed(texts[1]) .. (order and ("[%d]."):format(position // order) or ".") .. ("xyzw"):sub(row, row)
+  elseif op == "load" and #node > 1 then
+    return self.surface:neighbour(node.info, table.concat(texts, ", "))
   elseif op == "load" or op == "own" then
     return self.surface:load(node.info, texts[1], op == "own")
   end

@@ -15,7 +15,7 @@ local targets = {}
 local int = types.int
 
 local MAX_RESULTS = 8
-local MAX_CELLS, MANY_CELLS = 2 ^ 52, 2 ^ 19
+local MAX_CELLS, MANY_CELLS = 2 ^ 52, 2 ^ 16
 
 local function product(host, extents)
   local count = host:constant(1)
@@ -29,9 +29,9 @@ end
 -- cell, and a driver then works out once what the four have in common. A short loop would not repay a translation of
 -- its own.
 local function stepsStayInRows(host, extents, count)
-  local four, last = host:constant(4), extents[#extents]
+  local last = extents[#extents]
   local isLikely = count.value >= MANY_CELLS and count.value <= 0x7FFFFFFF and last.value % 4 == 0
-  return isLikely and host:atMost(count, 0x7FFFFFFF) and host:atMost(last, host:multiply(host:divide(last, four), four))
+  return isLikely and host:atMost(count, 0x7FFFFFFF) and host:isMultiple(last, 4)
 end
 
 -- Splits an invocation's place into one digit for each extent, from 0, the last changing fastest.
