@@ -1,6 +1,6 @@
 -- Finds the floats that must have all of Lua's digits, and sets their `isExact`:
 --   - one made only of integers, whole constants and math.huge, where it feeds a rounding, a remainder, a subscript, a
---     comparison or an integer
+--     comparison, an integer or the exponent of a negative constant
 --   - the counter and the bounds of a float `for`.
 -- It also sets `isDecisive` on every float that feeds such a use, but for a test of order, and `signMatters` on the
 -- exact ones whose zero may show its sign. The pass `widths` chooses how to hold them.
@@ -104,9 +104,10 @@ return function(program)
   local causes, exact, turning, decisive = nil, {}, {}, {}
   nodes.each(program, function(node)
     local isRounding = roundings[node.op] and node.type == float
-    if not (isRounding or isTest(node)) then return end
+    local alternates = node.op == "pow" and (nodes.constant(node[1]) or 0) < 0
+    if not (isRounding or alternates or isTest(node)) then return end
     local floats, cause = { isRounding and node or nil }, nil
-    for _, operand in ipairs(node) do
+    for _, operand in ipairs(alternates and { node[2] } or node) do
       if operand.type == float then
         causes, floats[#floats + 1] = causes or roughFloats(madeOf), operand
         cause = cause and cause.op ~= "known" and cause or causes[operand] or cause

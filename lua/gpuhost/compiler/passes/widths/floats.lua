@@ -81,11 +81,37 @@ local function wholePower(b, base, exponent)
   return exponent % 2 == 1 and b:apply("mul", square, base) or square
 end
 
+-- Whether an exponent is odd, if it is held with more digits than `rounded` has.
+local function isOdd(self, exponent, rounded)
+  local b, one = self.b, self.b:constant(i32, 1)
+  exponent = exponent.op == "toFloat" and exponent[1] or exponent
+  local type = self:typeOf(exponent)
+  if type.isInteger then
+    local isKeptByLua = b:compare("le", b:call("abs", f32, rounded), b:constant(f32, 2 ^ 53))
+    return b:both(b:compare("eq", b:apply("band", self:as(exponent, i32), one), one), isKeptByLua)
+  elseif type == types.f64 then
+    local rest = b:call("lua_modulo_power_of_two", type, self:as(exponent, type), b:constant(type, 2.0))
+    return b:compare("eq", rest, b:constant(type, 1.0))
+  end
+end
+
+-- Rounding to 32 bits makes every number past 2^24 even, and the power of a negative base would lose its sign.
+local function withParity(self, node, x, y, power)
+  local b, base, range = self.b, nodes.constant(x), node.operands and node.operands[2]
+  if x.type ~= f32 or base and base >= 0 or range and intervals.within(b.host, range, -2 ^ 24, 2 ^ 24) then
+    return power
+  end
+  local odd = isOdd(self, node[2], y)
+  if not odd then return power end
+  local isNegative = b:both(b:compare("lt", x, b:constant(f32, 0.0)), odd)
+  return b:select(isNegative, b:apply("neg", b:call("abs", f32, power)), power)
+end
+
 function operations.pow(self, node, x, y)
   local b, exponent = self.b, nodes.constant(y)
   local isShort = exponent and exponent ~= 0 and math.abs(exponent) <= MAX_UNROLLED_POWER and exponent * 2 % 1 == 0
   if not isShort or node.isExact and exponent ~= 0.5 and (exponent < 0 or exponent % 1 ~= 0) then
-    return b:call("lua_power", x.type, x, y)
+    return withParity(self, node, x, y, b:call("lua_power", x.type, x, y))
   end
   local whole = math.floor(math.abs(exponent))
   local power = whole > 0 and wholePower(b, x, whole)
