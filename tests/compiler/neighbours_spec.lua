@@ -15,6 +15,9 @@ local COLUMNS = {
   "W > X + D and X + D or 1",
   "X == W and 1 or X + D",
   "X ~= 2 and X + D or 4",
+  "(X + D - 1) % 8 + 1",
+  "(X + D - 1) % 44 + 1",
+  "(X + D - 1) % shift + (X - 1) // shift * shift + 1",
   "X + D + shift",
   "X + D + 36",
   "X + D - 41",
@@ -39,6 +42,9 @@ local function statement(isFlat)
     ("for d = -2, 2 do %s end"):format(tap("d", isFlat)),
     ("for d = 3, -3, -2 do %s if total %% 5 == 0 then break end end"):format(tap("d", isFlat)),
     ("for d = shift - 1, shift + 1 do %s end"):format(tap("d", isFlat)),
+    ("for d = -shift, shift do %s end"):format(tap("d", isFlat)),
+    ("for at = x - shift // 2, x + shift // 2 do %s end"):format(tap("at - x", isFlat)),
+    ("for at = math.max(x - 1, 1), math.min(x + 1, w) do %s end"):format(tap("at - x", isFlat)),
     ("for at = x - 1, x + 1 do %s end"):format(tap("at - x", isFlat)),
   })
 end
@@ -87,6 +93,24 @@ describe("a stencil on many cells", function()
     expectAsLua(text, { 1, 65536 }, "float", 5)
     expectAsLua(text:gsub("shift%]", "4]"), { 1, 65536 }, "float", 0)
     expectAsLua(text:gsub("shift%]", "4]"), { 1, 65539 }, "float", 0)
+  end)
+
+  it("is translated once more when its radius first changes", function()
+    local u, radius = gpu.map(1 << 16, function(i) return i end), 0
+    local function window(i)
+      local total = 0
+      for d = -radius, radius do
+        total = total + (u[i + d] or 0)
+      end
+      return total
+    end
+    local function check(wanted)
+      radius = wanted
+      assert.equal(100 * (2 * radius + 1), gpu.map(#u, window)[100])
+    end
+    check(2)
+    check(3)
+    assert.equal(0, support.counted(function() support.list(6, check) end).compiles)
   end)
 
   it("reads booleans, lists and the old values of its own output", function()

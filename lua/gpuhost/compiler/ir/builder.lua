@@ -77,6 +77,12 @@ function Builder:known(type, known)
   return self:constant(type, type.isInteger and math.tointeger(value) or type ~= bool and value or value == 1)
 end
 
+-- A known as a constant, if all that it is made of has been pinned.
+---@return Node
+function Builder:compiledIn(node)
+  return self.host:isPinned(node.info) and self:known(node.type, self.host:constant(node.info.value)) or node
+end
+
 -- A float that was worked out from static operands. It remembers them for the pass `wholes`: 1 / 3 is not 0.333.
 ---@return Node
 function Builder:derived(result, x, y)

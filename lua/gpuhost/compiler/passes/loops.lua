@@ -111,6 +111,7 @@ function rules.loop(self, node)
     return self:copy(node)
   end
   local loop = self:openLoop(node)
+  loop.info.isPaired = true
   self:block(body, 1, #body - 1)
   for position, value in ipairs(b.block and self:arguments(body[#body]) or {}) do
     self.copies[node.params[position]] = value

@@ -78,10 +78,7 @@ end
 
 local rules = {}
 
-function rules.known(self, node)
-  local host = self.b.host
-  return host:isPinned(node.info) and self.b:known(node.type, host:constant(node.info.value)) or node
-end
+function rules.known(self, node) return self.b:compiledIn(node) end
 
 function rules.loop(self, loop)
   local b, counter, body = self.b, loop.counter, loop.body

@@ -15,7 +15,7 @@ local targets = {}
 local int = types.int
 
 local MAX_RESULTS = 8
-local MAX_CELLS, MANY_CELLS = 2 ^ 52, 2 ^ 16
+local MAX_CELLS = 2 ^ 52
 
 local function product(host, extents)
   local count = host:constant(1)
@@ -23,15 +23,6 @@ local function product(host, extents)
     count = host:multiply(count, extent)
   end
   return count
-end
-
--- An invocation runs a step of up to four cells. If no step spans two rows, the row is found from the step's first
--- cell, and a driver then works out once what the four have in common. A short loop would not repay a translation of
--- its own.
-local function stepsStayInRows(host, extents, count)
-  local last = extents[#extents]
-  local isLikely = count.value >= MANY_CELLS and count.value <= 0x7FFFFFFF and last.value % 4 == 0
-  return isLikely and host:atMost(count, 0x7FFFFFFF) and host:isMultiple(last, 4)
 end
 
 -- Splits an invocation's place into one digit for each extent, from 0, the last changing fastest.
@@ -44,10 +35,7 @@ local function digitsOf(state, name, extents)
     local digit, symbols = rest, state.program.symbols
     if axis > 1 then
       local extent = b:known(int, host:max(extents[axis], host:constant(1)))
-      local count = name == "cell" and axis == #extents and digit.info.count
-      local isShared = count and stepsStayInRows(host, extents, count)
-      rest =
-        b:apply("idiv", isShared and b:floating("place", int, { name = "step_cell", count = count }) or digit, extent)
+      rest = b:apply("idiv", digit, extent)
       digit = b:apply("sub", digit, b:apply("mul", rest, extent))
     end
     local symbol =

@@ -130,6 +130,20 @@ function splits.call(self, node, split)
   return side == wanted and within(column, first, last)
 end
 
+-- A remainder by a power of two.
+function splits.band(self, node, split)
+  local mask, column = nodes.constant(node[2]), split(node[1])
+  local host = self.b.host
+  return mask
+    and mask >= 3
+    and mask & mask + 1 == 0
+    and column
+    and column.width
+    and host:isMultiple(column.width, 4)
+    and host:atMost(column.width, mask + 1)
+    and within(column, -column.offset, 3 - column.offset)
+end
+
 ---@param copier Copier
 ---@param position Node an old one
 ---@return Split|false

@@ -11,6 +11,7 @@ local integers = {}
 
 local i32, u32, i64, u64 = types.i32, types.u32, types.i64, types.u64
 
+local MANY_CELLS = 1 << 16
 local MAX_LONG_QUOTIENTS = 32 -- hundreds would take a driver seconds to compile
 
 local function unsigned(type) return type.isWide and u64 or u32 end
@@ -78,6 +79,16 @@ local function longQuotient(b, x, y)
   return b:call("lua_quotient_long", i64, x, y, half(reciprocalLow), half(reciprocalHigh))
 end
 
+-- An invocation runs a step of up to four cells. If no step spans two rows, the row is found from the step's first
+-- cell, and a driver then works out once what the four have in common. A short loop would not repay a translation of
+-- its own.
+local function forWholeStep(self, x, width)
+  local b, count = self.b, x.op == "place" and x.info.name == "cell" and x.info.count
+  if not (count and count.value >= MANY_CELLS and b.host:isMultiple(width, 4)) then return x end
+  self.stepCell = self.stepCell or b:floating("place", i32, { name = "step_cell", count = count })
+  return self.stepCell
+end
+
 -- floor(x / y) for a new node x, wrapping at the width.
 local function quotient(self, x, p, divisor, q)
   local b, host, type = self.b, self.b.host, x.type
@@ -94,7 +105,12 @@ local function quotient(self, x, p, divisor, q)
     elseif type ~= i32 or y.op == "constant" then
       return b:convert(b:apply("div", b:convert(value, unsigned(type)), b:convert(y, unsigned(type))), type)
     elseif y.op == "known" then
-      return b:call("gh_quotient", i32, value, b:floating("divisor", types.pack(u32, 2), y.info))
+      return b:call(
+        "gh_quotient",
+        i32,
+        forWholeStep(self, value, y.info),
+        b:floating("divisor", types.pack(u32, 2), y.info)
+      )
     end
     return b:call("lua_quotient", i32, value, y)
   end
@@ -126,7 +142,7 @@ function integers.mod(self, node, p, q)
   local b, type = self.b, held.integer(self.b.host, p, q)
   local x, y = self:as(node[1], type), self:as(node[2], type)
   if exponentOfTwo(fixed(node[2])) then return b:apply("band", x, b:constant(type, fixed(node[2]) - 1)) end
-  return y.op == "known" and wrapped(b, x, y, p, q)
+  return (y.op == "known" or y.op == "constant" and b.program.device.sharesQuads) and wrapped(b, x, y, p, q)
     or b:apply("sub", x, b:apply("mul", quotient(self, x, p, node[2], q), y))
 end
 
