@@ -72,6 +72,7 @@ return function(request)
   local state
   repeat
     state = State.new(newProgram(request), lessons)
+    state.patience = pooling.patience(state)
     state:attempt(run, state)
     lessons.spent = lessons.spent + RUN_COST
     sharing.learn(state)

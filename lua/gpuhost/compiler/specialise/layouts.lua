@@ -14,6 +14,7 @@ local layouts = {}
 
 ---@class Layout
 ---@field isOuter fun(node: Node): boolean whether a node can be used where the paths meet
+---@field sorts table<any, Sort> by key
 ---@field [integer] Sort
 
 local bool, int, float = types.bool, types.int, types.float
@@ -24,7 +25,7 @@ local function keyOf(value)
   if kind == "number" then
     return values.isInteger(value) and int or values.isHuge(value) and value.node.info or float
   elseif kind == "nil" then
-    return value.fault and value.fault.message or value.origin
+    return value.fault and value.fault.message or value.origin or kind
   elseif kind == "string" or kind == "vector" or kind == "matrix" or kind == "array" then
     return ("%s %s %d"):format(kind, value.text or value.array and value.array.id or "", #value)
   end
@@ -48,18 +49,12 @@ end
 
 local function partsOf(value) return value.node and { value.node } or value.kind == "nil" and value.fault or value end
 
-local function sortFor(layout, key)
-  for _, sort in ipairs(layout) do
-    if sort.key == key then return sort end
-  end
-end
-
 local function add(layout, value)
   local key, parts, isWider = keyIn(layout, value), partsOf(value), false
-  local sort = sortFor(layout, key)
+  local sort = layout.sorts[key]
   if not sort then
     sort, isWider = { key = key, sample = value, parts = parts, varies = {} }, true
-    layout[#layout + 1] = sort
+    layout[#layout + 1], layout.sorts[key] = sort, sort
   end
   for position, part in ipairs(parts) do
     local isConverted = value.kind == "number" and key ~= keyOf(value) or value.rounding
@@ -73,7 +68,7 @@ end
 ---@param isOuter fun(node: Node): boolean
 ---@param keepsIntegers? boolean apart from floats, since the kernel asks math.type
 ---@return Layout
-function layouts.new(isOuter, keepsIntegers) return { isOuter = isOuter, keepsIntegers = keepsIntegers } end
+function layouts.new(isOuter, keepsIntegers) return { isOuter = isOuter, keepsIntegers = keepsIntegers, sorts = {} } end
 
 -- Makes the layout hold `value` too.
 ---@return boolean changed
@@ -132,17 +127,19 @@ end
 ---@param value? Value nil on a path where the variable does not exist
 ---@param list Node[]
 function layouts.flatten(state, layout, value, list)
-  local b = state.b
-  local cases = value and (value.cases or { { when = b:constant(bool, true), value = value } }) or {}
+  local b, casesOf = state.b, {}
+  for _, case in ipairs(value and (value.cases or { { when = b:constant(bool, true), value = value } }) or {}) do
+    local key = keyIn(layout, case.value)
+    casesOf[key] = casesOf[key] or {}
+    table.insert(casesOf[key], case)
+  end
   for order, sort in ipairs(ordered(layout)) do
     local when, parts = value and b:constant(bool, false) or b:undefined(bool), {}
-    for _, case in ipairs(cases) do
-      if keyIn(layout, case.value) == sort.key then
-        when = b:either(when, case.when)
-        for position in pairs(sort.varies) do
-          local part = partAs(state, case.value, position, typeOf(sort, position))
-          parts[position] = parts[position] and b:select(case.when, part, parts[position]) or part
-        end
+    for _, case in ipairs(casesOf[sort.key] or {}) do
+      when = b:either(when, case.when)
+      for position in pairs(sort.varies) do
+        local part = partAs(state, case.value, position, typeOf(sort, position))
+        parts[position] = parts[position] and b:select(case.when, part, parts[position]) or part
       end
     end
     list[#list + 1] = order < #layout and when or nil

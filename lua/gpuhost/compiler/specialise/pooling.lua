@@ -84,11 +84,24 @@ function pooling.giveUp(state, pool, mayReturn)
   state:endPath()
 end
 
+local function mostWithout(pool) return not pool.into and pool.isGivenUp == "untilNeeded" and pool.mostWithout or math.huge end
+
+-- The operations beyond which a run is in vain, since pooling.reconsider will take back a pool.
+---@param state State
+---@return number
+function pooling.patience(state)
+  local most = math.huge
+  for _, pool in ipairs(state.lessons.pools or {}) do
+    most = math.min(most, mostWithout(pool))
+  end
+  return most
+end
+
 -- Takes back a pool that had no bound, if choosing among its tables has made the kernel many times as long.
 ---@param state State
 function pooling.reconsider(state)
   for _, pool in ipairs(state.lessons.pools or {}) do
-    if pool.isGivenUp == "untilNeeded" and state.program.count > (pool.mostWithout or math.huge) then
+    if state.program.count > mostWithout(pool) then
       pooling.adopt(state, { { kind = "table", pool = pool } }, pool.node, true)
     end
   end

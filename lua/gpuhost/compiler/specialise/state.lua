@@ -33,6 +33,7 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field target? table of the assignment: its `node`, `frame`, `object`, `key`, and the first id of its own, `start`
 ---@field isStale? boolean
 ---@field lastCount? integer of operations, at which a stale run stops
+---@field patience number likewise, for any run: see pooling.patience
 ---@field draft? { isCut: boolean? } the writing of a loop within which others need not settle: see control.loop
 ---@field hasFlags? boolean a captured boolean has been read
 ---@field refusal? string the first on any path
@@ -156,6 +157,8 @@ end
 -- A run that must be made again goes on for a while, to learn more. But for want of its lesson it may grow out of all
 -- proportion.
 function State:stopIfWasteful()
+  self.isStale = self.isStale or self.program.count > self.patience
+  if self.program.count > self.patience then self:endPath() end
   self.lastCount = self.lastCount or self.isStale and 2 * self.program.count + STALE_NODES or nil
   if self.lastCount and self.program.count > self.lastCount then self:endPath() end
 end

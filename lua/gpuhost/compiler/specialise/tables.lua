@@ -39,7 +39,10 @@ function tables.ofItems(state, items, node, isGiven)
   if pool and not pool.isGivenUp then return pools.new(state, pool, items, isGiven or {}, node) end
   local made = heap.new(state, node.wantedName or "table", { [lesson] = true })
   state.variables[made] = fields
-  if type(lesson.sort) == "table" and pooling.current(lesson.sort).isGivenUp then lesson.staysScalar = true end
+  -- A list of a pool's tables has an array only while there is that pool.
+  if type(lesson.sort) == "table" and lesson.staysScalar ~= true then
+    lesson.staysScalar = pooling.current(lesson.sort).isGivenUp and "untilPooled" or nil
+  end
   if lesson.isList and not lesson.staysScalar then
     lists.create(state, made, lesson, table.move(items, 1, #items, 1, {}), node)
     return made.value
