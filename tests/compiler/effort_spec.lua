@@ -95,4 +95,22 @@ it("a recursion that splits a list of records gets a pool, and does not choose a
   assert.is_true(#source < 100000)
 end)
 
+it("a queue of records with no bound keeps them in an array, and so has room for many", function()
+  twins.agree(3, function(i)
+    local queue, served = { { size = 20 * i } }, 0
+    while #queue > 0 do
+      local largest = 1
+      for k = 2, #queue do
+        largest = queue[k].size > queue[largest].size and k or largest
+      end
+      local job = table.remove(queue, largest)
+      served = served + (job.parent and job.parent.size or 0)
+      for _, part in ipairs(job.size > 1 and { job.size // 2, job.size - job.size // 2 } or {}) do
+        table.insert(queue, { size = part, parent = job })
+      end
+    end
+    return served
+  end)
+end)
+
 it("the GLSL is valid", twins.validate)

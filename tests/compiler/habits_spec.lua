@@ -106,7 +106,7 @@ describe("a helper's working space", function()
   it("is no list that carries items from one index to the next", function()
     local function use(text) return load("local seen = { 5, 6 } " .. text, "=module")() end
     local note = use("return function(k) local old = seen[k] seen[k] = 1 return old end")
-    refuses(function(i) return note(i % 2 + 1) end, "is read before this index has set it")
+    refuses(function(i) return note(i % 2 + 1) end, "so it is no cache")
     local some = use("return function(k) seen[k] = 1 return seen[1] end")
     refuses(function(i) return some(i) end, "'seen[1]' is read before this index has set it")
     local keep = use("return function(k) seen[k] = 1 return k end")
@@ -146,6 +146,41 @@ describe("a helper's working space", function()
     end
     refuses(function(i) return double(i) end, "captured variable 'latest'", "the script reads it too")
     assert.is_nil(latest)
+  end)
+end)
+
+describe("a module's list as working space", function()
+  local function use(text) return load("local list = " .. text, "=module")() end
+
+  it("may be emptied and filled again", function()
+    for _, emptying in ipairs({ "k = #list, 1, -1", "k = 1, #list", "k in pairs(list)", "k in ipairs(list)" }) do
+      local digits = use(([[{ 9, 9, 9, 9, 9, 9 } return function(n)
+        for %s do list[k] = nil end
+        while n > 0 do table.insert(list, n %% 3) n = n // 3 end
+        local sum = 0
+        for k, digit in pairs(list) do sum = sum + k * digit end
+        return sum, #list, list[4] or -1
+      end]]):format(emptying))
+      agree(8, function(i) return digits((9 - i) * 7) end)
+    end
+    local sparse =
+      use("{} return function(k) for j = 1, #list do list[j] = nil end list[k] = 1 return list[6] or 0 end")
+    refuses(function(i) return sparse(7 - i) end, "only if it has no holes")
+  end)
+
+  it("has a length where every index leaves the same", function()
+    for _, first in ipairs({ "{}", "{ 0, 0, 0, 0, 0 }" }) do
+      local median = use(first .. [[ return function(n)
+        for k = 1, 5 do list[k] = k * n % 7 end
+        table.sort(list)
+        return list[3], select("#", table.unpack(list))
+      end]])
+      agree(6, function(i) return median(i) end)
+    end
+    local fill = "{} return function(n) for k = 1, n do list[k] = k end return #list end"
+    local some, other = use(fill), use(fill)
+    refuses(function(i) return some(7 - i) end, "needs all of it")
+    refuses(function() return other(3) + other(4) end, "needs all of it")
   end)
 end)
 
@@ -312,14 +347,17 @@ describe("a key", function()
       end
       return next(set) and 1 or 0
     end, "number the tables")
-    refuses(function(i)
+  end)
+
+  it("may be a table that a branch makes", function()
+    agree(3, function(i)
       local set, chosen = {}, nil
       if i > 1 then
         chosen = {}
         set[chosen] = 1
       end
       return chosen and set[chosen] or 0
-    end, "number the tables")
+    end)
   end)
 end)
 

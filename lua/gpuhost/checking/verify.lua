@@ -35,7 +35,7 @@ local function collisionWatch(run, findings)
   function observer.write(row, k, value)
     local array, turn = row.array, run.turn
     if findings.isScratch[array] == nil and #row.path == 0 and type(array.original) == "table" and not array.shared then
-      findings.isScratch[array] = not native.describeList(array.original)
+      findings.isScratch[array] = rawlen(array.original) == 0 or not native.describeList(array.original)
     end
     if findings.isMap or findings.isScratch[array] then return end
     if not row.writers then

@@ -68,7 +68,7 @@ end
 ---@return Program
 return function(request)
   builtins = builtins or makeBuiltins(request.gpu)
-  local lessons = { spent = 0 }
+  local lessons = { spent = 0, isSetUp = {} }
   local state
   repeat
     state = State.new(newProgram(request), lessons)
@@ -79,7 +79,13 @@ return function(request)
     pooling.reconsider(state)
     scratch.finish(state)
     -- What is refused may be behind a switch that is off, as in `if DEBUG then io.write(x) end`.
-    if state.refusal and state.hasFlags and not state.isStale then state:learn(lessons, "pinsFlags", true) end
+    if state.refusal and lessons.hasFlags and not state.isStale then
+      state:learn(lessons, "pinsFlags", true)
+      state.startsAfresh = state.isStale and scratch.isUsed(state)
+    end
+    if state.startsAfresh then
+      lessons = { spent = lessons.spent, isSetUp = lessons.isSetUp, pinsFlags = lessons.pinsFlags }
+    end
     if not (state.isStale or state.refusal) then lists.measure(state) end
   until not state.isStale
   if state.refusal then error({ refusal = state.refusal }, 0) end

@@ -1,4 +1,5 @@
 -- Lua's base library and `table`. Each function takes the state, its arguments and the call, and returns its values.
+local borrowing = require("gpuhost.compiler.specialise.borrowing")
 local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
@@ -10,7 +11,6 @@ local nodes = require("gpuhost.compiler.ir.nodes")
 local operators = require("gpuhost.compiler.specialise.operators")
 local pooling = require("gpuhost.compiler.specialise.pooling")
 local pools = require("gpuhost.compiler.specialise.pools")
-local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local types = require("gpuhost.compiler.ir.types")
@@ -159,13 +159,16 @@ function functions.getmetatable(state, arguments, node)
   end)
 end
 
-functions.rawget = onTable(
-  function(state, object, key, _, node)
-    return object.kind == "table" and metatables.rawGet(state, object, key, node) or state:index(object, key, node)
-  end
-)
+functions.rawget = onTable(function(state, object, key, _, node)
+  if key.kind == "number" then borrowing.needNoItems(state, object, node, true) end
+  return object.kind == "table" and metatables.rawGet(state, object, key, node) or state:index(object, key, node)
+end)
 
 functions.rawset = onTable(function(state, object, key, value, node)
+  if key.kind == "number" and borrowing.takesItem(state, object, node) then
+    borrowing.set(state, object, key, value, node)
+    return object
+  end
   if not (object.kind == "table" and object.input and key.text) then needMade(state, object, node) end
   indexing.rawSet(state, object, values.present(state, key, node), value, node)
   return object
@@ -173,13 +176,15 @@ end)
 
 local function rawLength(list) return rawlen(list) end
 
-functions.rawlen = onTable(function(state, object, _, _, node)
-  if object.kind == "table" then scratch.needNoItems(state, object, node) end
-  return values.isOwn(object) and tables.length(state, object, node)
-    or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
-    or object.column and values.of(columns.highest(state, object, node))
-    or indexing.length(state, object, node)
-end)
+functions.rawlen = onTable(
+  function(state, object, _, _, node)
+    return values.isOwn(object) and tables.length(state, object, node)
+      or borrowing.length(state, object, node)
+      or object.input and captures.value(state, captures.derived(state, object.input, rawLength), node)
+      or object.column and values.of(columns.highest(state, object, node))
+      or indexing.length(state, object, node)
+  end
+)
 
 local function loaded(_, name) return (_G.require(name)) end
 

@@ -2,6 +2,7 @@
 local State = require("gpuhost.compiler.specialise.state")
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
+local memos = require("gpuhost.compiler.specialise.memos")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local nodes = require("gpuhost.compiler.ir.nodes")
 local pools = require("gpuhost.compiler.specialise.pools")
@@ -75,7 +76,7 @@ local function enter(state, frame, arguments)
   local node = frame.call.syntax
   state:spend()
   frame.bindings, frame.returns, state.frame = {}, control.open(state), frame
-  frame.argumentCount, frame.forks, frame.joinCount = #arguments, state.forks, #state.joins
+  frame.arguments, frame.forks, frame.joinCount = arguments, state.forks, #state.joins
   frame.returns.scope.name = node.tag == "Call" and syntax.text(node[1]) or node.tag == "Invoke" and node[2][1] or nil
   state:attempt(run, state, frame.definition, arguments, node)
   state.frame = frame.caller
@@ -113,10 +114,11 @@ function calls.call(state, callee, arguments, node, isTail)
   if not caller then
     pools.start(state)
     scratch.start(state, tables.ofItems)
+    memos.start(state)
   end
   local frame = { callee = callee, definition = definition, call = state:site(node), caller = caller, isTail = isTail }
   frame.lessons = State.lesson(State.lesson((caller or state).lessons, node.chunk and node or "kernel"), definition)
-  return recursion.call(state, frame, arguments, enter)
+  return recursion.call(state, frame, arguments, memos.entering(state, frame, arguments, enter) or enter)
 end
 
 return calls

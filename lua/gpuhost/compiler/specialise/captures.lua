@@ -149,7 +149,7 @@ end
 local function trueOrNil(flag) return flag or nil end
 
 function makers.bool(state, input)
-  state.hasFlags = true
+  state.lessons.hasFlags = true
   if not state.lessons.pinsFlags then return uniform(state, input, types.bool) end
   return values.constant(state, captures.derived(state, input, trueOrNil).value == true)
 end

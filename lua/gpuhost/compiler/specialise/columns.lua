@@ -216,6 +216,22 @@ function columns.keys(state, object)
   )()
 end
 
+local function positionIn(column, object) return gathering.positions({ object }, column)[1] end
+
+-- A number from 1 that tells a column's record from its others. A captured table that is none of them has no number.
+---@param column Input
+---@param object Value
+---@return Value?
+function columns.numberOf(state, column, object, node)
+  local b = state.b
+  if object.input then
+    local position = captures.value(state, captures.derived(state, column, positionIn, object.input), node)
+    return values.pinned(state, position, node, "this key") > 0 and position or nil
+  end
+  local position = fetch(state, column, gathering.positions, column, object[1], node).node
+  return values.of(b:apply("max", b:apply("min", position, captures.length(state, column, node).node), b:integer(1)))
+end
+
 -- Whether a record is the same table as another, or as a captured one.
 ---@return Node
 function columns.isSame(state, object, other)

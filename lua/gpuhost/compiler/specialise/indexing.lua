@@ -1,5 +1,6 @@
 -- object[key] and #object, for every kind of object.
 local arrays = require("gpuhost.compiler.specialise.arrays")
+local borrowing = require("gpuhost.compiler.specialise.borrowing")
 local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
@@ -157,7 +158,7 @@ local function capturedItem(state, input, key, node)
 end
 
 local function tableItem(state, object, key, node)
-  local working = key.kind == "number" and scratch.item(state, object, key, node)
+  local working = key.kind == "number" and borrowing.item(state, object, key, node)
   if working then return working end
   local isFixed = not (key.kind == "number" and key.node.op ~= "constant")
   -- The host follows __index for a captured table's field, unless that may lead to what only the kernel knows.
@@ -252,8 +253,8 @@ function indexing.index(state, object, key, node)
 end
 
 local function lengthOf(state, object, node)
-  scratch.needNoItems(state, object, node)
-  return object.input and captures.length(state, object.input, node)
+  return borrowing.length(state, object, node)
+    or object.input and captures.length(state, object.input, node)
     or (object.column and columns or tables).length(state, object, node)
 end
 
@@ -353,7 +354,7 @@ function indexing.hasPlaces(state, object, key, node)
   for _, case in ipairs(values.cases(state, object)) do
     if values.isOwn(case.value) or case.value.kind == "table" and (values.mayBe(key, "string") or key.made) then
       return false
-    elseif scratch.takesItem(state, case.value, node) then
+    elseif borrowing.takesItem(state, case.value, node) then
       return false
     end
   end
@@ -412,9 +413,8 @@ function indexing.assign(state, object, key, value, node)
   local objectNode, keyNode = partsOf(node)
   control.dispatchAll(state, values.present(state, object, objectNode), node, function(one)
     if setsIndex(state, one, key, value) or keys.setWeak(state, one, key, value, node) then return {} end
-    if values.mayBe(key, "number") and scratch.takesItem(state, one, node) then
-      local number = values.number(state, key, keyNode)
-      return { indexing.assign(state, scratch.forItems(state, one.input, node), number, value, node) }
+    if values.mayBe(key, "number") and borrowing.takesItem(state, one, node) then
+      return { borrowing.set(state, one, values.number(state, key, keyNode), value, node) }
     end
     if not (values.isOwn(one) or one.kind == "table" and one.input and values.mayBe(key, "string")) then
       return { indexing.store(state, indexing.place(state, one, key, node), value, node) }

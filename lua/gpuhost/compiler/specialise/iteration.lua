@@ -1,15 +1,16 @@
 -- The generic `for`, with ipairs, pairs and iterators that are written in Lua.
+local borrowing = require("gpuhost.compiler.specialise.borrowing")
 local calls = require("gpuhost.compiler.specialise.calls")
 local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
 local expressions = require("gpuhost.compiler.specialise.expressions")
+local lists = require("gpuhost.compiler.specialise.lists")
 local loops = require("gpuhost.compiler.specialise.loops")
 local metatables = require("gpuhost.compiler.specialise.metatables")
 local operators = require("gpuhost.compiler.specialise.operators")
 local pools = require("gpuhost.compiler.specialise.pools")
 local records = require("gpuhost.compiler.specialise.records")
-local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
 local tables = require("gpuhost.compiler.specialise.tables")
 local values = require("gpuhost.compiler.specialise.values")
@@ -61,10 +62,23 @@ end
 
 -- The key after `key`, in the order of tables.keysOf.
 local function following(state, object, key, node)
-  if object.kind ~= "table" or object.made and object.made.list then
-    state:refuse(node, "'next' cannot step through a list whose subscripts vary: use ipairs, or test #list == 0")
+  local list = object.made and object.made.list
+  if object.kind ~= "table" or list and key.kind ~= "nil" then
+    state:refuse(node, "'next' cannot step through a list whose subscripts vary: use pairs or ipairs")
   end
   local keys, join, isPast = tables.keysOf(state, object, node), control.open(state), key.kind == "nil"
+  if list then
+    local first, last, entry = lists.entries(state, object.made, node)
+    node.search = node.search or setmetatable({ assigns = {} }, { __index = node })
+    state:attempt(loops.count, state, node.search, first, last, state.b:integer(1), function(at)
+      local own, item = entry(at)
+      control.branch(
+        state,
+        state.b:negation(isNil(state, item, node)),
+        function() control.leave(state, join, { own, withoutNil(state, item) }) end
+      )
+    end)
+  end
   for _, own in ipairs(keys) do
     if isPast and state.b.block then
       local name = values.constant(state, own)
@@ -109,7 +123,8 @@ end
 local function lastOf(state, object, node)
   return control.dispatch(state, object, node, function(one)
     if one.kind ~= "table" then return state:length(one, node) end
-    scratch.needNoItems(state, one, node)
+    local borrowed = borrowing.length(state, one, node)
+    if borrowed then return borrowed end
     if mayInherit(state, one, node) or one.made and state.lesson(state.lessons, node).extends then
       return values.constant(state, ENDLESS)
     elseif one.pool then
@@ -181,11 +196,14 @@ local function overKeys(state, node, object, source)
       syntax.text(source),
       cause
     )
-  elseif list or low then
+  elseif list then
+    local first, last, entry = lists.entries(state, object.made, source)
+    return loops.count(state, node, first, last, b:integer(1), function(at) visit(state, node, entry(at)) end)
+  elseif low then
     return loops.count(
       state,
       node,
-      b:integer(low or list.low),
+      b:integer(low),
       tables.length(state, object, source).node,
       b:integer(1),
       function(key) visit(state, node, key, tables.get(state, object, key, source)) end
@@ -216,6 +234,8 @@ function iteration.Forin(state, node)
   local source, parts = node[2][1], expressions.list(state, node[2])
   local none = values.none(state, source)
   local iterator, object, first = values.present(state, parts[1] or none, source), parts[2] or none, parts[3] or none
+  local isBuiltIn = iterator.builtin == nextItem or iterator.builtin == state.program.builtins[next]
+  object = isBuiltIn and borrowing.whole(state, object, source) or object
   if iterator.builtin == nextItem and values.fixed(first) == 0 then
     overItems(state, node, object, source)
   elseif iterator.builtin == state.program.builtins[next] and first.kind == "nil" then

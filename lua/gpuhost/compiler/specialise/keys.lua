@@ -1,5 +1,7 @@
 -- Tables and functions as keys. Each has one ObjectKey, which stands among the other keys of a made table.
+-- Those of a column or a pool are too many for that. They have numbers, which are the keys of a hidden table.
 local captures = require("gpuhost.compiler.specialise.captures")
+local columns = require("gpuhost.compiler.specialise.columns")
 local heap = require("gpuhost.compiler.specialise.heap")
 local pooling = require("gpuhost.compiler.specialise.pooling")
 local syntax = require("gpuhost.compiler.syntax")
@@ -38,14 +40,68 @@ function keys.of(state, value)
   return all[#all]
 end
 
+---@class Register a lesson: the field that holds a hidden table
+---@field name string
+---@field column? Column
+---@field pool? Pool
+
+local function registerOf(state, key)
+  local all = state.lesson(state.lessons, "registers")
+  for _, one in ipairs(all) do
+    if pooling.current(one.pool) == pooling.current(key.pool) and captures.again(state, one.column) == key.column then
+      return one
+    end
+  end
+  all[#all + 1] = { name = "register", pool = key.pool, column = key.column }
+  return all[#all]
+end
+
+-- The hidden table that holds a made table's item for this key, if one does, and the key's number.
+---@param made Made
+---@return Value? register
+---@return any number
+function keys.numbered(state, made, key, node)
+  local own = (key.column or key.pool) and registerOf(state, key)
+  for _, one in ipairs(key.kind == "table" and not values.isOwn(key) and state.lessons.registers or {}) do
+    local column = one.column and heap.knows(made, one) and captures.again(state, one.column)
+    if column and own and own ~= one then
+      state:refuse(
+        node,
+        "'%s' has keys from both '%s' and '%s': number the tables, and use the numbers",
+        made.name,
+        column.label,
+        key.column.label
+      )
+    end
+    local number = column and not own and columns.numberOf(state, column, key, node)
+    if number then
+      heap.teach(state, made, one)
+      return heap.get(state, made, one) or state:endPath(), number
+    end
+  end
+  if not own then return nil end
+  heap.teach(state, made, own)
+  local number = key.pool and values.of(key[1]) or columns.numberOf(state, key.column, key, node)
+  return heap.get(state, made, own) or state:endPath(), number
+end
+
 -- A made table gets another name where it leaves the branch or the turn that made it, and its key does not follow.
 ---@param made Made
 ---@param wanted? Made the key that is looked for, or nil for all
 function keys.needFollowed(state, made, wanted, node)
   for _, key in ipairs(made.keys) do
+    if not wanted and type(key) == "table" and key.name == "register" then
+      if key.pool then pooling.giveUp(state, key.pool) end
+      state:refuse(
+        node,
+        "a kernel cannot go through '%s', whose keys are tables: list them as they are added",
+        made.name
+      )
+    end
     local own = type(key) == "table" and key.value and key.value.made
     for site in pairs(own and not state.variables[own] and own.sites or {}) do
       if not wanted or wanted.sites[site] then
+        if own and wanted and pooling.adopt(state, { own.value }, node, true) then state:endPath() end
         local format =
           "'%s' has a key that is a table made in another branch or call: number the tables, and use the numbers"
         state:refuse(node, format, made.name)

@@ -3,9 +3,12 @@
 --   grows      a length, and room for more than its first items
 --   hasHoles   a flag for each cell, as it is written elsewhere than at its end
 --   shrinks    even its first items may be gone
+--   isHashed   it is searched for keys that have no bound, and its length is never asked: see hashing.lua
 --   low, high  the subscripts that it has room for. One run is made just to find their ranges
 local arrays = require("gpuhost.compiler.specialise.arrays")
+local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
+local hashing = require("gpuhost.compiler.specialise.hashing")
 local heap = require("gpuhost.compiler.specialise.heap")
 local holders = require("gpuhost.compiler.specialise.holders")
 local nodes = require("gpuhost.compiler.ir.nodes")
@@ -22,8 +25,8 @@ local bool = types.bool
 local MAX_ROOM = 4096
 local UNPROVED_ROOM = 256 -- where the ranges give no bound
 
--- What the items are, if one array can hold them all: "number", "boolean", a vector's size or their Pool;
--- true if there are none.
+-- What the items are, if one array can hold them all: "number", "boolean", a vector's size, their Pool or their
+-- column's path; true if there are none.
 ---@param items table<any, Value>
 ---@return string|integer|boolean|Pool
 function lists.sortOf(items)
@@ -32,6 +35,7 @@ function lists.sortOf(items)
     for _, case in ipairs(values.all(item)) do
       local kind = case.value.kind
       local sort = pooling.current(case.value.pool)
+        or case.value.column and case.value.column.path
         or kind == "vector" and #case.value
         or (kind == "number" or kind == "boolean") and kind
       if kind ~= "nil" and (not sort or found ~= true and sort ~= found) then return false end
@@ -52,7 +56,7 @@ local function mark(state, list, index, isThere, node)
 end
 
 -- What stands for an item in the array.
-local function stored(item) return item.pool and values.of(item[1]) or item end
+local function stored(item) return (item.pool or item.column) and values.of(item[1]) or item end
 
 local function put(state, made, index, value, node)
   local list, sort = made.list, lists.sortOf({ value })
@@ -62,11 +66,11 @@ local function put(state, made, index, value, node)
   local joins = pool and values.isOwn(value) and sort ~= pool
   if joins and pooling.adopt(state, { { kind = "table", pool = pool }, value }, node) then return end
   if not sort or known and sort ~= known then
-    heap.teach(state, made, "staysScalar")
+    heap.teach(state, made, (list.lesson.column or value.column) and "mixesTables" or "staysScalar")
     state:endPath()
   end
-  list.lesson.sort = sort
-  arrays.store(state, cellOf(state, list, index, list.low), values.mapped(value, stored), node)
+  list.lesson.sort, list.lesson.column = sort, values.all(value)[1].value.column
+  arrays.store(state, cellOf(state, list, index, list.wholes and 0 or list.low), values.mapped(value, stored), node)
 end
 
 -- Gives a new table its array, with these items from 1.
@@ -78,11 +82,12 @@ function lists.create(state, made, lesson, items, node)
   local low, high = grows and lesson.low or 1, grows and (lesson.high or MAX_ROOM) or math.max(#items, 1)
   local list = arrays.create(state, "local", nil, { high - low + 1 }, node).array --[[@as Array]]
   made.list, list.made, list.low, list.given, list.grows = list, made, low, #items, grows
-  list.fixed, list.isMeasured = lesson.shrinks and 0 or #items, grows and not lesson.high
+  list.absences, list.fixed, list.isMeasured = {}, lesson.shrinks and 0 or #items, grows and not lesson.high
   if grows and lesson.hasHoles then
     list.flags = arrays.create(state, "local", state.request.types.bool, { list.count }, node).array
     list.flags.lesson, list.flags.isOnlySet = {}, not lesson.shrinks
   end
+  if lesson.isHashed and not lesson.isCounted then hashing.start(state, list, node) end
   heap.put(state.variables, made, heap.LENGTH, values.constant(state, #items))
   for position, item in ipairs(items) do
     if item.kind == "nil" and not item.mayBeThere or not lists.sortOf(items) then
@@ -101,6 +106,21 @@ end
 ---@return Value
 function lists.length(state, made)
   return heap.get(state, made, heap.LENGTH) --[[@as Value]]
+end
+
+-- The length, for the kernel's own use.
+---@return Value
+function lists.count(state, made)
+  if made.list.wholes then state:learn(made.list.lesson, "isCounted", true) end
+  made.list.lesson.isCounted = true
+  return lists.length(state, made)
+end
+
+local function itemAt(state, place, node)
+  local item, sort = arrays.read(state, place, node), place.array.lesson.sort
+  local pool, column =
+    type(sort) == "table" and pooling.current(sort) or nil, captures.again(state, place.array.lesson.column)
+  return (pool or column) and { kind = "table", pool = pool, column = column, item.node } or item
 end
 
 local function indexOf(state, list, key, node)
@@ -132,12 +152,33 @@ function lists.get(state, made, key, node)
   local list = made.list
   local fault = list.flags and state:fault(node, "'%s' has no item %s in '%s'", list.label, key.node, syntax.text(node))
     or outOfRange(state, made, key, node)
-  list.isRead = true
+  list.isRead, list.absences[fault.message] = true, true
   if not list.element then return { kind = "nil", mayBeThere = true, fault = fault } end
+  if list.wholes then
+    local place, isThere = hashing.find(state, list, key, node)
+    return values.optional(state, isThere, itemAt(state, place, node), fault)
+  end
   local index, isWhole = indexOf(state, list, key, node)
-  local item, sort = arrays.read(state, cellOf(state, list, index, list.low), node), list.lesson.sort
-  item = type(sort) == "table" and { kind = "table", pool = pooling.current(sort), item.node } or item
+  local item = itemAt(state, cellOf(state, list, index, list.low), node)
   return values.optional(state, state.b:both(isWhole, holds(state, made, index, node)), item, fault)
+end
+
+-- For `pairs`: the first and the last position, and what gives the key and the item at each.
+---@return Node, Node, fun(position: Value): Value, Value
+function lists.entries(state, made, node)
+  local b, list = state.b, made.list
+  list.isSearched = true
+  if not (list.wholes and list.element) then
+    return b:integer(list.low),
+      lists.length(state, made).node,
+      function(key) return key, lists.get(state, made, key, node) end
+  end
+  return b:integer(1),
+    b:integer(list.count),
+    function(position)
+      local key, place, isThere = hashing.entry(state, list, position.node, node)
+      return key, values.optional(state, isThere, itemAt(state, place, node), state:fault(node, "no item"))
+    end
 end
 
 local function needs(state, made, lesson)
@@ -184,9 +225,26 @@ local function grow(state, made, key, index, node)
   if not isOld then setLength(state, made, isAppend and index or b:apply("max", length, index)) end
 end
 
+local function setHashed(state, made, key, item, node)
+  if item.kind == "nil" and not item.fault then
+    needs(state, made, "shrinks")
+    return hashing.remove(state, made.list, key, node)
+  end
+  item = values.present(state, item, node)
+  put(state, made, state.b:apply("sub", hashing.claim(state, made.list, key, node), state.b:integer(1)), item, node)
+end
+
 ---@param key Value a number
 function lists.set(state, made, key, value, node)
   local b, list = state.b, made.list
+  if list.wholes then
+    return control.dispatchAll(
+      state,
+      value,
+      node,
+      function(item) return { setHashed(state, made, key, item, node) } end
+    )
+  end
   local index, isWhole = indexOf(state, list, key, node)
   state:check(
     isWhole,
@@ -272,6 +330,10 @@ function lists.measure(state)
     local low = isProved and math.tointeger(span.low) or 0
     local high = math.min(isProved and roomFor(span.high) or math.max(UNPROVED_ROOM, list.given), low + MAX_ROOM - 1)
     lesson.isFixed = staysPut and list.given > 0 and not lesson.shrinks
+    for message in pairs(list.absences) do
+      list.isSearched = list.isSearched or message.isTested
+    end
+    lesson.isHashed = lesson.isHashed or not isProved and list.isSearched and lesson.hasHoles and list.given == 0
     lesson.low = lesson.hasHoles and math.min(lesson.low or 1, low) or 1
     state:learn(lesson, "high", math.max(lesson.high or 1, high))
   end

@@ -1,5 +1,6 @@
 -- Metatables, of tables that the kernel made and of captured ones.
 local arrays = require("gpuhost.compiler.specialise.arrays")
+local borrowing = require("gpuhost.compiler.specialise.borrowing")
 local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
@@ -41,7 +42,7 @@ function metatables.rawGet(state, object, key, node)
   if key.kind == "nil" then return values.none(state, node) end
   if values.isOwn(object) then return tables.get(state, object, key, node) end
   local own = key.text and scratch.field(state, object, key.text, node)
-    or key.kind == "number" and scratch.item(state, object, key, node)
+    or key.kind == "number" and borrowing.item(state, object, key, node)
     or object.input and keys.isObject(key) and keys.get(state, object, key, node)
   if own then return own end
   if key.kind == "number" and object.input and captures.listKind(state, object.input) then

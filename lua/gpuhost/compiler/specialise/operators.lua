@@ -164,6 +164,7 @@ end
 
 local function same(state, p, q, node)
   local b, kind = state.b, p.kind
+  values.noteTest(p)
   if kind == "table" and q.kind == "table" then
     return tables.isSame(state, p, q)
   elseif strings[kind] and strings[q.kind] and (kind == "text" or q.kind == "text") then

@@ -24,12 +24,7 @@ local function isSame(a, b)
 end
 
 -- Whether the way from an open frame to this point depends on the index.
-local function hasForked(state, frame)
-  for position = frame.joinCount, #state.joins do
-    if #state.joins[position] > 0 then return true end
-  end
-  return state.forks > frame.forks
-end
+local function hasForked(state, frame) return state:hasParted(frame.joinCount) or state.forks > frame.forks end
 
 local function widen(machine, merge, paths)
   for _, path in ipairs(paths) do
@@ -63,7 +58,7 @@ local function recurse(state, owner, frame, arguments)
     end
     isTail, between = isTail and between.isTail, between.caller
   end
-  if owner.varargs and #arguments ~= owner.argumentCount then
+  if owner.varargs and #arguments ~= #owner.arguments then
     state:refuse(node, "'%s' calls itself with another number of values for '...': pass them in a table", machine.name)
   end
   while not isTail and turn and turn.region.id > machine.inward.start.id do
@@ -133,7 +128,7 @@ function recursion.call(state, frame, arguments, enter)
     other = other.caller
   end
   if nearest and outermost then
-    local isUndecided = hasForked(state, nearest) and not (nearest.varargs and #arguments < nearest.argumentCount)
+    local isUndecided = hasForked(state, nearest) and not (nearest.varargs and #arguments < #nearest.arguments)
     frame.undecided, outermost.copies = (nearest.undecided or 0) + (isUndecided and 1 or 0), (outermost.copies or 0) + 1
     local most = math.min(WRITTEN_OUT_DEPTH, state.request.depth or math.huge)
     if frame.undecided >= UNDECIDED_DEPTH or depth >= most or outermost.copies > WRITTEN_OUT_CALLS then

@@ -1,9 +1,11 @@
 -- Globals, captured variables and captured fields that a helper uses as working space: it sets them, then reads them.
--- So are the numbered items of a captured table, which together count as one field that holds a made table.
+-- The numbered items of a captured table together count as one field, which holds a made table: see borrowing.lua.
 -- No index sees another's value, so each has a variable of its own, and the original is left as it was.
 -- What looks like a way to pass a value on, to the next index or to the script, is refused.
 local State = require("gpuhost.compiler.specialise.state")
 local captures = require("gpuhost.compiler.specialise.captures")
+local lazy = require("gpuhost.compiler.specialise.lazy")
+local nodes = require("gpuhost.compiler.ir.nodes")
 local problems = require("gpuhost.compiler.problems")
 local syntax = require("gpuhost.compiler.syntax")
 local values = require("gpuhost.compiler.specialise.values")
@@ -16,6 +18,9 @@ local scratch = {}
 ---@field site Site of its first assignment
 ---@field unset Value what it holds until then
 ---@field group any the table of a field, or else itself: one of a group must be read
+---@field use? "spare"|"emptied"|"memo"|"readOnly" of a list
+---@field advice? string for when it is misused
+---@field [string] any what goes with its use
 
 ---@class Reach one way to a variable or a field
 ---@field input Input a function, a table or a column
@@ -28,6 +33,7 @@ local ITEMS, ANY = "[]", {}
 local SHARED = "a kernel cannot assign to the %s '%s', which every index would share: %s"
 local TO_KEEP = "return the value, write it to a buffer, or use gpu.sum or gpu.reduce"
 local READ_FIRST = "it is read before this index has set it, so make it a local, or " .. TO_KEEP
+local TO_FILL = ". If the helper fills it at its first use, call that in Lua before the kernel"
 
 -- Whether there is any. The host must then run none of the user's metamethods, which would see the originals.
 ---@param state State
@@ -43,7 +49,7 @@ function scratch.start(state, newTable)
     state:spend()
     local variable = { name = one.label, id = state.program.count }
     state.scratches[one], state.variables[variable] = variable, one.unset
-    if one.sort == "captured list" then state.variables[variable] = newTable(state, {}, one.unset.origin) end
+    if one.use == "spare" then state.variables[variable] = newTable(state, {}, one.unset.origin) end
   end
 end
 
@@ -123,15 +129,47 @@ local function refuse(state, one, advice)
   state.refusal = state.refusal or problems.refusal(one.site, SHARED, one.sort, one.label, advice)
 end
 
-local function read(state, one, node)
-  if not one then return nil end
-  if not state.scratches[one] then state:endPath() end
-  local b, held = state.b, state.variables[state.scratches[one]]
+---@param one Scratch
+function scratch.refuseRead(state, one)
+  if state.refusal then return end
+  refuse(state, one, READ_FIRST .. TO_FILL)
+  one.refusal = state.refusal
+end
+
+-- The index meets a fault unless `test` holds.
+---@param one Scratch
+---@param advice? string
+function scratch.check(state, one, test, node, advice)
+  advice = (advice or one.advice or READ_FIRST) .. TO_FILL
+  local isMisuse = nodes.constant(state.b:settled(test)) == false
+  if isMisuse and state.forks == 0 and not state:hasParted(1) then refuse(state, one, advice) end
+  state:check(test, node, SHARED, one.sort, one.label, advice)
+  if isMisuse then state:endPath() end
+end
+
+---@param one Scratch
+---@return Value
+function scratch.value(state, one)
+  state.scratchUses = state.scratchUses + 1
+  return state.variables[state.scratches[one] or state:endPath()]
+end
+
+---@param one Scratch
+function scratch.put(state, one, value)
+  state:change(0)
+  state.variables[state.scratches[one]], state.scratchUses = value, state.scratchUses + 1
+end
+
+-- What this index has set it to.
+---@param one Scratch
+---@return Value
+function scratch.read(state, one, node)
+  local b, held = state.b, scratch.value(state, one)
   local function isUnset(value) return value.kind == "nil" and value.origin == one.unset.origin end
   local value = values.narrowed(state, held, function(case) return not isUnset(case) and case or nil end)
   if not value then
-    refuse(state, one, READ_FIRST)
-    state:endPath()
+    scratch.refuseRead(state, one)
+    return state:endPath()
   end
   for _, case in ipairs(values.cases(state, held)) do
     if isUnset(case.value) then
@@ -148,60 +186,42 @@ end
 ---@return Value?
 function scratch.upvalue(state, owner, name, node)
   local reach = scratch.isUsed(state) and upvalueOf(owner, name)
-  return read(state, reach and find(state, reach, name), node)
+  local one = reach and find(state, reach, name)
+  return one and scratch.read(state, one, node) or nil
 end
 
 -- This index's value of a captured table's field, if that is scratch.
 ---@param object Value
 ---@return Value?
-function scratch.field(state, object, name, node) return read(state, find(state, reachOf(object), name), node) end
+function scratch.field(state, object, name, node)
+  local one = find(state, reachOf(object), name)
+  return one and scratch.read(state, one, node)
+end
 
--- This index's table of a captured table's numbered items, if they are scratch.
----@param object Value a captured table, or one of a column
----@return Value?
+-- The scratch that a captured table's numbered items are, if any.
+---@param object Value any table
 ---@return Scratch?
 function scratch.items(state, object)
-  if not (state.lessons.scratchNames or {})[ITEMS] or values.isOwn(object) then return nil end
+  if not (state.lessons.scratchNames or {})[ITEMS] or not (object.input or object.column) then return nil end
   local one = find(state, reachOf(object), ITEMS)
-  if one then return state.variables[state.scratches[one] or state:endPath()], one end
+  if one then return state.scratches[one] and one or state:endPath() end
   -- A regular list goes to the device whole, with its rows.
   if object.input and captures.listKind(state, object.input) then
     find(state, { input = object.input, isColumn = true, holds = holdsRow }, ITEMS)
   end
 end
 
--- object[key] for a number, if the items are scratch.
----@return Value?
-function scratch.item(state, object, key, node)
-  local own, one = scratch.items(state, object)
-  if not (own and one) then return nil end
-  state.isScratchRead[one.group] = true
-  local item = state:index(own, key, node)
-  if item.kind == "nil" then refuse(state, one, READ_FIRST) end
-  local format =
-    "'%s' is read before this index has set it, and no index sees another's: fill the table before the kernel"
-  local function explain(absent) return absent.kind == "nil" and state:fault(node, format, syntax.text(node)) or nil end
-  return values.present(state, item, node, explain)
-end
-
--- Refuses what would need all the items of a table, of which an index has only those that it has set.
-function scratch.needNoItems(state, object, node)
-  local own, one = scratch.items(state, object)
-  if not (own and one) then return end
-  local user = syntax.text(problems.blamed(state:site(node)).syntax)
-  refuse(state, one, ("'%s' needs all of it, so make it a local"):format(user))
-  state:endPath()
-end
-
 -- Adds the names of a captured table's scratch fields to its keys.
 ---@param input Input
 ---@param keys any[]
+---@return any[] keys
 function scratch.addKeys(state, input, keys)
   for name in pairs(state.lessons.scratchNames or {}) do
     if name ~= ITEMS and find(state, { input = input }, name) and rawget(input.value, name) == nil then
       keys[#keys + 1] = name
     end
   end
+  return keys
 end
 
 -- Whether the code round the kernel reads it: that would expect the last index's value.
@@ -228,6 +248,9 @@ local function kernelOf(state, node)
   return kernel, node.chunk == kernel.chunk and node.offset > kernel.offset and node.offset < kernel.end_offset
 end
 
+---@return boolean
+function scratch.isInKernel(state, node) return (select(2, kernelOf(state, node))) end
+
 -- The local that a list is known by. One that the helper was handed may be any of its name.
 local function declarationOf(state, input, node)
   local list = node.tag == "Index" and node[1] or {}
@@ -235,13 +258,23 @@ local function declarationOf(state, input, node)
   return isOwn and list.declaration or ANY
 end
 
-local function adopt(state, reach, name, node, sort, label)
+local function isCache(one) return one.use == "memo" or one.use == "readOnly" end
+
+local function hasWorkingSpace(state)
+  for _, one in ipairs(state.lessons.scratches or {}) do
+    if not isCache(one) then return true end
+  end
+end
+
+local function adopt(state, reach, name, node, one)
+  local sort, label = one.sort, one.label
   local kernel, isInKernel = kernelOf(state, node)
   if isInKernel or name:find("^__") then
     local instead = sort == "captured field" and "make a new table, " or "declare a local, "
     state:refuse(node, SHARED, sort, label, instead .. TO_KEEP)
   elseif
     label ~= "_"
+    and not one.isIndex
     and isReadOutside(
       kernel,
       label,
@@ -251,9 +284,9 @@ local function adopt(state, reach, name, node, sort, label)
   then
     state:refuse(node, SHARED, sort, label, "the script reads it too, so " .. TO_KEEP)
   end
+  if not hasWorkingSpace(state) then lazy.setUp(state, node) end
   local origin = setmetatable({ wantedName = label }, { __index = node })
-  local one = { label = label, sort = sort, site = state:site(node) }
-  one.unset = { kind = "nil", origin = origin, mayBeThere = true }
+  one.site, one.unset = state:site(node), { kind = "nil", origin = origin, mayBeThere = true }
   one.group = sort == "captured field" and reach.input.value or one
   table.insert(State.lesson(state.lessons, "scratches"), one)
   State.lesson(state.lessons, "scratchNames")[name] = true
@@ -262,7 +295,8 @@ end
 
 local function variableOf(state, reach, name, node, sort, label)
   local one = find(state, reach, name)
-  if not one then adopt(state, reach, name, node, sort, label) end
+  if not one then adopt(state, reach, name, node, { sort = sort, label = label }) end
+  state.scratchUses = state.scratchUses + 1
   return one and state.scratches[one] or state:endPath()
 end
 
@@ -289,21 +323,14 @@ function scratch.forField(state, input, name, node)
   )
 end
 
--- Whether an assignment to a captured table's numbered item is to scratch. gpu.each writes to a regular list itself.
----@return boolean
-function scratch.takesItem(state, object, node)
-  if not (object.kind == "table" and object.input) then return false end
-  if scratch.items(state, object) then return true end
-  return not select(2, kernelOf(state, problems.blamed(state:site(node)).syntax))
-    and not (state.program.mode == "each" and captures.listKind(state, object.input))
-    and captures.metafield(state, object.input, "__newindex", node).kind == "nil"
-end
-
--- The table that takes such an assignment.
+-- Has the next run take a captured table's numbered items for scratch.
 ---@param input Input
----@return Value
-function scratch.forItems(state, input, node)
-  return state.variables[variableOf(state, { input = input }, ITEMS, node, "captured list", input.label)]
+---@param one table what is known of its use
+---@return any
+function scratch.adoptItems(state, input, node, one)
+  one.sort, one.label = "captured list", input.label
+  adopt(state, { input = input }, ITEMS, node, one)
+  state:endPath()
 end
 
 -- A closure does not outlast the turn that made it.
@@ -320,7 +347,11 @@ end
 ---@param state State
 function scratch.finish(state)
   for _, one in ipairs(state.lessons.scratches or {}) do
-    if not (state.isScratchRead[one.group] or one.label == "_") then refuse(state, one, TO_KEEP) end
+    if one.use and one.use ~= "readOnly" and not state.isStale and state.refusal and state.refusal == one.refusal then
+      state:learn(one, "use", "readOnly")
+    end
+    local isRead = state.isScratchRead[one.group] or isCache(one)
+    if not (isRead or one.label == "_") then refuse(state, one, TO_KEEP) end
   end
 end
 

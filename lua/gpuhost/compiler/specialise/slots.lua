@@ -123,6 +123,7 @@ end
 function slots.refuseFreshKey(merge, made, key)
   local own = merge.repeats and type(key) == "table" and key.value and key.value.made
   if own and own.id >= merge.start.id then
+    slots.pool(merge, { own.value }, true)
     slots.refuse(merge, made.name, "a new table as a key", "number the tables, and use the numbers")
   end
 end

@@ -35,7 +35,6 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field lastCount? integer of operations, at which a stale run stops
 ---@field patience number likewise, for any run: see pooling.patience
 ---@field draft? { isCut: boolean? } the writing of a loop within which others need not settle: see control.loop
----@field hasFlags? boolean a captured boolean has been read
 ---@field refusal? string the first on any path
 ---@field depth integer of the expression being evaluated
 ---@field indices? Node[] the running index, where there is one
@@ -46,6 +45,9 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field pools table<Pool, table> the count of rows of each, and their lengths
 ---@field cellArrays table<Cell|CellSort, Array>
 ---@field scratches table<Scratch, Variable>
+---@field scratchUses integer reads and writes so far
+---@field recents table<Scratch, { keys: Value, results: Value }> see memos.lua
+---@field startsAfresh? boolean the next run does without the lessons
 ---@field reaches table<string, Reach[]> by the name of a scratch variable or field
 ---@field isScratchRead table<any, boolean> by group
 ---@field objectKeys ObjectKey[]
@@ -76,7 +78,7 @@ local PATH_ENDS = {}
 ---@return State
 function State.new(program, lessons)
   local state = { b = Builder.new(program), program = program, request = program.request, lessons = lessons }
-  state.depth, state.forks, state.turns = 0, 0, false
+  state.depth, state.forks, state.turns, state.scratchUses = 0, 0, false, 0
   state.scratches, state.reaches, state.isScratchRead, state.objectKeys = {}, {}, {}, {}
   return setmetatable(state, State)
 end
@@ -161,6 +163,15 @@ function State:stopIfWasteful()
   if self.program.count > self.patience then self:endPath() end
   self.lastCount = self.lastCount or self.isStale and 2 * self.program.count + STALE_NODES or nil
   if self.lastCount and self.program.count > self.lastCount then self:endPath() end
+end
+
+-- Whether some indices have left for one of the open joins, from this position on.
+---@return boolean
+function State:hasParted(first)
+  for position = first, #self.joins do
+    if #self.joins[position] > 0 then return true end
+  end
+  return false
 end
 
 -- Notes a change to a variable or an array with this id, or with 0 to anything else.

@@ -1,11 +1,14 @@
 -- Statements and blocks, one handler for each kind of syntax.
+local borrowing = require("gpuhost.compiler.specialise.borrowing")
 local calls = require("gpuhost.compiler.specialise.calls")
 local control = require("gpuhost.compiler.specialise.control")
 local expressions = require("gpuhost.compiler.specialise.expressions")
 local indexing = require("gpuhost.compiler.specialise.indexing")
 local iteration = require("gpuhost.compiler.specialise.iteration")
+local lazy = require("gpuhost.compiler.specialise.lazy")
 local loops = require("gpuhost.compiler.specialise.loops")
 local scratch = require("gpuhost.compiler.specialise.scratch")
+local tables = require("gpuhost.compiler.specialise.tables")
 local types = require("gpuhost.compiler.ir.types")
 local values = require("gpuhost.compiler.specialise.values")
 
@@ -16,9 +19,11 @@ local handlers = {
   Invoke = expressions.call,
   While = loops.While,
   Repeat = loops.Repeat,
-  Fornum = loops.Fornum,
-  Forin = iteration.Forin,
 }
+
+function handlers.Fornum(state, node) return borrowing.empty(state, node, tables.ofItems) or loops.Fornum(state, node) end
+
+function handlers.Forin(state, node) return borrowing.empty(state, node, tables.ofItems) or iteration.Forin(state, node) end
 
 function handlers.Local(state, node)
   for _, name in ipairs(node[1]) do
@@ -98,6 +103,7 @@ local function targetOf(state, node)
 end
 
 function handlers.Set(state, node)
+  if lazy.isDone(state, node, expressions.binding) then return end
   local names, targets, outer, earlier = node[1], {}, state.target, state.oldestChange
   state.target, state.oldestChange = nil, nil
   for position, name in ipairs(names) do

@@ -3,6 +3,7 @@
 -- the items go to an array, if they are all of one sort; or else the access chooses among them.
 local State = require("gpuhost.compiler.specialise.state")
 local arrays = require("gpuhost.compiler.specialise.arrays")
+local borrowing = require("gpuhost.compiler.specialise.borrowing")
 local captures = require("gpuhost.compiler.specialise.captures")
 local columns = require("gpuhost.compiler.specialise.columns")
 local control = require("gpuhost.compiler.specialise.control")
@@ -39,11 +40,19 @@ function tables.ofItems(state, items, node, isGiven)
   if pool and not pool.isGivenUp then return pools.new(state, pool, items, isGiven or {}, node) end
   local made = heap.new(state, node.wantedName or "table", { [lesson] = true })
   state.variables[made] = fields
+  for _, one in ipairs(state.lessons.registers or {}) do
+    if lesson[one] and not (one.pool and pooling.current(one.pool).isGivenUp) then
+      local sites = State.lesson(lesson, "registers")
+      sites[one] = sites[one] or setmetatable({}, { __index = node })
+      heap.noteKey(made, one)
+      fields[one] = tables.ofItems(state, {}, sites[one])
+    end
+  end
   -- A list of a pool's tables has an array only while there is that pool.
   if type(lesson.sort) == "table" and lesson.staysScalar ~= true then
     lesson.staysScalar = pooling.current(lesson.sort).isGivenUp and "untilPooled" or nil
   end
-  if lesson.isList and not lesson.staysScalar then
+  if lesson.isList and not (lesson.staysScalar or lesson.mixesTables) then
     lists.create(state, made, lesson, table.move(items, 1, #items, 1, {}), node)
     return made.value
   end
@@ -185,7 +194,7 @@ end
 local function avoidChoosing(state, made, index, value, node)
   local items, low, high = numbered(state, made)
   items.new = value
-  local fitsArray = lists.sortOf(items) and not heap.knows(made, "staysScalar")
+  local fitsArray = lists.sortOf(items) and not (heap.knows(made, "staysScalar") or heap.knows(made, "mixesTables"))
   local isGrid = not value and heap.knows(made, "mayBeGrid") and not heap.knows(made, "staysScalar")
   if not next(items) then return items, low, high end
   unrolling.try(state, index, not (fitsArray or isGrid))
@@ -230,6 +239,8 @@ function tables.get(state, object, key, node)
   local made = object.made
   if object.pool then return pools.get(state, object, key, node) end
   if made.list and key.kind == "number" then return lists.get(state, made, key, node) end
+  local register, number = keys.numbered(state, made, key, node)
+  if register then return state:index(register, number, node) end
   local function absent()
     local format = "index %s is out of range for '%s' (1 to %s) in '%s'"
     local fault = state:fault(node, format, key.node, made.name, select(3, numbered(state, made)), syntax.text(node))
@@ -260,6 +271,8 @@ function tables.set(state, object, key, value, node)
   local made = object.made
   if object.pool then return pools.set(state, object, key, value, node) end
   if made.list and key.kind == "number" then return lists.set(state, made, key, value, node) end
+  local register, number = keys.numbered(state, made, key, node)
+  if register then return state:assign(register, number, value, node) end
   if key.made then keys.needFollowed(state, made, key.made, node) end
   if not isVarying(key) then
     return heap.set(state, made, tables.fixedKey(state, key, node.tag == "Index" and node[2] or node), value)
@@ -285,7 +298,7 @@ end
 function tables.length(state, object, node)
   local made = object.made
   if object.pool then return pools.length(state, object, node) end
-  if made.list then return lists.length(state, made) end
+  if made.list then return lists.count(state, made) end
   local b, length, position = state.b, state.b:integer(0), 1
   while made.has[position] do
     local isThere = b:constant(types.bool, false)
@@ -322,7 +335,7 @@ end
 ---@return any[]
 function tables.keysOf(state, object, node)
   local list = {}
-  scratch.needNoItems(state, object, node)
+  borrowing.needNoItems(state, object, node)
   if object.pool then
     list = pools.keysOf(state, object)
   elseif object.column then

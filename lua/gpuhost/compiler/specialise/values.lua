@@ -221,6 +221,11 @@ function values.optional(state, test, value, fault)
   }
 end
 
+-- Notes that the kernel asks whether an item is there. See lists.measure.
+function values.noteTest(value)
+  if value.fault then value.fault.message.isTested = true end
+end
+
 -- Lua's truth of a value.
 ---@return Node
 function values.truth(state, value)
@@ -228,6 +233,7 @@ function values.truth(state, value)
   local truth = b:constant(bool, false)
   for _, case in ipairs(values.cases(state, value)) do
     local kind = case.value.kind
+    values.noteTest(case.value)
     if kind ~= "nil" then
       truth = b:either(truth, kind == "boolean" and b:both(case.when, case.value.node) or case.when)
     end

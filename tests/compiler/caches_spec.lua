@@ -1,0 +1,149 @@
+-- Helpers that keep their results, or set something up at their first use.
+local gpu = require("gpuhost")
+local support = require("support")
+local twins = require("compiler.twins")
+
+local agree = twins.agree
+
+local function module(text) return assert(load(text, "=module.lua"))() end
+
+local function refuses(fn, ...)
+  support.refuses(function() gpu.sum(6, fn) end, ...)
+end
+
+teardown(twins.validate)
+
+describe("a cache of results", function()
+  for name, body in pairs({
+    ["filled on a miss"] = "if not known[n] then known[n] = f(n - 1) + f(n - 2) end return known[n]",
+    ["left on a hit"] = "if known[n] then return known[n] end local v = f(n - 1) + f(n - 2) known[n] = v return v",
+    ["read once"] = "local v = known[n] if v == nil then v = f(n - 1) + f(n - 2) known[n] = v end return v",
+    ["assigned each time"] = "known[n] = known[n] or f(n - 1) + f(n - 2) return known[n]",
+  }) do
+    it(("may be %s, and spares a recursion its repeats"):format(name), function()
+      local f, known = module(("local known = { [0] = 0, 1 } local function f(n) %s end return f, known"):format(body))
+      local function kernel(i) return f(20 * i) end
+      local options = { depth = 80, type = "long" }
+      assert.same({ 6765, 102334155, 1548008755920 }, gpu.map(3, kernel, options):read())
+      assert.same({ [0] = 0, 1 }, known)
+      f(30)
+      assert.same({ 6765, 102334155, 1548008755920 }, gpu.map(3, kernel, options):read())
+    end)
+  end
+
+  it("may be the table's own __index", function()
+    local factorials, triangles = module([[
+      return setmetatable({ [0] = 1 }, { __index = function(t, n) rawset(t, n, n * t[n - 1]) return t[n] end }),
+        setmetatable({ 1 }, { __index = function(t, n) local v = n + t[n - 1] t[n] = v return v end })]])
+    agree(8, function(i) return factorials[i], triangles[2 * i] end)
+    refuses(function(i) return triangles[20 + i] + (rawget(triangles, 20 + i % 2) or 0) end, "needs all of it")
+  end)
+
+  it("may belong to each of several wrapped functions, or to an object", function()
+    local wrap, scale = module([[
+      local scale = { known = {}, gain = 3 }
+      function scale:of(k)
+        if not self.known[k] then self.known[k] = k * self.gain end
+        return self.known[k]
+      end
+      return function(f)
+        local known = {}
+        return function(x)
+          if known[x] == nil then known[x] = f(x) end
+          return known[x]
+        end
+      end, scale]])
+    local root, isLarge = wrap(math.sqrt), wrap(function(x) return x > 2 end)
+    local roots = gpu.zeros(4)
+    gpu.verify(4, function(i) roots[i] = root(i * i) end)
+    gpu.assertClose(roots, { 1, 2, 3, 4 })
+    agree(6, function(i) return root(i / 2) + root(2), isLarge(i), scale:of(i % 3) end)
+  end)
+
+  it("is refused where Lua's answer would depend on the other indices", function()
+    local function keeping(value)
+      return module(([[local known, state = {}
+        return function(n, m) if not known[n] then known[n] = %s end return known[n] end,
+          function(s) state = s end, function(n) return known[n] or 0 end]]):format(value))
+    end
+    local drawn, paired, stateful, seed = keeping("math.random(9)"), keeping("n * m"), keeping("n * state")
+    local cause = "depends on more than the key"
+    refuses(function(i) return drawn(i % 2) end, cause)
+    refuses(function(i) return paired(i % 2, i) end, cause)
+    refuses(function(i) return paired(i, 2) + paired(i, 3) end, cause)
+    refuses(function(i)
+      seed(i)
+      return stateful(i % 2)
+    end, cause)
+    local plain, _, peek = keeping("n")
+    refuses(function(i) return plain(i) + peek(i - 1) end, "reads it too")
+    local rows = keeping("{ n }")
+    refuses(function(i) return rows(i)[1] end, "only numbers, booleans and strings")
+    local isNew = module("local seen = {} return function(n) if seen[n] then return 0 end seen[n] = 1 return 1 end")
+    refuses(function(i) return isNew(i % 2) end, "so it is no cache")
+    local count = module("local calls = {} return function(n) calls[n] = (calls[n] or 0) + 1 return 1 end")
+    refuses(function(i) return count(i % 2) end, "so it is no cache")
+  end)
+
+  it("of any other kind works once it has been filled", function()
+    local factorial = module(
+      "local all = { 1 } return function(n) for k = #all + 1, n do all[k] = k * all[k - 1] end return all[n] end"
+    )
+    local function kernel(i) return factorial(i) end
+    refuses(kernel, "call that in Lua before the kernel")
+    factorial(6)
+    assert.equal(873, gpu.sum(6, kernel))
+  end)
+end)
+
+describe("what a helper sets up at its first use", function()
+  it("is set up once, by Lua, and shared by all indices", function()
+    for _, setUp in ipairs({
+      "if not noise then noise = draw() end",
+      "noise = noise or draw()",
+      "if noise == nil then fill() end",
+      "if not isReady then fill() isReady = true end",
+    }) do
+      local at, drawn = module(([[local isReady, noise = false
+        local function draw() local list = {} for k = 0, 7 do list[k] = math.random(1000) end return list end
+        local function fill() noise = draw() end
+        return function(k) %s return noise[k %% 8] end, function() return noise end]]):format(setUp))
+      local function kernel(i) return i > 2 and at(i) or 0 end
+      local first, noise = gpu.map(12, kernel):read(), drawn()
+      assert.same({ noise[3], noise[3] }, { first[3], first[11] })
+      agree(12, function(i) return at(i) end)
+      assert.equal(noise, drawn())
+    end
+  end)
+
+  it("may be an object's field, an item for a fixed key, or a function", function()
+    local arrow, weights, scaled = module([[
+      local arrow, rows, scale = { x = 3, y = 4 }, {}
+      function arrow:length()
+        if not self.known then self.known = math.sqrt(self.x ^ 2 + self.y ^ 2) end
+        return self.known
+      end
+      return arrow, function(n)
+        if not rows[n] then
+          local row = {}
+          for k = 1, n do row[k] = k / n end
+          rows[n] = row
+        end
+        return rows[n]
+      end, function(x)
+        if not scale then scale = function(y) return 3 * y end end
+        return scale(x)
+      end]])
+    agree(4, function(i) return arrow:length() * i, weights(4)[i] + weights(2)[1], scaled(i) end)
+  end)
+
+  it("is no mark that an index got there, and nothing that an index decides", function()
+    local mark, first, marks = module([[local found, earliest
+      return function(x) if x > 9 then if not found then found = true end end return x end,
+        function(x) if not earliest then earliest = 2 * x end return earliest end,
+        function() return { found, earliest } end]])
+    refuses(function(i) return mark(i) end, "'found'", "read before this index has set it")
+    refuses(function(i) return first(i) end, "'earliest'", "call that in Lua before the kernel")
+    assert.same({}, marks())
+  end)
+end)
