@@ -106,7 +106,7 @@ void gh_visit(int k) {
     gh_cell(halves.x);
 #else
     gh_position = gh_positions[k];
-    gh_cell(gh_first_cell + gh_origin + gh_at + k);
+    gh_cell(gh_step_cell + k);
 #endif
   }
 }

@@ -62,13 +62,16 @@ local function expectAsLua(text, shape, type, shift)
   end)
   local list = h == 1 and rows[1] or rows
   local inLua, buffer = load(text)(list, h, w, shift), gpu.buffer(list, type)
-  local result = gpu.map(buffer.shape, load(text)(buffer, h, w, shift)):read()
+  local kernel, total = load(text)(buffer, h, w, shift), 0
+  local result = gpu.map(buffer.shape, kernel):read()
   for y = 1, h do
     for x = 1, w do
       local got, wanted = (h == 1 and result or result[y])[x], h == 1 and inLua(x) or inLua(y, x)
       if got ~= wanted then error(("%s, not %s, at %d, %d of %dx%d\n%s"):format(got, wanted, y, x, h, w, text)) end
+      total = total + wanted
     end
   end
+  assert.equal(total, gpu.sum(buffer.shape, kernel), text)
 end
 
 describe("a stencil on many cells", function()
@@ -122,6 +125,13 @@ describe("a stencil on many cells", function()
     local wanted = support.list(w, function(x) return step(9, x) end)
     gpu.map({ w, w }, step, { out = u })
     assert.same(wanted, u[9]:read())
+  end)
+
+  it("serves a fold and a search for the greatest", function()
+    local u = gpu.map(70001, function(i) return i == 50001 and 9 or i % 3 end)
+    local function rise(i) return (u[i + 1] or 0) - (u[i - 1] or 0) end
+    assert.same({ 8, 50000 }, { gpu.max(#u, rise) })
+    assert.equal(rise(50002), gpu.reduce(function(a, b) return a < b and a or b end, 0, #u, rise))
   end)
 
   it("reports a subscript that leaves the row", function()

@@ -48,14 +48,16 @@ local function ranges(program)
   if program.routines[1].isScout then table.remove(program.routines, 1) end
 end
 
-local function runsByCells(program) return (program.mode == "map" or program.mode == "each") and not program.hasGroups end
-
 local function staging(program)
-  return program.device.stagesLoops and runsByCells(program) and pass("staging")(program) and analyse(program)
+  local mayGain = program.device.stagesLoops
+    and (program.mode == "map" or program.mode == "each")
+    and not program.hasGroups
+  return mayGain and pass("staging")(program) and analyse(program)
 end
 
 local function neighbours(program)
-  return program.device.sharesQuads and runsByCells(program) and pass("neighbours")(program)
+  local runsInSteps = program.places.cell and (program.request.axis or 0) == 0
+  return program.device.sharesQuads and runsInSteps and pass("neighbours")(program)
 end
 
 local SMALL_PROGRAM = 200 -- ids
