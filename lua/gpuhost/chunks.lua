@@ -4,6 +4,9 @@ local native = require("gpuhost.native")
 
 local chunks = {}
 
+---@type table<string, string> by source, for those of `loadFor`
+chunks.places = {}
+
 ---@type table<string, string>
 local texts = {}
 ---@type table<string, integer>
@@ -29,6 +32,16 @@ function chunks.load(text, name)
   local chunk, problem = keep(text, serial == 1 and "=" .. name or ("=%s#%d"):format(name, serial))
   if chunk then serials[name] = serial end
   return chunk, problem
+end
+
+---Loads text that gpuhost wrote for a call at `place`, such as "script.lua:12". Its kernels' faults are laid there.
+---@param text string
+---@param place string
+---@return function chunk
+function chunks.loadFor(text, place)
+  local source = ("-- %s\n%s"):format(place:gsub("%c", " "), text)
+  chunks.places[source] = place
+  return assert(load(source))
 end
 
 ---A file's contents without a byte-order mark or a `#!` line, which `load` would refuse.

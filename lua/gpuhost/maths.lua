@@ -1,4 +1,5 @@
 -- gpu.math and gpu.sample. The compiler takes these functions as it does a user's, less the few that it has twins of.
+local chunks = require("gpuhost.chunks")
 local gpu = require("gpuhost")
 local native = require("gpuhost.native")
 
@@ -25,12 +26,14 @@ local makers, library = {}, {}
 ---@return any ...
 local function byCell(name, options, ...)
   local parameters, cells, indices, shapes, shape = {}, {}, {}, {}, { 1 }
+  local mayFault = name == "ldexp"
   for position = 1, select("#", ...) do
     local value = select(position, ...)
     if isBuffer(value) then
       local typeName, own = native.describeCells(value)
       shapes[position], shape = own, native.broadcast("gpu.math", shape, own)
       options.precision = typeName:find("^double") and "double" or options.precision
+      mayFault = mayFault or not (typeName:find("^float") or typeName:find("^double"))
     end
   end
   for axis = 1, #shape do
@@ -43,17 +46,18 @@ local function byCell(name, options, ...)
       cells[position] = ("%s[%s]"):format(cells[position], extent == shape[place] and indices[place] or 1)
     end
   end
-  -- A fault's message shows the first line.
-  local text = ("-- gpu.math.%s of a buffer\nlocal %s, %s = ... return function(%s) return %s(%s) end"):format(
-    name,
+  local text = ("local %s, %s = ... return function(%s) return %s(%s) end"):format(
     name,
     table.concat(parameters, ", "),
     table.concat(indices, ", "),
     name,
     table.concat(cells, ", ")
   )
-  makers[text] = makers[text] or assert(load(text))
-  return gpu.map(shape, makers[text](library[name], ...), options)
+  -- Naming the caller's line takes a translation for each line.
+  local place = (mayFault and native.where() .. ": " or "") .. "gpu.math." .. name
+  local key = place .. text
+  makers[key] = makers[key] or chunks.loadFor(text, place)
+  return gpu.map(shape, makers[key](library[name], ...), options)
 end
 
 ---What a function takes, a letter to an argument: "n" a number, "v" a vec2, "w" a vec3, "x" a number or a vector.

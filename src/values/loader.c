@@ -69,6 +69,12 @@ void loader_set_lazy(lua_State *L, const char *name, const char *module) {
 // native.raise(message): an error at the user's line.
 static int native_raise(lua_State *L) { bind_error(L, "%s", luaL_checkstring(L, 1)); }
 
+// native.where(): the user's line, as "script.lua:12".
+static int native_where(lua_State *L) {
+  lua_pushstring(L, bind_where(L).text);
+  return 1;
+}
+
 // native.checkOptions(options, names)
 static int native_check_options(lua_State *L) {
   const char *names[32] = {0};
@@ -108,8 +114,11 @@ static void copy_globals(lua_State *L) {
 }
 
 void loader_open(lua_State *L) {
-  static const luaL_Reg native[] = {
-      {"raise", native_raise}, {"checkOptions", native_check_options}, {"embedded", native_embedded}, {NULL, NULL}};
+  static const luaL_Reg native[] = {{"raise", native_raise},
+                                    {"where", native_where},
+                                    {"checkOptions", native_check_options},
+                                    {"embedded", native_embedded},
+                                    {NULL, NULL}};
   int top = lua_gettop(L);
   lua_newtable(L);
   lua_pushvalue(L, top);

@@ -73,7 +73,19 @@ describe("gpu.math", function()
     assert.same({ large, large }, maths.max(ints, large):read())
     assert.same({ 4000000000 }, maths.abs(gpu.buffer({ 4e9 }, "uint")):read())
     assert.same({ "int", "float" }, { maths.max(ints, 0).type, maths.max(longs, 0.5).type })
-    refuses(function() return maths.fmod(ints, 0):read() end, "gpu.math.fmod of a buffer", "division by zero")
+  end)
+
+  it("lays a buffer's fault on the line of each call", function()
+    local ints, first = gpu.buffer({ -2147483648 }, "int"), debug.getinfo(1, "l").currentline + 2
+    local calls = {
+      function() return maths.fmod(ints, 0):read() end,
+      function() return maths.fmod(ints, 0):read() end,
+      function() return maths.abs(ints):read() end,
+      function() return maths.ldexp(1, gpu.buffer({ 0.5 })):read() end,
+    }
+    for order, call in ipairs(calls) do
+      refuses(call, ("maths_spec.lua:%d: gpu.math."):format(first + order - 1))
+    end
   end)
 
   it("has gpu's own functions of vectors too, for buffers", function()

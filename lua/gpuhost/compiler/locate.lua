@@ -39,7 +39,7 @@ local function chunkHolding(wanted, info)
         parsed, parsedCount = {}, 0
       end
       local chunk = syntax.parse(text, info.short_src)
-      chunk.dump, chunk.found = dump, {}
+      chunk.dump, chunk.found, chunk.place = dump, {}, chunks.places[info.source]
       parsed[info.source], parsedCount = chunk, parsedCount + 1
       return chunk
     end

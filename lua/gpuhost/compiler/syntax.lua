@@ -8,6 +8,7 @@ local syntax = {}
 ---@field text string
 ---@field tree Syntax
 ---@field functions Syntax[] outer ones first
+---@field place? string where its faults are laid, if gpuhost wrote it for a call
 ---@field dump? string its bytecode
 ---@field found? table<string, Syntax> functions by their bytecode
 
@@ -207,7 +208,10 @@ end
 ---@param node Syntax
 ---@return string place "script.lua:12"
 function syntax.where(node)
-  return node.chunk and ("%s:%d"):format(node.chunk.name, node.line) or node.title --[[@as string]]
+  if not node.chunk then
+    return node.title --[[@as string]]
+  end
+  return node.chunk.place or ("%s:%d"):format(node.chunk.name, node.line)
 end
 
 ---@param node Syntax
