@@ -67,6 +67,66 @@ describe("whole numbers keep Lua's digits", function()
     assert.equal("float", gpu.map(3, idOrNone, { type = "float" }).type)
   end)
 
+  it("through a power of one half, which costs what math.sqrt does", function()
+    assert.equal(5477, gpu.sum(3e7, function(i) return i ^ 0.5 % 1 == 0 end))
+    agree(4, function(i) return math.floor((65536 * 65536 + i - 3) ^ (1 / 2)), (i ^ 2 + 5000 ^ 2) ^ 0.5 <= 5000 end)
+    assert.not_matches("precise double", gpu.source(1000, function(i) return math.floor(i ^ 0.5) end))
+  end)
+
+  it("in a result that is an integer or a large constant, or a large remainder", function()
+    local ids, none, prime = gpu.buffer({ 100000003, 100000001, 100000002 }, "int"), 0.5, 1e9 + 7
+    local function idOrNone(i) return i > 1 and ids[i] or none end
+    assert.equal("float", gpu.map(3, idOrNone).type)
+    none = 1e18
+    assert.same({ 100000001, 2 }, { gpu.min(3, idOrNone) })
+    agree(3, function(i)
+      local most = -1e9
+      for k = 1, i do
+        most = math.max(most, ids[k])
+      end
+      return most
+    end, { rtol = 0 })
+    agree(20, function(n)
+      local factorial = 1
+      for k = 1, n do
+        factorial = factorial * k % prime
+      end
+      return factorial
+    end, { rtol = 0 })
+    assert.same({ 100000003, 100000001, 100000002 }, (ids % prime):read())
+    for _, kernel in ipairs({
+      function(i) return i % prime end,
+      function(i) return ids[i] % 1e5 end,
+      function(i) return i > 1 and ids[i] or 0.0 end,
+    }) do
+      assert.equal("float", gpu.map(3, kernel).type)
+    end
+  end)
+
+  it("in a fold whose op makes floats of them", function()
+    local prime, count = 1e9 + 7, 100000
+    local function add(a, b) return (a + b) % prime end
+    local squares = count * (count + 1) * (2 * count + 1) // 6
+    assert.equal(squares % prime, gpu.reduce(add, 0, count, function(i) return i * i end))
+    assert.equal(squares % prime, gpu.reduce(add, 0, count, function(i) return i * i % prime end))
+    assert.same({ 12345 * count % prime }, gpu.reduce(add, 0, gpu.full(count, 12345, "int"), { axis = 1 }):read())
+  end)
+
+  it("in a generator whose seed is an integer for one turn", function()
+    local multiplier
+    local function kernel(i)
+      local seed = 123456789 + i
+      for _ = 1, 3 do
+        seed = (seed * multiplier + 12345) % 2 ^ 31
+      end
+      return math.floor(seed)
+    end
+    for _, value in ipairs({ 16807, 1103515245, 25214903917 }) do
+      multiplier = value
+      agree(50, kernel)
+    end
+  end)
+
   it("whenever a captured float is whole", function()
     local period
     local function count()
@@ -151,6 +211,58 @@ describe("constants and captured numbers", function()
       agree(1, function(i) return gpu.vec2(i / 3, 0) end, { precision = "double", rtol = 1e-15 }).type
     )
     assert.equal("double3", (gpu.zeros(2, "double3") * 2).type)
+  end)
+end)
+
+describe("a power or a product that outgrows a float", function()
+  local function factorial(n)
+    local product = 1.0
+    for k = 2, n do
+      product = product * k
+    end
+    return product
+  end
+
+  it("makes the kernel work in doubles, from the call in which it may", function()
+    local function term(k) return 10.5 ^ k / factorial(k) end
+    assert.not_matches("precise double", gpu.source(20, term))
+    assert.equal("float", agree(60, term, { rtol = 1e-5 }).type)
+    assert.near(2, gpu.sum(200, function(k) return 2 ^ k / 3 ^ k end), 1e-6)
+    agree(3, function(i) return (i * 1e5) ^ 9 / (i * 1e5) ^ 8 end, { rtol = 1e-5 })
+  end)
+
+  it("does so in a `while`, and for a count from a buffer", function()
+    local counts = gpu.buffer({ 40, 100 }, "int")
+    agree(2, function(i) return factorial(counts[i]) / factorial(counts[i] - 2) end)
+    agree(2, function(i)
+      local product, k = 1.0, 0
+      while k < counts[i] do
+        k = k + 1
+        product = k % 5 > 0 and product * k or product
+      end
+      return math.log(product)
+    end)
+  end)
+
+  it("is a fault as a result", function()
+    refuses(function() gpu.map(40, factorial):read() end, "does not fit", "precision")
+  end)
+
+  it("leaves octaves, searches and powers of data in floats", function()
+    local levels, x = gpu.buffer({ 1, 2 }, "int"), gpu.buffer({ 0.5, 2 })
+    assert.not_matches(
+      "precise double",
+      gpu.source(2, function(i)
+        local frequency, step = 1.0, x[i]
+        for _ = 1, 8 do
+          frequency = frequency * 2
+        end
+        while step < 100 do
+          step = step * 2
+        end
+        return frequency + step + 2 ^ levels[i] + x[i] ^ 200 + (i / 2) ^ 200
+      end)
+    )
   end)
 end)
 

@@ -377,7 +377,7 @@ describe("faults", function()
       b[i] = 1
       local total = a[p[i]]
       for k = 1, p[i] do
-        total = total * k
+        total = total + k
       end
       b[i] = total
     end)

@@ -123,11 +123,11 @@ describe("a reduction along an axis", function()
     )
   end)
 
-  it("refuses an op that is not associative", function()
-    local b = gpu.full({ 2, 100000 }, 1, "int")
+  it("refuses an op that is not associative, at its line", function()
+    local b, line = gpu.full({ 2, 100000 }, 1, "int"), debug.getinfo(1, "l").currentline + 2
     refuses(function()
       gpu.reduce(function(x, y) return x - y end, 0, b, { axis = 2 }):read()
-    end, "not associative")
+    end, ("axes_spec.lua:%d: gpu.reduce's op is not associative"):format(line))
   end)
 
   it("gives a GPU text that glslang accepts", function()

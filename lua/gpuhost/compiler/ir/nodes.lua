@@ -166,6 +166,12 @@ function nodes.constant(node)
   if node.op == "constant" then return node.info end
 end
 
+-- Whether it is math.sqrt(x) or x ^ 0.5.
+---@return boolean
+function nodes.isSquareRoot(node)
+  return node.op == "math" and node.info.name == "sqrt" or node.op == "pow" and nodes.constant(node[2]) == 0.5
+end
+
 -- Whether a node may run where its value is not wanted, or earlier than it stands.
 ---@return boolean
 function nodes.isHarmless(node)

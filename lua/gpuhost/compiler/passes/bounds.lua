@@ -1,6 +1,7 @@
 -- The range of each operation's result, from those of its operands. For a float, a bounded range says that it is a
 -- whole number; one that may be a negative zero reaches down to -1 at least.
 local intervals = require("gpuhost.compiler.intervals")
+local nodes = require("gpuhost.compiler.ir.nodes")
 local types = require("gpuhost.compiler.ir.types")
 
 -- By operation. Each takes the host, the node and its operands' ranges, and returns a range or nil.
@@ -89,7 +90,7 @@ function bounds.rounded(host, rounding)
   local a, b = table.unpack(inner.operands or {}, 1, 2)
   if not (a and isBounded(a)) then
     return nil
-  elseif inner.op == "math" and inner.info.name == "sqrt" and host:atMost(0, a.lo) then
+  elseif nodes.isSquareRoot(inner) and host:atMost(0, a.lo) then
     return { lo = host:constant(0), hi = a.hi }
   elseif inner.op == "div" and b and isBounded(b) and host:atMost(1, b.lo) then
     local range = intervals.idiv(host, a, b)

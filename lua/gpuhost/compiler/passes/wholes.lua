@@ -33,7 +33,8 @@ local function graphOf(program)
   local function note(node)
     if madeOf[node] or node.type ~= float then return end
     madeOf[node] = { node.op == "load" and not isData(node) and node.info or nil }
-    for _, operand in ipairs(node.from or sources[node] or node.op ~= "load" and not isData(node) and node or {}) do
+    local operands = nodes.isSquareRoot(node) and { node[1] } or node.op ~= "load" and not isData(node) and node or {}
+    for _, operand in ipairs(node.from or sources[node] or operands) do
       if operand.type == float then table.insert(madeOf[node], operand) end
       if nodes.floats[operand.op] then note(operand) end
     end

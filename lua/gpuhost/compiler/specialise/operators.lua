@@ -12,6 +12,8 @@ local operators = {}
 
 local bool, float = types.bool, types.float
 
+local LARGE_FACTOR = 2 ^ 21 -- times 32 bits, it fills a double
+
 -- stylua: ignore
 local symbols = {
   add = "+", sub = "-", mul = "*", div = "/", pow = "^", mod = "%", idiv = "//", unm = "-",
@@ -38,6 +40,14 @@ end
 
 local function onFloats(state, op, x, y) return op == "unm" and state.b:apply("neg", x) or state.b:apply(op, x, y) end
 
+-- A seed often starts as an integer and becomes a float, by `% 2 ^ 31`. Its first product then has all 64 bits.
+local function noteLargeFactor(state, variable, factor)
+  if variable.node.op ~= "param" or values.isInteger(variable) or not values.isInteger(factor) then return end
+  local node, host = factor.node, state.program.host
+  local known = node.op == "known" and node.info or node.op == "constant" and host:constant(node.info)
+  if known and not host:atMost(known, LARGE_FACTOR) then state:learn(state.lessons, "keepsIntegers", true) end
+end
+
 local function onNumbers(state, op, p, q, node)
   local isExtreme = op == "min" or op == "max"
   if isExtreme and (values.isHuge(p) and values.isInteger(q) or values.isHuge(q) and values.isInteger(p)) then
@@ -50,6 +60,9 @@ local function onNumbers(state, op, p, q, node)
     return p
   elseif op == "add" and values.isHuge(q) and values.isInteger(p) then
     return q
+  elseif op == "mul" then
+    noteLargeFactor(state, p, q)
+    noteLargeFactor(state, q, p)
   end
   return values.of(onFloats(state, op, values.float(state, p), values.float(state, q)))
 end

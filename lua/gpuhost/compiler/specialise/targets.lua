@@ -277,7 +277,7 @@ function targets.reduce(state)
   local program, running = state.program, newResult(state, 1, "gpu.reduce's running value")
   state:attempt(deliverAll, state, 1, function(_, results)
     local isInteger = values.isInteger(values.cases(state, results[1])[1].value)
-    if state.request.floatZero and isInteger then
+    if isInteger and (state.request.floatZero or running.lesson.element == "float") then
       running.lesson.element, program.hasDoubleResults = "float", true
     elseif state.request.longZero and isInteger then
       running.lesson.element = running.lesson.element == "float" and "float" or "long"
@@ -287,7 +287,7 @@ function targets.reduce(state)
   if not running.element then return end
   local at = program.at
   define(state, "gh_op", 2, { running, running }, running)
-  program.at = at
+  program.at = at.syntax.chunk and at or program.at -- a buffer has no line to blame
 end
 
 -- Runs lua/gpuhost/scout.lua's function in a routine that comes first, and that only the pass `ranges` looks at.

@@ -1,7 +1,9 @@
 -- Which machine type holds each of Lua's numbers: the narrowest that the ranges prove to give the same.
 local Facts = require("gpuhost.compiler.passes.facts")
+local growth = require("gpuhost.compiler.passes.widths.growth")
 local intervals = require("gpuhost.compiler.intervals")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local results = require("gpuhost.compiler.passes.widths.results")
 local scales = require("gpuhost.compiler.passes.widths.scales")
 local types = require("gpuhost.compiler.ir.types")
 
@@ -36,7 +38,7 @@ function held.integer(host, ...)
 end
 
 local function areWithin(host, node, limit)
-  for position in ipairs(node) do
+  for position = 1, nodes.isSquareRoot(node) and 1 or #node do
     local range = node.operands[position]
     if not (range and isBounded(range) and intervals.within(host, range, -limit, limit)) then return false end
   end
@@ -84,7 +86,7 @@ local function exactFloat(program, node, users)
   then
     return f32
   end
-  local isOneStep = op == "div" or op == "math" and node.info.name == "sqrt"
+  local isOneStep = op == "div" or nodes.isSquareRoot(node)
   local isPlaced = isOneStep and isOnlyPlaced(node, users) and areWithin(host, node, SMALL / 2)
   return (isPlaced or (asksForWholes[op] or asksIfWhole(node, users)) and held.of(program, node[1], users) == f32)
       and f32
@@ -105,19 +107,12 @@ function held.of(program, node, users)
   return node.held
 end
 
--- A result that is an integer or math.huge cannot be an int, and a float might round it.
-local function keepsLargeInteger(host, node)
-  local holder, source = node.info, node[1]
-  if not holder.takesHuge or holder.takesFloats or holder.storage or source.op ~= "toFloat" then return false end
-  return not intervals.within(host, Facts.rangeOf(host, source[1]), -2 * SMALL, 2 * SMALL)
-end
-
 -- Sets program.real, the type of every other float. A kernel that touches doubles works in them and returns them.
--- One whose constants, captured numbers or lists a float cannot hold works in them, and returns floats.
+-- One whose constants, captured numbers, lists or powers a float cannot hold works in them, and returns floats.
 ---@param program Program
 function held.choosePrecision(program)
   local statics, seen, isInternal = {}, {}, false
-  program.hasDoubleResults = program.hasDoubleResults or program.request.double
+  program.hasDoubleResults = program.hasDoubleResults or program.request.double or results.needDoubles(program)
   local function note(holder)
     local element = holder.element
     program.hasDoubleResults = program.hasDoubleResults or element.component == "double"
@@ -125,7 +120,6 @@ function held.choosePrecision(program)
   end
   nodes.each(program, function(node)
     if node.op == "load" or node.op == "own" or node.op == "fit" then note(node.info) end
-    if node.op == "fit" and keepsLargeInteger(program.host, node) then program.hasDoubleResults = true end
     for _, operand in ipairs(node.op ~= "check" and node.info ~= "turns" and node or {}) do
       if operand.op == "parameter" then note(operand.info.holder) end
       if operand.type == types.float and nodes.isStatic(operand) and not node.isExact and not seen[operand] then
@@ -133,7 +127,11 @@ function held.choosePrecision(program)
       end
     end
   end)
-  program.real = (program.hasDoubleResults or isInternal or scales.overflow(program, statics)) and f64 or f32
+  local isWide = program.hasDoubleResults
+    or isInternal
+    or scales.overflow(program, statics)
+    or growth.overflows(program)
+  program.real = isWide and f64 or f32
 end
 
 -- The type of a holder's elements on the device.
