@@ -47,7 +47,7 @@ typedef struct {
   bool pairs_light_turns;       // much of a turn goes on the loop itself, so two short turns share one
   bool fuses_products;          // a * b + c in floats is one operation
   bool stages_loops;            // cells that a whole group reads in the same order go through shared memory
-  bool shares_quads;            // a load takes as long as one of four elements, so a stencil's cells share those
+  bool fetches_slowly;          // a load costs many operations, even if all lanes read one cell, and a quad no more
   bool exact_division;          // `/` and sqrt round correctly, and need no refining
   bool cpu_arithmetic;          // both sides of a branch run; doubles divide faster than integers do
 } Tuning;

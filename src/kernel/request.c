@@ -23,7 +23,7 @@ static void describe_device(lua_State *L) {
   field_set_boolean(L, "pairsLightTurns", device_tuning()->pairs_light_turns);
   field_set_boolean(L, "fusesProducts", device_tuning()->fuses_products);
   field_set_boolean(L, "stagesLoops", device_tuning()->stages_loops);
-  field_set_boolean(L, "sharesQuads", device_tuning()->shares_quads);
+  field_set_boolean(L, "fetchesSlowly", device_tuning()->fetches_slowly);
   field_set_boolean(L, "nvidia", device->kind == DEVICE_NVIDIA);
   field_set_boolean(L, "llvmpipe", device->software);
   field_set_boolean(L, "capsLoops", device->caps_loops);

@@ -185,3 +185,22 @@ describe("the pass neighbours", function()
     assert.matches("while", text)
   end)
 end)
+
+describe("what every index loads from one place", function()
+  local weights, chosen = gpu.buffer({ { 1, 2 }, { 3, 4 } }), { 2, 1 }
+  local function weighted(i) return i > 2 and weights[chosen[1]][1] * i or weights[1][i] end
+
+  teardown(function() weights:release() end)
+
+  it("is loaded before the cells run, on llvmpipe alone", function()
+    assert.equal(1, probe.count(probe.text("llvmpipe", gpu.map, 4, weighted), "_load%("))
+    assert.equal(3, probe.count(probe.text("amd", gpu.map, 4, weighted), "_load%("))
+    assert.same({ 1, 2, 9, 12 }, gpu.map(4, weighted):read())
+  end)
+
+  it("keeps its old value while the output replaces it", function()
+    local u = gpu.full(100000, 2.0)
+    gpu.map(#u, function(i) return u[i] + u[1] end, { out = u })
+    assert.equal(400000, gpu.sum(u))
+  end)
+end)

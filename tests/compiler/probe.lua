@@ -6,7 +6,7 @@ local probe = {}
 
 local GPU =
   { cpuArithmetic = false, exactDivision = false, pairsLightTurns = false, fusesProducts = true, stagesLoops = false }
-GPU.sharesQuads = false
+GPU.fetchesSlowly = false
 GPU.llvmpipe, GPU.capsLoops, GPU.mesa, GPU.nvidia, GPU.emulatedDoubles = false, false, false, false, false
 
 local function like(base, changes) return setmetatable(changes, { __index = base }) end
@@ -20,7 +20,7 @@ probe.devices = {
     cpuArithmetic = true,
     exactDivision = true,
     pairsLightTurns = true,
-    sharesQuads = true,
+    fetchesSlowly = true,
     fusesProducts = false,
     llvmpipe = true,
     capsLoops = true,

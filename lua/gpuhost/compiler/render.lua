@@ -3,6 +3,7 @@ local Surface = require("gpuhost.compiler.render.surface")
 local Writer = require("gpuhost.compiler.render.writer")
 local library = require("gpuhost.compiler.library")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local preloads = require("gpuhost.compiler.render.preloads")
 local statements = require("gpuhost.compiler.render.statements")
 local types = require("gpuhost.compiler.ir.types")
 
@@ -135,6 +136,8 @@ local function routineText(writer, routine)
   end
   local result = routine.result and surface:typeName(types.carrying(routine.result.stored or routine.result.element))
   lines[1] = result and ("%s lua_result = %s(0);"):format(result, result)
+  local runsCells = not result and writer.program.mode ~= "draw"
+  local globals = runsCells and writer.program.device.fetchesSlowly and preloads(writer, routine) or ""
   prologue(surface, routine.body, lines)
   statements.write(writer, routine.body, lines)
   lines[#lines + 1] = result and "return lua_result;"
@@ -144,7 +147,7 @@ local function routineText(writer, routine)
     or "void gh_cell(int cell) {"
   local facts = routine.name == "gh_op" and require("gpuhost.compiler.render.operation")(routine, writer.program.device)
     or ""
-  return ("%s%s\n%s\n}\n"):format(facts, head, writer:text(lines))
+  return ("%s%s%s\n%s\n}\n"):format(globals, facts, head, writer:text(lines))
 end
 
 local function survey(writer, routines)

@@ -57,7 +57,7 @@ end
 
 local function neighbours(program)
   local runsInSteps = program.places.cell and (program.request.axis or 0) == 0
-  return program.device.sharesQuads and runsInSteps and pass("neighbours")(program)
+  return program.device.fetchesSlowly and runsInSteps and pass("neighbours")(program)
 end
 
 local SMALL_PROGRAM = 200 -- ids

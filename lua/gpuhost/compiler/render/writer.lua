@@ -8,6 +8,7 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field surface Surface
 ---@field isInline table<Node, boolean> written where it is used, with no variable
 ---@field variables table<any, table>
+---@field globals table<Node, string> the names of values that are worked out before any routine runs
 ---@field statement fun(self: Writer, node: Node, lines: Lines)
 ---@field isLoose table<Node, boolean> whether its arithmetic has yet to reach a `precise` variable
 ---@field draws? boolean
@@ -64,7 +65,7 @@ end
 
 ---@return Writer
 function Writer.new(program, surface)
-  local writer = setmetatable({ program = program, surface = surface, variables = {} }, Writer)
+  local writer = setmetatable({ program = program, surface = surface, variables = {}, globals = {} }, Writer)
   writer.isInline, writer.isLoose = inlineNodes(program)
   return writer
 end
@@ -168,7 +169,7 @@ function Writer:expression(node, lines)
   elseif nodes.floats[node.op] then
     return self.surface:floating(node)
   end
-  return self.isInline[node] and self:formula(node, lines) or self:mention(node, lines)
+  return self.globals[node] or self.isInline[node] and self:formula(node, lines) or self:mention(node, lines)
 end
 
 -- Gives a jump's or a loop's operands to the variables that take them, all at once.

@@ -142,7 +142,7 @@ function integers.mod(self, node, p, q)
   local b, type = self.b, held.integer(self.b.host, p, q)
   local x, y = self:as(node[1], type), self:as(node[2], type)
   if exponentOfTwo(fixed(node[2])) then return b:apply("band", x, b:constant(type, fixed(node[2]) - 1)) end
-  return (y.op == "known" or y.op == "constant" and b.program.device.sharesQuads) and wrapped(b, x, y, p, q)
+  return (y.op == "known" or y.op == "constant" and b.program.device.fetchesSlowly) and wrapped(b, x, y, p, q)
     or b:apply("sub", x, b:apply("mul", quotient(self, x, p, node[2], q), y))
 end
 
