@@ -174,6 +174,20 @@ describe("the pass neighbours", function()
     end
   end)
 
+  it("writes out a loop over a few centres, but not over a list that may grow", function()
+    local function loops(centres)
+      local text = probe.text("llvmpipe", gpu.map, 1 << 16, function(i)
+        local best = math.huge
+        for k = 1, #centres do
+          best = math.min(best, math.abs(centres[k] - i))
+        end
+        return best
+      end)
+      return probe.count(text, "while")
+    end
+    assert.same({ 0, 1 }, { loops(gpu.zeros(9)), loops({ 0.5, 1.5, 2.5 }) })
+  end)
+
   it("leaves a long search rolled, so that it can end early", function()
     local u = gpu.zeros(1 << 16)
     local text = probe.text("llvmpipe", gpu.map, #u, function(i)
@@ -188,13 +202,13 @@ end)
 
 describe("what every index loads from one place", function()
   local weights, chosen = gpu.buffer({ { 1, 2 }, { 3, 4 } }), { 2, 1 }
-  local function weighted(i) return i > 2 and weights[chosen[1]][1] * i or weights[1][i] end
+  local function weighted(i) return i > 2 and weights[chosen[1]][1] * i or weights[2][i] - 2 end
 
   teardown(function() weights:release() end)
 
   it("is loaded before the cells run, on llvmpipe alone", function()
     assert.equal(1, probe.count(probe.text("llvmpipe", gpu.map, 4, weighted), "_load%("))
-    assert.equal(3, probe.count(probe.text("amd", gpu.map, 4, weighted), "_load%("))
+    assert.equal(2, probe.count(probe.text("amd", gpu.map, 4, weighted), "_load%("))
     assert.same({ 1, 2, 9, 12 }, gpu.map(4, weighted):read())
   end)
 

@@ -13,13 +13,17 @@ local function isStencil(node)
   return loads.isNeighbour(node) or node.op == "loop" and node[1] and loads.followsCell(node[#node])
 end
 
+local function readsList(node) return loads.isFetch(node) and node.info.storage == "list" end
+
 -- The turns that each loop in the source has had, or false once they have changed.
 local turnsAt = setmetatable({}, { __mode = "k" })
 
--- A stencil's captured radius counts as fixed until it first changes, which costs one more translation.
+-- A captured radius or count is taken as fixed until it first changes, which costs one more translation. But a scene's
+-- list may grow, and another length of it compiles nothing.
 local function isSteady(loop)
   local turns, place = loop.info.turns.value, loop.at.syntax
-  if turnsAt[place] == false or not nodes.holds({ loop }, isStencil) then return false end
+  local isScene = nodes.holds(loop.body, readsList) and not nodes.holds({ loop }, isStencil)
+  if turnsAt[place] == false or isScene then return false end
   turnsAt[place] = (turnsAt[place] or turns) == turns and turns
   return turnsAt[place]
 end
