@@ -109,6 +109,7 @@ describe("whole numbers keep Lua's digits", function()
     local squares = count * (count + 1) * (2 * count + 1) // 6
     assert.equal(squares % prime, gpu.reduce(add, 0, count, function(i) return i * i end))
     assert.equal(squares % prime, gpu.reduce(add, 0, count, function(i) return i * i % prime end))
+    assert.equal(5000050000 % prime, gpu.reduce(add, 0, count, function(i) return i % 1e6 end))
     assert.same({ 12345 * count % prime }, gpu.reduce(add, 0, gpu.full(count, 12345, "int"), { axis = 1 }):read())
   end)
 

@@ -16,9 +16,11 @@ local function isLargeWhole(value) return Host.isWholeNumber(value) and math.abs
 
 local function isSmall(host, range) return range and intervals.within(host, range, -FLOAT_WHOLES, FLOAT_WHOLES) end
 
-local function isLargeRemainder(host, node)
-  local dividend = node.operands[1]
-  return not (isSmall(host, node.range) or isSmall(host, dividend) and host:atMost(0, dividend.lo))
+-- A fold's op makes larger numbers even of small ones.
+local function isLargeRemainder(program, node)
+  local host, dividend = program.host, node.operands[1]
+  return program.mode == "reduce"
+    or not (isSmall(host, node.range) or isSmall(host, dividend) and host:atMost(0, dividend.lo))
 end
 
 -- The floats among which `given` choose, in a fixed order.
@@ -34,8 +36,8 @@ local function choicesOf(given, sources)
   return choices
 end
 
-local function needsDouble(host, holder, choices)
-  local integers, remainders, statics = {}, {}, {}
+local function needsDouble(program, holder, choices)
+  local host, integers, remainders, statics = program.host, {}, {}, {}
   for _, node in ipairs(choices) do
     local isRemainder = (node.op == "mod" or node.op == "fmod") and node.isExact
     local kind = nodes.isStatic(node) and statics or node.op == "toFloat" and integers or isRemainder and remainders
@@ -43,7 +45,7 @@ local function needsDouble(host, holder, choices)
     kind[#kind + 1] = node
   end
   for _, node in ipairs(remainders) do
-    if intervals.isBounded(node.range) and isLargeRemainder(host, node) then return true end
+    if intervals.isBounded(node.range) and isLargeRemainder(program, node) then return true end
   end
   local hasLargeInteger = false
   for _, node in ipairs((holder.takesHuge or statics[1]) and integers or {}) do
@@ -68,7 +70,7 @@ function results.needDoubles(program)
   end)
   for _, holder in ipairs(program.results) do
     sources = sources or nodes.sources(program)
-    if given[holder] and needsDouble(program.host, holder, choicesOf(given[holder], sources)) then return true end
+    if given[holder] and needsDouble(program, holder, choicesOf(given[holder], sources)) then return true end
   end
   return false
 end
