@@ -179,6 +179,20 @@ real2 lua_fine_log2(real x) {
   return real2(first, second);
 }
 
+// Nearly always the nearest number to log x, as Lua's is. math.floor(math.log(25) / math.log(5)) turns on that.
+real lua_fine_log(real x) {
+  real2 parts = lua_fine_log2(x), two = lua_log_two_parts_real;
+  precise real upper = lua_upper_half(parts.x), lower = (parts.x - upper) + parts.y;
+  precise real usual = upper * two.x + (upper * two.y + lower * lua_log_two_real);
+  return lua_log_or_special(x, usual);
+}
+
+// Lua divides for any base but these two, so its math.log(243, 3) falls short of 5.
+real lua_fine_log_base(real x, real base) {
+  real quotient = lua_divide(lua_fine_log(x), lua_fine_log(base)), whole = lua_whole_log(x, base, quotient);
+  return base == 1.0 ? lua_log(x) * lua_infinity_real() : base == 2.0 || base == 10.0 ? whole : quotient;
+}
+
 // `usual` is |x|^y and `rough` its log2, unless x is zero or infinite, or the result far out of range.
 real lua_power_or_special(real x, real y, real rough, real usual) {
   precise real size = abs(x), trend = (size - 1.0) * y, infinity = lua_infinity_real(), nan = lua_nan_real();

@@ -73,6 +73,14 @@ describe("whole numbers keep Lua's digits", function()
     assert.not_matches("precise double", gpu.source(1000, function(i) return math.floor(i ^ 0.5) end))
   end)
 
+  it("through logarithms of powers, which lie at the edge of a whole number", function()
+    agree(600, function(i)
+      local base, exponent = (i - 1) // 6 + 2, (i - 1) % 6 + 1
+      local power = base ^ exponent
+      return math.floor(math.log(power) / math.log(base)), math.floor(math.log(power, base)), math.log(i - 1) < 0
+    end)
+  end)
+
   it("in a result that is an integer or a large constant, or a large remainder", function()
     local ids, none, prime = gpu.buffer({ 100000003, 100000001, 100000002 }, "int"), 0.5, 1e9 + 7
     local function idOrNone(i) return i > 1 and ids[i] or none end
@@ -229,6 +237,7 @@ describe("a power or a product that outgrows a float", function()
     assert.not_matches("precise double", gpu.source(20, term))
     assert.equal("float", agree(60, term, { rtol = 1e-5 }).type)
     assert.near(2, gpu.sum(200, function(k) return 2 ^ k / 3 ^ k end), 1e-6)
+    agree(60, function(n) return n ^ (n + 0.5) / n ^ (n - 0.5) end, { rtol = 1e-5 })
     agree(3, function(i) return (i * 1e5) ^ 9 / (i * 1e5) ^ 8 end, { rtol = 1e-5 })
   end)
 

@@ -65,6 +65,7 @@ local FUNCTIONS = {
   { "lua_acos(x)", math.acos, unit, 4 },
   { "lua_exp(x)", math.exp, exponent, 3 },
   { "lua_log(x)", function(x) return math.log(x) end, nearOne, 2 },
+  { "lua_fine_log(x)", function(x) return math.log(x) end, nearOne, 2 },
   { "lua_log2(x)", function(x) return math.log(x, 2) end, nearOne, 3 },
   { "lua_log10(x)", function(x) return math.log(x, 10) end, nearOne, 3 },
   { "lua_power(x, y)", function(x, y) return x ^ y end, baseAndPower, 4 },
@@ -190,7 +191,9 @@ describe("the helpers' text", function()
   for _, entry in ipairs(FUNCTIONS) do
     names[#names + 1] = entry[1]:match("[%w_]+")
   end
-  for name in ("log_base half_power ldexp frexp is_integer loop_limit mat4_rotate mat4_lookAt"):gmatch("%S+") do
+  for name in
+    ("fine_log_base log_base half_power ldexp frexp is_integer loop_limit mat4_rotate mat4_lookAt"):gmatch("%S+")
+  do
     names[#names + 1] = "lua_" .. name
   end
 

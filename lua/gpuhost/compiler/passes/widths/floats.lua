@@ -142,6 +142,7 @@ end
 function operations.math(self, node, x, y)
   local name = node.info.name
   if name == "ldexp" then return self.b:call("lua_ldexp", x.type, x, self:as(node[2], i32)) end
+  if node.isExact and (name == "log" or name == "log_base") then name = "fine_" .. name end
   return self.b:call(
     name == "sqrt" and isLoose(self, node, x) and name or "lua_" .. name,
     x.type,

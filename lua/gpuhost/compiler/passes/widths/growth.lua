@@ -52,20 +52,22 @@ end
 local function powerExceeds(host, node)
   local exponent = nodes.isStatic(node[2]) and knownOf(host, node[2])
     or node[2].op == "toFloat" and isCounted(node[2][1], 0) and Facts.rangeOf(host, node[2][1]).hi
+    or sizeOf(host, node[2], 0)
   local base = exponent and sizeOf(host, node[1], 0)
   return base and exceeds(host, base, exponent)
 end
 
 -- If `node` is `param` times some factors: a bound on their product, and whether one of them varies.
-local function factorOf(host, node, param, sources, depth)
+local function factorOf(host, node, param, sources, seen)
   local op = node.op
-  if node == param or depth == MAX_DEPTH then return node == param and host:constant(1), false end
+  if node == param or seen[node] then return node == param and host:constant(1), false end
+  seen[node] = true
   for _, source in ipairs(op == "result" and sources[node] or (op == "neg" or op == "select") and node or {}) do
-    local factor, varies = factorOf(host, source, param, sources, depth + 1)
+    local factor, varies = factorOf(host, source, param, sources, seen)
     if factor and source ~= param then return factor, varies end
   end
   for side = 1, op == "mul" and 2 or op == "div" and 1 or 0 do
-    local factor, varies = factorOf(host, node[side], param, sources, depth + 1)
+    local factor, varies = factorOf(host, node[side], param, sources, seen)
     local other = node[3 - side]
     local size = factor and sizeOf(host, other, 0, true)
     if size and op == "mul" then
@@ -83,7 +85,7 @@ local function productExceeds(host, again, sources)
   for position, param in ipairs(loop.params) do
     local turns = loop.counter and loop.counter.turns
     if param.type == types.float and again[position] ~= param then
-      local factor, varies = factorOf(host, again[position], param, sources, 0)
+      local factor, varies = factorOf(host, again[position], param, sources, {})
       if factor and (turns or varies) and exceeds(host, factor, turns or host:constant(math.huge)) then return true end
     end
   end
