@@ -222,6 +222,79 @@ it("select takes a position that varies, and arithmetic takes a numeral in a str
   refuses(function(i) return "ten" + i end, "cannot take a string")
 end)
 
+describe("a string made of integers", function()
+  it("has Lua's characters, whatever the integer", function()
+    local edges = { 0, -1, 9, 10, -10, 99, 100, math.maxinteger, math.mininteger, -1234567890123 }
+    agree(#edges, function(i)
+      local text, digest = ("%d:%s"):format(edges[i], i), 0
+      for k = -24, 24 do
+        digest = (digest * 31 + (text:byte(k) or 3)) % 1000003
+      end
+      return #text, digest, text == "-10:5", tonumber(tostring(edges[i])) == edges[i]
+    end)
+  end)
+
+  it("has parts, which may be read as numbers", function()
+    agree(6, function(i)
+      local text, digest = (i * 7919 - 30000) .. -i, 0
+      for first = -9, 9 do
+        for last = -9, 9 do
+          local part = text:sub(first, last):reverse():sub(2)
+          digest = (digest * 31 + #part + (tonumber(part) or 77) + (part:byte(-1) or 1)) % 1000003
+        end
+      end
+      return digest
+    end)
+  end)
+
+  it("gives its digits one by one", function()
+    agree(6, function(i)
+      local sum, rest = 0, tostring(i * 977)
+      for digit in string.gmatch(i * 12345 - 50000, "%d") do
+        sum = sum * 2 + digit
+      end
+      while #rest > 0 do
+        sum, rest = sum + tonumber(rest:sub(1, 1)), rest:sub(2)
+      end
+      return sum
+    end)
+  end)
+
+  it("is refused where Lua would spell it otherwise, or it grows", function()
+    refuses(function(i) return #("%03d"):format(i) end, "a float or a format")
+    refuses(function(i) return #tostring(i > 3 and i / 2 or i) end, "a float or a format")
+    refuses(function(i) return tonumber(i .. "." .. i) end, "more than digits")
+    refuses(function(i)
+      local text = ""
+      for k = 1, i do
+        text = text .. k
+      end
+      return #text
+    end, "a string that grows")
+  end)
+end)
+
+it("a message that a kernel cannot build shows its source, and only if it is raised", function()
+  local function checked(i, limit)
+    assert(i ~= limit + 2, "far: " .. ("x"):rep(i * i))
+    if i == limit then error("over: " .. tostring(i):gsub("1", "one")) end
+    return i
+  end
+  agree(3, function(i) return checked(i, 9) end)
+  refuses(function(i) return checked(i, 6) end, '"over: " .. tostring(i):gsub("1", "one")')
+  refuses(function(i) return checked(i, 0) end, '"far: " .. ("x"):rep(i * i)')
+end)
+
+it("a captured table's __eq is not asked about anything but what the kernel compares", function()
+  local class, list = { __eq = function(a, b) return a.tag == b.tag end }, {}
+  for k = 1, 5 do
+    list[k] = setmetatable({ size = k }, class)
+  end
+  local function kernel(i) return list[i] and list[i].size or -1 end
+  agree(6, kernel)
+  gpu.verify(6, kernel)
+end)
+
 it("string.gmatch goes through a constant string", function()
   local texts = { "a=1, bc=22", "", "def=333" }
   agree(3, function(i)

@@ -36,6 +36,16 @@ describe("a map", function()
     end)
   end)
 
+  it("takes fractions that it is sure to find", function()
+    agree(4, function(i)
+      local squares = {}
+      for k = 1, 20 do
+        squares[k * i / 8] = k * k
+      end
+      return squares[i * 0.75]
+    end)
+  end)
+
   it("keeps small keys in order, and has a length while it is a list", function()
     local data = gpu.buffer({ 3, 1, 2, 5, 4, 1, 2, 3 }, "int")
     for _, over in ipairs({ pairs, ipairs }) do

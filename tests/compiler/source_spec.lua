@@ -46,7 +46,7 @@ end)
 
 describe("a kernel is refused, with its line, a caret and what to write, for", function()
   local cases = {
-    { "return #('n' .. i)", "a string made in the kernel" },
+    { "return #('n' .. i / 2)", "a float or a format" },
     { "return #string.rep('a', i)", "no strings" },
     { "local function f(n) return assert(n > 0) and 1 + f(n - 2) end return pcall(f, i)", "return nil instead" },
     { "return ({ x = i } + 1).x", "no metatable with __add" },

@@ -132,7 +132,7 @@ end
 function Overlay:peek(key)
   key = self:ownKey(key)
   local value = self.changes[key]
-  if value == NIL then return nil end
+  if rawequal(value, NIL) then return nil end
   if value ~= nil then return value end
   if type(self.original) == "table" then return rawget(self.original, key) end
   return self.original[key]
@@ -174,10 +174,10 @@ function Overlay:length()
   local count = not self.isMade and self.count
     or type(self.original) == "table" and rawlen(self.original)
     or #self.original
-  while self.changes[count + 1] ~= nil and self.changes[count + 1] ~= NIL do
+  while self.changes[count + 1] ~= nil and not rawequal(self.changes[count + 1], NIL) do
     count = count + 1
   end
-  while count > 0 and self.changes[count] == NIL do
+  while count > 0 and rawequal(self.changes[count], NIL) do
     count = count - 1
   end
   self.count = count
@@ -355,7 +355,7 @@ function Mirror:of(value, name, owner)
   if not array and what == "buffer" then
     -- Two handles may hold one buffer.
     for _, known in ipairs(self.arrays) do
-      if known.original == value then array = known end
+      if rawequal(known.original, value) then array = known end
     end
   end
   local fullName = owner and owner .. "." .. name or name

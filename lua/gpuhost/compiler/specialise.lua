@@ -10,6 +10,7 @@ local indexing = require("gpuhost.compiler.specialise.indexing")
 local lists = require("gpuhost.compiler.specialise.lists")
 local makeBuiltins = require("gpuhost.compiler.specialise.builtins")
 local nodes = require("gpuhost.compiler.ir.nodes")
+local numerals = require("gpuhost.compiler.specialise.numerals")
 local pooling = require("gpuhost.compiler.specialise.pooling")
 local records = require("gpuhost.compiler.specialise.records")
 local scratch = require("gpuhost.compiler.specialise.scratch")
@@ -21,7 +22,7 @@ local targets = require("gpuhost.compiler.specialise.targets")
 State.evaluate, State.block, State.call = expressions.evaluate, statements.block, calls.call
 State.graph = columns.ofGraph
 State.index, State.assign, State.length = indexing.index, indexing.assign, indexing.length
-State.captureRecords = records.captured
+State.captureRecords, State.numerals = records.captured, numerals
 
 local RUN_COST = 200 -- operations that each run counts as, so that the runs end too
 

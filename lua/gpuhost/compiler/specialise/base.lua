@@ -41,7 +41,10 @@ function functions.tonumber(state, arguments, node)
   return control.decided(state, { given(state, arguments, 1, node), arguments[2] }, node, function(list)
     local value, radix =
       list[1], list[2] and list[2].kind ~= "nil" and values.pinned(state, list[2], node, "a base") or nil
-    if value.kind == "text" then state:refuse(node, "a kernel cannot read a number from a string that it made") end
+    if value.kind == "text" and radix then
+      state:refuse(node, "a kernel reads a string that it made only in base 10")
+    end
+    if value.kind == "text" then return { state.numerals.number(state, value, node) } end
     local number = value.text and (radix and tonumber(value.text, radix) or not radix and tonumber(value.text))
     return { value.kind == "number" and value or number and values.constant(state, number) or values.none(state, node) }
   end)[1]
@@ -252,6 +255,45 @@ function slice(list, first, last)
   local items = {}
   for k = first, last do items[k - first + 1] = list[k] end
   return items
+end
+function width(n)
+  local count = n < 0 and 2 or 1
+  n = n > 0 and -n or n
+  while n <= -10 do count, n = count + 1, (n + 9) // 10 end
+  return count
+end
+function digit(n, position, count)
+  if n < 0 and position == 1 then return 45 end
+  n = n > 0 and -n or n
+  for _ = position > 0 and position or count, count - 1 do n = (n + 9) // 10 end
+  return 48 + (10 - n % 10) % 10
+end
+function characters(text, pattern)
+  local at = 0
+  return function()
+    while at < #text do
+      at = at + 1
+      local found = text:sub(at, at):match(pattern)
+      if found then return found end
+    end
+  end
+end
+function numeral(text, error)
+  local first, sum = text:byte(1) == 45 and 2 or 1, 0
+  if #text < first then return nil end
+  if #text - first >= 18 then error("a kernel reads a number of at most 18 digits from a string that it made") end
+  for k = first, #text do
+    if text:byte(k) == 45 then return nil end
+    sum = sum * 10 + text:byte(k) - 48
+  end
+  return first == 2 and -sum or sum
+end
+function alike(one, other)
+  if #one ~= #other then return false end
+  for k = 1, #one do
+    if one:byte(k) ~= other:byte(k) then return false end
+  end
+  return true
 end
 function pop(list)
   local count = #list

@@ -171,7 +171,7 @@ end
 local function methodOf(state, object, node)
   local name = node[2][1]
   if object.kind == "table" then return indexing.index(state, object, values.constant(state, name), node) end
-  local builtins, isString = state.program.builtins, object.kind == "string"
+  local builtins, isString = state.program.builtins, object.kind == "string" or object.kind == "text"
   local method = isString and builtins[string[name] or false] or object.kind == "matrix" and builtins["matrix:" .. name]
   if method then return { kind = "builtin", builtin = method } end
   if object.kind == "array" and object.array.storage == "buffer" then

@@ -9,7 +9,7 @@ local MAX_SPAN = 1 << 22 -- of the keys of a table with holes
 ---@type fun(value: any): string set by columns.lua
 gathering.describe = nil
 
-local function isRecord(value) return type(value) == "table" and value ~= ABSENT end
+local function isRecord(value) return type(value) == "table" and not rawequal(value, ABSENT) end
 
 -- A column of read(record, argument) for each record of another.
 local function each(read, default)
@@ -101,7 +101,7 @@ local sorts = { number = "number", boolean = "boolean", vec2 = "vec2", vec3 = "v
 ---@alias Tagging "tables"|"families"|nil what gets a tag besides strings, buffers and single functions
 
 local function sortOf(value, tagging)
-  if value == ABSENT then return "nil" end
+  if rawequal(value, ABSENT) then return "nil" end
   local name = type(value)
   return sorts[name == "userdata" and gathering.describe(value) or name]
     or name == "table" and tagging ~= "tables" and name

@@ -217,7 +217,7 @@ local function item(state, object, key, node)
   local kind, objectNode, keyNode = object.kind, partsOf(node)
   if kind == "table" then
     return tableItem(state, object, key, node)
-  elseif kind == "string" then
+  elseif kind == "string" or kind == "text" then
     local builtin = key.text and state.program.builtins[string[key.text] or false]
     return builtin and { kind = "builtin", builtin = builtin } or values.none(state, node)
   elseif kind ~= "array" and kind ~= "shape" and kind ~= "vector" and kind ~= "matrix" then
@@ -280,6 +280,8 @@ function indexing.length(state, value, node)
       return lengthOf(state, object, node)
     elseif kind == "string" then
       return values.constant(state, #object.text)
+    elseif kind == "text" then
+      return state.numerals.length(state, object, node)
     elseif kind ~= "vector" and kind ~= "matrix" and kind ~= "shape" then
       state:reject(node, "'%s' is %s, which has no length", syntax.text(node), values.noun(object))
     end

@@ -246,6 +246,7 @@ function lists.set(state, made, key, value, node)
     )
   end
   local index, isWhole = indexOf(state, list, key, node)
+  list.isSearched = list.isSearched or not values.isInteger(key)
   state:check(
     isWhole,
     node,

@@ -23,6 +23,21 @@ local function gather(state, node, parts)
   return parts
 end
 
+-- What build() gives, or else the text of `source`. A message that a kernel cannot build must not keep it from running.
+local function orSource(state, source, build)
+  local b, refusal, variables, parts = state.b, state.refusal, control.copy(state.variables), nil
+  local mark, joins = b:mark(), #state.joins
+  state.refusal = nil
+  state:attempt(function() parts = build() end)
+  local isRefused = state.refusal and not state.isStale
+  state.refusal = refusal or not isRefused and state.refusal or nil
+  if not isRefused then return parts or state:endPath() end
+  b:rewind(mark)
+  state.variables = variables
+  table.move({}, 1, #state.joins - joins, joins + 1, state.joins)
+  return { values.constant(state, syntax.text(source)) }
+end
+
 local function fixedText(value)
   local fixed = values.fixed(value)
   return (fixed ~= nil or value.kind == "nil") and tostring(fixed) or nil
@@ -95,7 +110,7 @@ function messages.xpcall(state, arguments, node)
   return protected(state, arguments[1], arguments[2], { table.unpack(arguments, 3) }, node)
 end
 
-local SOME_PLACE = { kind = "text", pieces = { "" } }
+local SOME_PLACE = { kind = "text", pieces = { "", isRough = true } }
 
 -- What `error` raises: a string gets the place that the level names.
 local function errorValue(state, node)
@@ -112,6 +127,12 @@ local function errorValue(state, node)
   )
 end
 
+local function buildsText(node)
+  return node.tag == "Op" and node[1] == "concat"
+    or node.tag == "Invoke" and node[2][1] == "format"
+    or node.tag == "Call" and syntax.text(node[1]):find("format$")
+end
+
 ---@return Value[]
 function messages.assert(state, node)
   local isStatement, source = state.b.at.syntax == node, node[2] or state:refuse(node, "assert needs a condition")
@@ -120,7 +141,9 @@ function messages.assert(state, node)
   local truth = values.truth(state, value)
   -- A message that can never be shown is not compiled.
   if not (isStatement and truth.info == true) then
-    local rest = expressions.list(state, { table.unpack(node, 3) })
+    local function evaluate() return expressions.list(state, { table.unpack(node, 3) }) end
+    local isMessage = isStatement and #node == 3 and not state.catcher and buildsText(node[3])
+    local rest = isMessage and orSource(state, node[3], evaluate) or evaluate()
     table.move(rest, 1, #rest, #given + 1, given)
   end
   if truth.info ~= true and state.catcher then
@@ -147,7 +170,8 @@ function messages.error(state, node)
     state,
     state.b:constant(types.bool, false),
     node,
-    node[2] and gather(state, node[2], {}) or { values.constant(state, "error") }
+    node[2] and orSource(state, node[2], function() return gather(state, node[2], {}) end)
+      or { values.constant(state, "error") }
   )
   state:endPath()
 end

@@ -181,7 +181,7 @@ local function same(state, p, q, node)
   if kind == "table" and q.kind == "table" then
     return tables.isSame(state, p, q)
   elseif strings[kind] and strings[q.kind] and (kind == "text" or q.kind == "text") then
-    state:refuse(node, "a string made in the kernel serves only as a message: compare the numbers that it is made of")
+    return state.numerals.areSame(state, p, q, node)
   elseif kind == q.kind and (p.family or q.family) then
     state:learn(state.lessons, "comparesClosures", true)
     state:endPath()

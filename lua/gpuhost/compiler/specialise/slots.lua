@@ -22,7 +22,7 @@ local slots = { NONE = { kind = "nil" } }
 ---@field forms table<any, Form>
 
 local MAX_NESTING, MAX_COPIED_NESTING, MAX_SLOTS, MAX_CHOICES = 16, 6, 500, 10
-local FEW_LINKS, CHAIN_DEPTH = 8, 3
+local FEW_LINKS, CHAIN_DEPTH, MAX_TEXTS = 8, 3, 32
 local NONE = slots.NONE
 
 function slots.refuse(merge, name, what, advice)
@@ -106,8 +106,11 @@ function slots.noteMixing(merge, form, held)
   end
 end
 
--- Each turn's own array or closure would be one and the same on the device.
-function slots.refuseFresh(merge, name, value)
+-- Each turn's own array or closure would be one and the same on the device, and its string one more sort.
+function slots.refuseFresh(merge, form, name, value)
+  if merge.repeats and value.pieces and #form.layout > MAX_TEXTS then
+    slots.refuse(merge, name, "a string that grows", "work with its numbers, or keep them in a list")
+  end
   local fresh = value.closure or value.array
   if merge.repeats and fresh and not fresh.input and fresh.id >= merge.start.id then
     slots.refuse(
@@ -199,7 +202,7 @@ function slots.describe(merge, form, held, name, depth)
     local cases = {}
     for position, case in ipairs(held[path] or {}) do
       local slot, how
-      slots.refuseFresh(merge, name, case.value)
+      slots.refuseFresh(merge, form, name, case.value)
       if case.value.made then
         slot, how = slots.route(merge, form, case, path, depth)
       end

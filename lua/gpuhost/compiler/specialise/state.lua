@@ -59,6 +59,7 @@ local types = require("gpuhost.compiler.ir.types")
 ---@field graph fun(self: State, input: Input): Value
 ---@field assign fun(self: State, object: Value, key: Value, value: Value, node: Syntax)
 ---@field index fun(self: State, object: Value, key: Value, node: Syntax): Value
+---@field numerals table see numerals.lua
 ---@field recursions? integer recursive calls so far
 ---@field takings? table<Value, Taking>
 ---@field isReplacing? boolean

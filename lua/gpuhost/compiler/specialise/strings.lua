@@ -1,10 +1,11 @@
--- Strings. A constant one is worked on by the host. One that is made of numbers that vary is a text, which serves only
--- as a message for print, assert and error.
+-- Strings. A constant one is worked on by the host. One that is made of numbers that vary is a text, which serves as
+-- a message for print, assert and error. numerals.lua spells those that are made of integers.
 local arrays = require("gpuhost.compiler.specialise.arrays")
 local base = require("gpuhost.compiler.specialise.base")
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
 local metatables = require("gpuhost.compiler.specialise.metatables")
+local numerals = require("gpuhost.compiler.specialise.numerals")
 local syntax = require("gpuhost.compiler.syntax")
 local unrolling = require("gpuhost.compiler.specialise.unrolling")
 local values = require("gpuhost.compiler.specialise.values")
@@ -20,6 +21,9 @@ local MAX_JOINED = 256
 ---@return Value[] parts
 function strings.spread(state, value, parts)
   local taken = 0
+  if value.pieces and value.pieces.whole then
+    state:refuse(state.b.at.syntax, "a kernel cannot join or show a part of a string that it made: use its numbers")
+  end
   for _, piece in ipairs(value.pieces or {}) do
     taken = taken + (piece and 0 or 1)
     parts[#parts + 1] = piece and values.constant(state, piece) or values.of(value[taken])
@@ -28,10 +32,11 @@ function strings.spread(state, value, parts)
   return parts
 end
 
-local function joined(state, list)
+local function joined(state, list, isRough)
   local text, parts, isConstant = { kind = "text", pieces = {} }, {}, true
   for _, value in ipairs(list) do
     isConstant = isConstant and (values.fixed(value) ~= nil or value.kind == "nil")
+    isRough = isRough or value.pieces and value.pieces.isRough
     strings.spread(state, value, parts)
   end
   for position, part in ipairs(parts) do
@@ -40,8 +45,17 @@ local function joined(state, list)
     text.pieces[position] = not isNumber
       and ((fixed ~= nil or part.kind == "nil") and tostring(fixed) or values.noun(part))
     text[#text + 1] = isNumber and values.settled(state, part) or nil
+    isRough = isRough or not isNumber and fixed == nil and part.kind ~= "nil"
   end
-  return isConstant and values.constant(state, table.concat(text.pieces)) or text
+  if isConstant then return values.constant(state, table.concat(text.pieces)) end
+  -- Texts of one form share their pieces, so that they are one sort where paths meet.
+  local forms, form = state.lesson(state.lessons, "texts"), isRough and "rough" or ""
+  for _, piece in ipairs(text.pieces) do
+    form = ("%s %q"):format(form, piece)
+  end
+  text.pieces.isRough, forms[form] = isRough, forms[form] or text.pieces
+  text.pieces = forms[form]
+  return text
 end
 
 -- A value, or what its __tostring gives.
@@ -184,15 +198,16 @@ end
 
 -- Numbers that vary are shown in full, whatever the format asks.
 function varying.format(state, arguments, node)
-  local parts, taken = {}, 1
+  local parts, taken, isRough = {}, 1, false
   for before, item in ((arguments[1].text or "") .. "%\0"):gmatch("(.-)(%%[-+ #%d.]*[%a%%\0])") do
     parts[#parts + 1] = values.constant(state, item == "%%" and before .. "%" or before)
     if item ~= "%%" and item ~= "%\0" then
-      taken = taken + 1
+      taken, isRough = taken + 1, isRough or item ~= "%d" and item ~= "%s"
       parts[#parts + 1] = strings.tostring(state, { arguments[taken] }, node)
     end
   end
-  return arguments[1].text and control.decided(state, parts, node, function(list) return { joined(state, list) } end)
+  return arguments[1].text
+    and control.decided(state, parts, node, function(list) return { joined(state, list, isRough) } end)
 end
 
 local function matchesOf(_, packed)
@@ -247,6 +262,10 @@ for name, fn in pairs(string) do
     if arguments[1] then
       arguments = { values.present(state, arguments[1], node[2] or node), table.unpack(arguments, 2) }
     end
+    local first = arguments[1]
+    if first and first.kind == "number" and values.fixed(first) == nil and numerals.functions[name] then
+      arguments[1] = joined(state, { first })
+    end
     return table.unpack(
       control.decided(
         state,
@@ -254,6 +273,7 @@ for name, fn in pairs(string) do
         node,
         function(list)
           return onHost(state, fn, list, node)
+            or list[1] and list[1].pieces and numerals.functions[name] and numerals.functions[name](state, list, node)
             or varying[name] and #list > 1 and varying[name](state, list, node)
             or refuseVarying(state, list, node)
         end

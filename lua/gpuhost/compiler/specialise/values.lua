@@ -19,7 +19,7 @@ local values = {}
 ---@field pool? Pool of a table that the kernel made, and that is a row of one
 ---@field column? Column of a table that is one of many captured ones
 ---@field family? Column of a function that is one of many captured closures of the same text
----@field pieces? (string|false)[] of a text: false stands for each of its numbers
+---@field pieces? Pieces of a text
 ---@field array? Array
 ---@field [integer] Node the components of a vector or a matrix; the subscripts that a row of an array has had
 ---@field [string] any
