@@ -166,6 +166,9 @@ describe("a module's list as working space", function()
     local sparse =
       use("{} return function(k) for j = 1, #list do list[j] = nil end list[k] = 1 return list[6] or 0 end")
     refuses(function(i) return sparse(7 - i) end, "only if it has no holes")
+    local kept = use([[{} local function pairs() return ipairs({}) end
+      return function(n) for k in pairs(list) do list[k] = nil end list[#list + 1] = n return #list end]])
+    refuses(function(i) return kept(i) end, "needs all of it")
   end)
 
   it("has a length where every index leaves the same", function()
@@ -283,6 +286,15 @@ it("a message that a kernel cannot build shows its source, and only if it is rai
   agree(3, function(i) return checked(i, 9) end)
   refuses(function(i) return checked(i, 6) end, '"over: " .. tostring(i):gsub("1", "one")')
   refuses(function(i) return checked(i, 0) end, '"far: " .. ("x"):rep(i * i)')
+  refuses(function(i)
+    local calls = 0
+    local function describe()
+      calls = calls + 1
+      return ("x"):rep(i * i)
+    end
+    assert(i < 9, "far: " .. describe())
+    return calls
+  end, "makes no strings")
 end)
 
 it("a captured table's __eq is not asked about anything but what the kernel compares", function()

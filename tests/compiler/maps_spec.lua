@@ -46,6 +46,22 @@ describe("a map", function()
     end)
   end)
 
+  it("may be one of two that trade places, and may be given an item that is absent", function()
+    agree(4, function(i)
+      local old, new, sum = {}, {}, 0
+      for k = 1, 20 do
+        local key = (k + i) % 7 / 4
+        new[key] = (old[key] or 0) + k
+        new[key + 0.5] = new[key + 0.25]
+        old, new = new, old
+      end
+      for key, value in pairs(old) do
+        sum = sum + key * value
+      end
+      return sum
+    end)
+  end)
+
   it("keeps small keys in order, and has a length while it is a list", function()
     local data = gpu.buffer({ 3, 1, 2, 5, 4, 1, 2, 3 }, "int")
     for _, over in ipairs({ pairs, ipairs }) do

@@ -175,7 +175,7 @@ local function isOne(node) return node.tag == "Number" and node[1] == "1" end
 local function isLengthOf(node, list) return node.tag == "Op" and node[1] == "len" and syntax.same(node[2], list) end
 
 -- The name of the table that a loop empties, and whether it leaves alone what is no part of its sequence.
-local function emptiedBy(loop)
+local function emptiedBy(state, loop)
   local set = #loop[#loop] == 1 and loop[#loop][1]
   local target = set and set.tag == "Set" and #set[1] == 1 and set[2][1].tag == "Nil" and set[1][1]
   if not (target and target.tag == "Index" and target[2].declaration == (loop[1].tag and loop[1] or loop[1][1])) then
@@ -183,8 +183,9 @@ local function emptiedBy(loop)
   end
   local list, source = target[1], loop[2][1]
   if loop.tag == "Forin" then
-    local name = source.tag == "Call" and syntax.same(source[2], list) and source[1][1]
-    return (name == "pairs" or name == "ipairs") and list, name == "ipairs"
+    local called = source.tag == "Call" and syntax.same(source[2], list) and lazy.named(state, source[1])
+    local builtin, builtins = called and called.builtin, state.program.builtins
+    return (builtin == builtins[pairs] or builtin == builtins[ipairs]) and list, builtin == builtins[ipairs]
   end
   local falls = #loop == 5 and loop[4].tag == "Op" and loop[4][1] == "unm" and isOne(loop[4][2])
   local low, high = loop[falls and 3 or 2], loop[falls and 2 or 3]
@@ -204,13 +205,16 @@ end
 ---@param newTable fun(state: State, items: Value[], node: Syntax): Value
 ---@return boolean isDone
 function borrowing.empty(state, loop, newTable)
-  local list, isSequence = emptiedBy(loop)
+  local list, isSequence = emptiedBy(state, loop)
   local object = list and lazy.named(state, list)
   if not (object and borrowing.takesItem(state, object, loop)) then return false end
   if not captures.derived(state, object.input, isPlainList).value then return false end
   local target = loop[#loop][1][1][1]
   local one = scratch.items(state, object) or scratch.adoptItems(state, object.input, target, { use = "emptied" })
-  if one.use ~= "emptied" or scratch.addKeys(state, object.input, {})[1] then return false end
+  if one.use ~= "emptied" then return false end
+  if scratch.addKeys(state, object.input, {})[1] then
+    borrowing.giveUp(state, one, "it has named fields beside the items that are emptied, so make it a local")
+  end
   if isSequence then state:learn(one, "isSequence", true) end
   one.advice = "a loop over its positions empties it only if it has no holes, so make it a local"
   scratch.put(state, one, newTable(state, {}, one.unset.origin))

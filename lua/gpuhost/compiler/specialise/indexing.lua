@@ -54,7 +54,10 @@ local function inherited(state, input, key, node)
     return function()
       return state:call(handler, { { kind = "table", input = input }, key }, node)[1] or values.none(state, node)
     end
-  elseif handler.kind == "table" and hasNumbers(handler.input.value) or handler.kind == "array" then
+  elseif
+    handler.kind == "table" and (hasNumbers(handler.input.value) or scratch.items(state, handler))
+    or handler.kind == "array"
+  then
     return function() return state:index(handler, key, node) end
   end
 end
@@ -145,7 +148,8 @@ local function capturedItem(state, input, key, node)
     lesson.isAssumedUnwritten = true
     return captures.field(state, input, constant, node)
   end
-  local list, beyond = captures.list(state, input), inherits and inherited(state, input, key, node)
+  local list, beyond =
+    captures.list(state, input), (inherits or scratch.isUsed(state)) and inherited(state, input, key, node)
   if not beyond and rawlen(input.value) == 0 then
     -- Nothing tells what its items would be.
     state.program.host:pin(list.array.sizes[1].info)
@@ -171,7 +175,7 @@ local function tableItem(state, object, key, node)
   local own = (object.column and not isRaw and columns.get or metatables.rawGet)(state, object, key, node)
   if not values.mayBe(own, "nil") or object.column and isFixed and not isRaw then return own end
   local handler = metatables.handler(state, object, "__index", node)
-  local class = key.kind == "number" and handler.kind == "table" and handler.input
+  local class = key.kind == "number" and handler.kind == "table" and not scratch.items(state, handler) and handler.input
   if handler.kind == "nil" or class and not captures.derived(state, class, hasNumbers).value then return own end
   return orElse(state, own, node, function()
     return control.dispatch(state, handler, node, function(one)

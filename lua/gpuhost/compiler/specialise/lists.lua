@@ -70,7 +70,7 @@ local function put(state, made, index, value, node)
     state:endPath()
   end
   list.lesson.sort, list.lesson.column = sort, values.all(value)[1].value.column
-  arrays.store(state, cellOf(state, list, index, list.wholes and 0 or list.low), values.mapped(value, stored), node)
+  arrays.store(state, cellOf(state, list, index, list.low), values.mapped(value, stored), node)
 end
 
 -- Gives a new table its array, with these items from 1.
@@ -80,6 +80,10 @@ end
 function lists.create(state, made, lesson, items, node)
   local grows = lesson.grows and not lesson.isFixed
   local low, high = grows and lesson.low or 1, grows and (lesson.high or MAX_ROOM) or math.max(#items, 1)
+  local isHashed = lesson.isHashed and not lesson.isCounted
+  if isHashed then
+    low, high = 0, UNPROVED_ROOM
+  end
   local list = arrays.create(state, "local", nil, { high - low + 1 }, node).array --[[@as Array]]
   made.list, list.made, list.low, list.given, list.grows = list, made, low, #items, grows
   list.absences, list.fixed, list.isMeasured = {}, lesson.shrinks and 0 or #items, grows and not lesson.high
@@ -87,7 +91,7 @@ function lists.create(state, made, lesson, items, node)
     list.flags = arrays.create(state, "local", state.request.types.bool, { list.count }, node).array
     list.flags.lesson, list.flags.isOnlySet = {}, not lesson.shrinks
   end
-  if lesson.isHashed and not lesson.isCounted then hashing.start(state, list, node) end
+  if isHashed then hashing.start(state, list, node) end
   heap.put(state.variables, made, heap.LENGTH, values.constant(state, #items))
   for position, item in ipairs(items) do
     if item.kind == "nil" and not item.mayBeThere or not lists.sortOf(items) then
@@ -152,7 +156,7 @@ function lists.get(state, made, key, node)
   local list = made.list
   local fault = list.flags and state:fault(node, "'%s' has no item %s in '%s'", list.label, key.node, syntax.text(node))
     or outOfRange(state, made, key, node)
-  list.isRead, list.absences[fault.message] = true, true
+  list.isRead, list.absences[fault.message], fault.message.isOfMap = true, true, list.wholes ~= nil
   if not list.element then return { kind = "nil", mayBeThere = true, fault = fault } end
   if list.wholes then
     local place, isThere = hashing.find(state, list, key, node)
@@ -226,7 +230,7 @@ local function grow(state, made, key, index, node)
 end
 
 local function setHashed(state, made, key, item, node)
-  if item.kind == "nil" and not item.fault then
+  if item.kind == "nil" and (not item.fault or item.fault.message.isOfMap) then
     needs(state, made, "shrinks")
     return hashing.remove(state, made.list, key, node)
   end
@@ -238,15 +242,11 @@ end
 function lists.set(state, made, key, value, node)
   local b, list = state.b, made.list
   if list.wholes then
-    return control.dispatchAll(
-      state,
-      value,
-      node,
-      function(item) return { setHashed(state, made, key, item, node) } end
-    )
+    control.dispatchAll(state, value, node, function(item) return { setHashed(state, made, key, item, node) } end)
+    return
   end
   local index, isWhole = indexOf(state, list, key, node)
-  list.isSearched = list.isSearched or not values.isInteger(key)
+  list.hasFloatKeys = list.hasFloatKeys or not values.isInteger(key)
   state:check(
     isWhole,
     node,
@@ -334,7 +334,9 @@ function lists.measure(state)
     for message in pairs(list.absences) do
       list.isSearched = list.isSearched or message.isTested
     end
-    lesson.isHashed = lesson.isHashed or not isProved and list.isSearched and lesson.hasHoles and list.given == 0
+    local mayHaveFractions = list.hasFloatKeys and list.isSearched and span.high - span.low <= UNPROVED_ROOM
+    local isMap = mayHaveFractions or not isProved and (list.isSearched or list.hasFloatKeys)
+    lesson.isHashed = lesson.isHashed or isMap and lesson.hasHoles and list.given == 0
     lesson.low = lesson.hasHoles and math.min(lesson.low or 1, low) or 1
     state:learn(lesson, "high", math.max(lesson.high or 1, high))
   end

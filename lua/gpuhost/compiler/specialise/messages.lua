@@ -72,7 +72,9 @@ end
 local function throw(state, test, node, problem)
   local catcher, frame = state.catcher, state.frame
   while frame ~= catcher.frame do
-    if frame.machine then
+    if frame.memo then
+      state:refuse(node, "pcall cannot catch an error from within a function that keeps a cache: return nil instead")
+    elseif frame.machine then
       state:refuse(
         node,
         "pcall cannot catch an error from within '%s', which calls itself: return nil instead",
@@ -127,10 +129,17 @@ local function errorValue(state, node)
   )
 end
 
+local spellers = { tostring = true, type = true, concat = true }
+
+-- Whether an expression calls only what builds strings, so that nothing is lost if it is left out.
 local function buildsText(node)
-  return node.tag == "Op" and node[1] == "concat"
-    or node.tag == "Invoke" and node[2][1] == "format"
-    or node.tag == "Call" and syntax.text(node[1]):find("format$")
+  local called = node.tag == "Invoke" and node[2] or node.tag == "Call" and node[1]
+  local name = called and syntax.text(called):match("[%w_]*$")
+  if name and not (spellers[name] or string[name]) then return false end
+  for _, child in ipairs(node) do
+    if type(child) == "table" and not buildsText(child) then return false end
+  end
+  return node.tag ~= "Function"
 end
 
 ---@return Value[]
