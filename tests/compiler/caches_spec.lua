@@ -91,6 +91,17 @@ describe("a cache of results", function()
     refuses(function(i) return count(i % 2) end, "so it is no cache")
   end)
 
+  it("whose keys are tables needs weak keys", function()
+    local area, known = module([[local known = {}
+      return function(box) known[box] = known[box] or box.width * box.height return known[box] end, known]])
+    local fixed = { width = 2, height = 3 }
+    local function kernel(i) return area({ width = i, height = 2 }) + area(fixed) end
+    refuses(kernel, "give it weak keys")
+    setmetatable(known, { __mode = "k" })
+    area(fixed)
+    assert.equal(78, gpu.sum(6, kernel))
+  end)
+
   it("of any other kind works once it has been filled", function()
     local factorial = module(
       "local all = { 1 } return function(n) for k = #all + 1, n do all[k] = k * all[k - 1] end return all[n] end"

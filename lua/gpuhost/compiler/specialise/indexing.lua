@@ -358,7 +358,10 @@ end
 ---@return boolean
 function indexing.hasPlaces(state, object, key, node)
   for _, case in ipairs(values.cases(state, object)) do
-    if values.isOwn(case.value) or case.value.kind == "table" and (values.mayBe(key, "string") or key.made) then
+    if
+      values.isOwn(case.value)
+      or case.value.kind == "table" and (values.mayBe(key, "string") or values.mayBe(key, "table"))
+    then
       return false
     elseif borrowing.takesItem(state, case.value, node) then
       return false
@@ -419,6 +422,11 @@ function indexing.assign(state, object, key, value, node)
   local objectNode, keyNode = partsOf(node)
   control.dispatchAll(state, values.present(state, object, objectNode), node, function(one)
     if setsIndex(state, one, key, value) or keys.setWeak(state, one, key, value, node) then return {} end
+    if one.kind == "table" and one.input and values.mayBe(key, "table") then
+      local format = "a kernel cannot keep an item under a table in '%s', which every index would share: leave this "
+        .. 'cache out, or give it weak keys (__mode = "k") and fill it in Lua for the captured ones'
+      state:refuse(node, format, one.input.label)
+    end
     if values.mayBe(key, "number") and borrowing.takesItem(state, one, node) then
       return { borrowing.set(state, one, values.number(state, key, keyNode), value, node) }
     end

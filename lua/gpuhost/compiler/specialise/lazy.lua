@@ -99,7 +99,7 @@ function lazy.named(state, node)
   if node.tag == "Id" or literals[node.tag] then return state:evaluate(node) end
   local object = node.tag == "Index" and lazy.named(state, node[1])
   local key = object and object.input and lazy.named(state, node[2])
-  return key and values.fixed(key) ~= nil and state:evaluate(node) or nil
+  return key and (key.input or values.fixed(key) ~= nil) and state:evaluate(node) or nil
 end
 
 -- Whether an assignment is `x = x or ...` for a captured x that has been set up, and so does nothing.
