@@ -15,6 +15,7 @@
 #include "device/slice.h"
 #include "device/trace.h"
 #include "device/variant.h"
+#include "platform/workers.h"
 
 volatile sig_atomic_t device_is_interrupted, device_stops_long_runs;
 
@@ -47,6 +48,7 @@ static bool dispatch(Program *program, int64_t first_cell, int64_t cell_count, c
   if (compiles) progress_wait_begin(program->label, "still compiling, or in its first run");
   profile_begin(program->label);
   if (shader == program->shader) {
+    if (device_info()->software) workers_place();
     glDispatchCompute((GLuint)groups[0], (GLuint)groups[1], (GLuint)groups[2]);
   } else {
     draw_invocations(program, invocations);
