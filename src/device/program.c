@@ -133,6 +133,9 @@ static void choose_looping(Program *program, const ProgramDesc *desc, const Sour
   if (program->looping_lanes && is_free && !program->has_loops) program->group_size = STEPS_WITHOUT_LOOPS;
 }
 
+// About as many steps of this cost as one thread runs in twice the time that waking the others takes.
+static int quick_steps(int cost) { return MIN(MAX(3000000 / MAX(cost, 1), 4096), 16384); }
+
 static void choose_geometry(Program *program, const ProgramDesc *desc) {
   const Source *user = &desc->user.source, *library = &desc->library.source;
   const Tuning *tuning = device_tuning();
@@ -149,7 +152,7 @@ static void choose_geometry(Program *program, const ProgramDesc *desc) {
   if ((desc->kind == PROGRAM_CELLS || desc->is_independent) && tuning->runs_short_as_vertices && !program->turns) {
     // One group would get one thread in any case.
     bool is_quick = desc->kind == PROGRAM_CELLS && !whole.loops && !program->has_loops;
-    program->vertex_run_steps = is_quick ? 4096 : program->group_size;
+    program->vertex_run_steps = is_quick ? quick_steps(whole.cost) : program->group_size;
   }
   if (desc->kind != PROGRAM_CELLS || desc->cell_width) return;
   program->cell_width = 1;

@@ -2,7 +2,7 @@ local support = require("support")
 
 -- Prints the processors that each thread may use, the script's own first.
 local SCRIPT = [[
-local out = gpu.zeros(20000)
+local out = gpu.zeros(70000)
 os.execute("sleep 0.1") -- the threads name themselves
 local function run() gpu.map(#out, function(i) return i / 2 end, { out = out }) end
 run()
