@@ -137,6 +137,22 @@ describe("captured records", function()
   end)
 end)
 
+it("a set takes every key that `pairs` gives of another", function()
+  for _, step in ipairs({ -1, 100000 }) do
+    agree(4, function(i)
+      local from, to, count = {}, {}, 0
+      from[i % 2], from[i * step] = true, true
+      for key in pairs(from) do
+        to[key] = true
+      end
+      for key in pairs(to) do
+        count = count + key + 1
+      end
+      return count
+    end)
+  end
+end)
+
 it("the tables of a linked list may be keys", function()
   agree(4, function(i)
     local head, depths, sum = nil, {}, 0

@@ -171,7 +171,7 @@ end
 ---@return Node, Node, fun(position: Value): Value, Value
 function lists.entries(state, made, node)
   local b, list = state.b, made.list
-  list.isSearched = true
+  list.isSearched, list.isListed = true, true
   if not (list.wholes and list.element) then
     return b:integer(list.low),
       lists.length(state, made).node,
@@ -302,6 +302,15 @@ local function roomFor(count)
   return room
 end
 
+-- `pairs` has given only whole keys from 1 in this run. If a list has others, they may go to the rest, which must wait.
+local function readySpans(spans)
+  local first = {}
+  for list, span in pairs(spans) do
+    first[list] = list.isListed and (span.low < 1 or span.high > MAX_ROOM or list.hasFloatKeys) and span or nil
+  end
+  return next(first) and first or spans
+end
+
 -- Finds the room that each growing list needs from the ranges of this run's program, which it uses up.
 ---@param state State
 function lists.measure(state)
@@ -325,7 +334,7 @@ function lists.measure(state)
     end
   end)
   pooling.measure(state)
-  for list, span in pairs(state.isStale and {} or spans) do
+  for list, span in pairs(state.isStale and {} or readySpans(spans)) do
     local lesson, isProved = list.lesson, span.high - span.low < MAX_ROOM
     local staysPut = isProved and span.low >= 1 and span.high <= list.given or not isProved and not list.isAppended
     local low = isProved and math.tointeger(span.low) or 0
