@@ -60,6 +60,12 @@ describe("a cache of results", function()
     agree(6, function(i) return root(i / 2) + root(2), isLarge(i), scale:of(i % 3) end)
   end)
 
+  it("may have keys from a buffer that the indices might overrun", function()
+    local square = module("local known = {} return function(n) known[n] = known[n] or n * n return known[n] end")
+    local keys = gpu.buffer({ 3, 1, 4, 2 }, "int")
+    assert.same({ 16, 9, 4, 1 }, gpu.map(4, function(i) return square(keys[keys[i]]) end):read())
+  end)
+
   it("is refused where Lua's answer would depend on the other indices", function()
     local function keeping(value)
       return module(([[local known, state = {}
@@ -125,7 +131,7 @@ describe("what a helper sets up at its first use", function()
         local function draw() local list = {} for k = 0, 7 do list[k] = math.random(1000) end return list end
         local function fill() noise = draw() end
         return function(k) %s return noise[k %% 8] end, function() return noise end]]):format(setUp))
-      local function kernel(i) return i > 2 and at(i) or 0 end
+      local function kernel(i) return at(i) end
       local first, noise = gpu.map(12, kernel):read(), drawn()
       assert.same({ noise[3], noise[3] }, { first[3], first[11] })
       agree(12, function(i) return at(i) end)
@@ -152,6 +158,58 @@ describe("what a helper sets up at its first use", function()
         return scale(x)
       end]])
     agree(4, function(i) return arrow:length() * i, weights(4)[i] + weights(2)[1], scaled(i) end)
+  end)
+
+  it("need not be reached by every index, if nothing could tell when it was", function()
+    for _, setUp in ipairs({ "list = list or build()", "if not isReady then list = build() isReady = true end" }) do
+      local at = module(([[local size, isReady, list = 8, false
+        local function build() local all = {} for k = 1, size do all[k] = math.floor(k * math.pi) end return all end
+        return function(k) %s return list[k] end]]):format(setUp))
+      assert.same({ 0, 0, 9, 12 }, gpu.map(4, function(i) return i > 2 and at(i) or 0 end):read())
+    end
+  end)
+
+  it("is refused, and not run, if it matters whether an index gets there or which does first", function()
+    for _, text in ipairs({
+      "function() t = t or { 1 } return t[1] end, function() t = t or { 2 } return t[1] end",
+      "function() t = t or { 1 } return t[1] end, function() return t and 5 or 0 end",
+      "function() t = t or { gain } return t[1] end, function() return 0 end, function() gain = 3 end",
+      "function() t = t or { options.gain } return t[1] end, function() return 0 end, options",
+      "function() t = t or { math.random(9) } return t[1] end, function() return 0 end",
+      "function() t = t or { os.time() } return t[1] end, function() return 0 end",
+      "function() if not t then print('ready') t = { 1 } end return t[1] end, function() return 0 end",
+    }) do
+      local some, others = module("local gain, options, t = 2, { gain = 2 } return " .. text)
+      refuses(function(i) return i > 2 and some() or others() end, "'t'", "call that in Lua before the kernel")
+      assert.same({ "t" }, { debug.getupvalue(some, 1) })
+    end
+    local row = module([[local rows = {}
+      return function(n) rows[n] = rows[n] or { n } return rows[n][1] + (rows[n - 1] and 10 or 0) end]])
+    refuses(function(i) return i > 2 and row(3) or row(4) end, "'rows'", "call that in Lua before the kernel")
+  end)
+
+  it("is refused if the kernel has already read what it changes", function()
+    for _, case in ipairs({
+      { "0", "t = 4", "t" },
+      { "{}", "t[1] = 4", "t[i] or 0" },
+      { "{ { 1, 2 }, { 3, 4 } }", "t[2][1] = 5", "t[i % 2 + 1][1]" },
+      { "{ { x = 1 }, { x = 2 } }", "t[2].x = 5", "t[i % 2 + 1].x" },
+      { "{ a = 1 }", "t.b = 5", "(function() local n = 0 for _ in pairs(t) do n = n + 1 end return n end)()" },
+    }) do
+      local setUp, peek = module(([[local t, ready = %s
+        return function() if not ready then ready = {} %s end return 1 end, function(i) return %s end
+      ]]):format(table.unpack(case)))
+      refuses(function(i) return peek(i) + setUp() end, "is read before this sets it up")
+    end
+  end)
+
+  it("is set up again after the script has reset it", function()
+    local get, reset = module([[local gain, list = 2
+      return function() list = list or { gain } return list[1] end, function() gain, list = 3, nil end]])
+    local function kernel() return get() end
+    assert.equal(8, gpu.sum(4, kernel))
+    reset()
+    assert.equal(12, gpu.sum(4, kernel))
   end)
 
   it("is no mark that an index got there, and nothing that an index decides", function()

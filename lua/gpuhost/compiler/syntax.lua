@@ -250,4 +250,16 @@ function syntax.same(a, b)
   return true
 end
 
+---@return boolean
+function syntax.encloses(node, inner) return node.offset <= inner.offset and inner.offset <= node.end_offset end
+
+-- Visits a node and all within it, except within those for which `look` returns false.
+---@param look fun(node: Syntax): boolean?
+function syntax.each(node, look)
+  if look(node) == false then return end
+  for _, child in ipairs(node) do
+    if type(child) == "table" then syntax.each(child, look) end
+  end
+end
+
 return syntax

@@ -7,6 +7,7 @@
 local captures = require("gpuhost.compiler.specialise.captures")
 local control = require("gpuhost.compiler.specialise.control")
 local lazy = require("gpuhost.compiler.specialise.lazy")
+local nodes = require("gpuhost.compiler.ir.nodes")
 local problems = require("gpuhost.compiler.problems")
 local scratch = require("gpuhost.compiler.specialise.scratch")
 local syntax = require("gpuhost.compiler.syntax")
@@ -59,7 +60,10 @@ end
 function borrowing.item(state, object, key, node)
   local one = scratch.items(state, object)
   if not one then
-    if object.input and state.frame then state.lesson(state.frame, "lookups")[object.input] = key.node end
+    if object.input and state.frame then
+      state.lesson(state.frame, "lookups")[object.input] = key.node
+      object.input.isLookedUp = object.input.isLookedUp or not (key.node and nodes.isStatic(key.node))
+    end
     return nil
   elseif one.use == "memo" then
     return memoItem(state, one, object, key, node)
@@ -127,7 +131,11 @@ local function useOf(state, input, key, node)
   local isIndex = fn and fn == captures.metafield(state, input, "__index", node).input
   local hasLooked = fn and state.lesson(frame, "lookups")[input] == key.node
   for position, argument in ipairs((isIndex or hasLooked) and frame.arguments or {}) do
-    if argument.node == key.node then return { use = "memo", position = position, isIndex = isIndex, fn = fn.value } end
+    for _, case in ipairs(values.all(argument)) do
+      if case.value.node == key.node then
+        return { use = "memo", position = position, isIndex = isIndex, fn = fn.value }
+      end
+    end
   end
   return { use = "spare" }
 end
@@ -136,7 +144,7 @@ local storable = { number = true, boolean = true, string = true }
 
 local function remember(state, one, key, value, node)
   local frame = memoCall(state, one, key) or borrowing.giveUp(state, one, "it is no cache of one function's results")
-  value = values.present(state, value, node)
+  value = value.kind == "nil" and not value.mayBeThere and value or values.present(state, value, node)
   for _, case in ipairs(values.all(value)) do
     if not storable[case.value.kind] then
       borrowing.giveUp(state, one, "a cache can hold only numbers, booleans and strings")

@@ -118,6 +118,7 @@ function calls.call(state, callee, arguments, node, isTail)
   end
   local frame = { callee = callee, definition = definition, call = state:site(node), caller = caller, isTail = isTail }
   frame.lessons = State.lesson(State.lesson((caller or state).lessons, node.chunk and node or "kernel"), definition)
+  arguments = table.move(arguments, 1, #arguments, 1, {})
   return recursion.call(state, frame, arguments, memos.entering(state, frame, arguments, enter) or enter)
 end
 

@@ -110,7 +110,7 @@ function memos.start(state)
   end
 end
 
--- What writes out a call of this frame's function, if it keeps a cache.
+-- What writes out a call of this frame's function, if it keeps a cache. A key that may be nil is checked here.
 ---@param state State
 ---@param frame Frame
 ---@param enter fun(state: State, frame: Frame, arguments: Value[]): Value[]
@@ -118,6 +118,8 @@ end
 function memos.entering(state, frame, arguments, enter)
   for _, one in ipairs(frame.callee.input and state.lessons.scratches or {}) do
     if one.use == "memo" and one.fn == frame.callee.input.value then
+      local key = arguments[one.position]
+      arguments[one.position] = key and key.cases and values.present(state, key, frame.call.syntax) or key
       needKeyAlone(state, one, arguments)
       local outer = frame.caller
       while outer do

@@ -284,7 +284,7 @@ local function adopt(state, reach, name, node, one)
   then
     state:refuse(node, SHARED, sort, label, "the script reads it too, so " .. TO_KEEP)
   end
-  if not hasWorkingSpace(state) then lazy.setUp(state, node) end
+  lazy.setUp(state, node, hasWorkingSpace(state))
   local origin = setmetatable({ wantedName = label }, { __index = node })
   one.site, one.unset = state:site(node), { kind = "nil", origin = origin, mayBeThere = true }
   one.group = sort == "captured field" and reach.input.value or one

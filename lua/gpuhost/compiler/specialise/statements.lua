@@ -64,6 +64,7 @@ end
 function handlers.Label() end
 
 function handlers.If(state, node)
+  lazy.reach(state, node)
   local test = values.truth(state, state:evaluate(node[1]))
   local join = control.open(state)
   local function run(block)
@@ -103,6 +104,7 @@ local function targetOf(state, node)
 end
 
 function handlers.Set(state, node)
+  lazy.reach(state, node)
   if lazy.isDone(state, node, expressions.binding) then return end
   local names, targets, outer, earlier = node[1], {}, state.target, state.oldestChange
   state.target, state.oldestChange = nil, nil
