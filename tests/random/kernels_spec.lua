@@ -3,7 +3,7 @@ local generator = require("random.generator")
 local specials = require("random.specials")
 local support = require("support")
 
-local GENERAL, THEMED = 200, 25
+local THEMED, COUNTS = 25, { general = 200, keyed = 10 }
 
 -- Returns how many of them fault.
 local function compareAll(theme, first, last)
@@ -23,7 +23,7 @@ end
 describe("random kernels", function()
   for _, theme in ipairs(generator.THEMES) do
     it(("of the theme '%s' give what plain Lua gives, in GLSL that glslang accepts"):format(theme), function()
-      local count = theme == "general" and GENERAL or THEMED
+      local count = COUNTS[theme] or THEMED
       local faults = compareAll(theme, 1, count)
       assert.is_true(faults < count * (theme == "inPlace" and 0.75 or 0.25), "most kernels should run to their end")
     end)

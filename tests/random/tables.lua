@@ -1,4 +1,4 @@
--- Themes of tables and recursion, as in themes.lua. Each form is a random program over a few names.
+-- Themes of tables, caches and recursion, as in themes.lua. Each form is a random program over a few names.
 
 -- Writes statements from `simple`, some of them inside branches and loops. In each, $ is one of `names`.
 local function statements(w, simple, names, depth)
@@ -129,6 +129,73 @@ local function recursive(w)
   w:say("local r, q = walk(i % 5, Pair(i, {small})) digest = digest + r + q.x * 3 + count * 5 + seen.most")
 end
 
+-- Each list of keys suits one way to keep a map: whole and near, whole and far, fractional, and all of those.
+local maps = {}
+for position, keys in ipairs({
+  { "i % {small}", "digest % 5 - 2", "{small}", "-(i % 3)" },
+  { "ints[{cell}]", "longs[i % 3 + 1]", "digest % 4 * 257", "(i % 3 - 1) << 40", "i % {small}", "-257" },
+  { "i % {small} / 4", "digest % 7 / 2 - 1", "i % 3", "0.5", "-(i % 3) / 128" },
+  { "ints[i % 4 + 1]", "digest % 5 / 2", "i % 3 * 257", "i % 3 * 257.0", "digest % 3 * -1e6" },
+}) do
+  maps[position] = program(
+    "local a, b = {}, {} a[i % 2] = 1",
+    {
+      "a[$] = i + {small}",
+      "b[$] = digest % 3 == 0",
+      "a[$] = nil",
+      "a[$] = i % {small} > 0 and digest % 100 or nil",
+      "do local key = $ a[key] = (a[key] or 0) + 1 end",
+      "do local key = $ if not b[key] then b[key], digest = true, digest + 1 end end",
+      "do local key = $ digest = digest * 3 + (a[key] or -1) + (b[key] == nil and 7 or b[key] and 11 or 13) end",
+      "for key, item in pairs(a) do if item % 2 == 0 then a[key] = nil else a[key] = item + 1 end end",
+      "for key in pairs(a) do b[key] = true end",
+      "for key in pairs(b) do b[key] = nil end",
+      "digest = digest + (next(a) == nil and 1 or 2)",
+    },
+    keys,
+    "for key, item in pairs(a) do digest = digest + item * (key < 1 and 3 or 5) + (b[key] and 1000 or 0) end "
+      .. "for _ in pairs(b) do digest = digest + 100000 end"
+  )
+end
+
+local cached = program(
+  "",
+  {
+    "digest = digest + square($) - square($)",
+    "digest = digest * 3 + ways($ % 14)",
+    "digest = digest + (isEven($) and 1 or 2)",
+    "digest = digest + triangles[$ % 12]",
+    "digest = digest + cube($)",
+  },
+  { "i", "(digest % 9)", "(i % {small} - 2)", "{small}", "n", "ints[{cell}]" },
+  "digest = digest * 5 + distinct(i % 3, {int}, digest % 3)"
+)
+
+local digits = program("local whole = {int} + i local s, t = tostring(whole), i * {small} .. digest % 100", {
+  "digest = digest * 3 + #$",
+  "digest = digest + (tonumber($:sub(i % 5 - 2, {small} - 3):sub(1, 17)) or -1)",
+  "digest = digest + (tonumber($:reverse():sub(-{small})) or -1)",
+  "digest = digest + ($:byte(i % 9 - 4) or 1)",
+  "for c = 1, #$ do digest = digest * 3 + (tonumber($:sub(c, c)) or 11) end",
+  'for digit in $:gmatch("%d") do digest = digest * 3 + tonumber(digit) end',
+  'digest = digest + ($ == $:reverse() and 1 or 2) + ($:sub(1, i % 3) == "1" and 4 or 8)',
+  "digest = digest + ($:sub(-1) == $:sub(i % 3, 2) and 1 or 2)",
+  "digest = digest + #($ .. i .. $)",
+}, { "s", "t" }, "")
+
+local CACHES = {
+  "local squares, known, evens, seen, cubes = { [2] = 5 }, { [0] = 1, 1 }, {}, {}",
+  "local function square(x) if not squares[x] then squares[x] = x * x + n end return squares[x] end",
+  "local function ways(x) known[x] = known[x] or ways(x - 1) + ways(x - 2) return known[x] end",
+  "local function isEven(x) local is = evens[x] if is == nil then is = x % 2 == 0 evens[x] = is end return is end",
+  "local triangles = setmetatable({ [0] = 0 }, { __index = function(t, x) t[x] = x + t[x - 1] return t[x] end })",
+  "local function cube(x) if not cubes then cubes = {} for c = 0, 7 do cubes[c] = c * c * c end end",
+  "  return cubes[x % 8] end",
+  "local function distinct(...) for key in pairs(seen) do seen[key] = nil end",
+  "  local count = 0 for _, x in ipairs({ ... }) do count, seen[x] = count + (seen[x] and 0 or 1), true end",
+  "  return count end",
+}
+
 local PROLOGUE = {
   "local Pair = {} Pair.__index = Pair",
   "setmetatable(Pair, { __call = function(class, x, y) return setmetatable({ x = x, y = y }, class) end })",
@@ -151,5 +218,6 @@ return {
   records = { forms = { records, records, nested }, most = 1, prologue = PROLOGUE, inputs = things },
   growing = { forms = { growing, growing, rows }, most = 1 },
   linked = { forms = { linked }, most = 1, prologue = PROLOGUE, inputs = things },
+  keyed = { forms = { cached, cached, digits, digits, table.unpack(maps) }, most = 1, prologue = CACHES },
   recursion = { forms = { recursive }, most = 1, prologue = PROLOGUE },
 }

@@ -225,6 +225,7 @@ return {
   growing = tables.growing,
   recursion = tables.recursion,
   linked = tables.linked,
+  keyed = tables.keyed,
   chains = { forms = chains, most = 1 },
   labels = { forms = labels, most = 1 },
   narrowed = { forms = narrowed, most = 3 },
