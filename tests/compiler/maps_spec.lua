@@ -153,6 +153,13 @@ it("a set takes every key that `pairs` gives of another", function()
   end
 end)
 
+it("a varying key finds an item that was set with a constant fraction", function()
+  agree(6, function(i)
+    local halves, mixed = { [0.5] = 7, [2.5] = i }, { 10, 20, [1.5] = 30 }
+    return halves[i / 2] or 0, mixed[i / 2] or 0
+  end)
+end)
+
 it("the tables of a linked list may be keys", function()
   agree(4, function(i)
     local head, depths, sum = nil, {}, 0

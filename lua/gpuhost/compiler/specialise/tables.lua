@@ -231,6 +231,23 @@ local function refuseSparse(state, made, low, high, node)
   end
 end
 
+-- The item for a varying key among those that were set with a constant fraction, from the table's key `first` on.
+local function fractionalItem(state, made, key, absent, first)
+  for position = first, values.isInteger(key) and 0 or #made.keys do
+    local own = made.keys[position]
+    local item = math.type(own) == "float" and heap.get(state, made, own)
+    if item then
+      return control.choose(
+        state,
+        state.b:compare("eq", key.node, values.constant(state, own).node),
+        function() return item end,
+        function() return fractionalItem(state, made, key, absent, position + 1) end
+      )
+    end
+  end
+  return absent()
+end
+
 -- rawget(object, key)
 ---@param state State
 ---@param node Syntax
@@ -253,14 +270,15 @@ function tables.get(state, object, key, node)
   end
   local items, low, high = avoidChoosing(state, made, key.node)
   refuseSparse(state, made, low, high, node)
-  if high < low then return absent() end
+  local function beyond() return fractionalItem(state, made, key, absent, 1) end
+  if high < low then return beyond() end
   return control.among(
     state,
     indexOf(state, key, low),
     low,
     high,
     function(at) return items[at] or absent() end,
-    absent
+    beyond
   )
 end
 
