@@ -141,7 +141,7 @@ it("a set takes every key that `pairs` gives of another", function()
   for _, step in ipairs({ -1, 100000 }) do
     agree(4, function(i)
       local from, to, count = {}, {}, 0
-      from[i % 2], from[i * step] = true, true
+      from[i % 2], from[i * step], to[i % 3] = true, true, true
       for key in pairs(from) do
         to[key] = true
       end

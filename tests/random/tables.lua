@@ -135,7 +135,7 @@ for position, keys in ipairs({
   { "i % {small}", "digest % 5 - 2", "{small}", "-(i % 3)" },
   { "ints[{cell}]", "longs[i % 3 + 1]", "digest % 4 * 257", "(i % 3 - 1) << 40", "i % {small}", "-257" },
   { "i % {small} / 4", "digest % 7 / 2 - 1", "i % 3", "0.5", "-(i % 3) / 128" },
-  { "ints[i % 4 + 1]", "digest % 5 / 2", "i % 3 * 257", "i % 3 * 257.0", "digest % 3 * -1e6" },
+  { "ints[i % 4 + 1]", "digest % 5 / 2", "i % 3 * 4112", "i % 3 * 4112.0", "digest % 3 * -1e6" },
 }) do
   maps[position] = program(
     "local a, b = {}, {} a[i % 2] = 1",

@@ -171,7 +171,7 @@ end
 ---@return Node, Node, fun(position: Value): Value, Value
 function lists.entries(state, made, node)
   local b, list = state.b, made.list
-  list.isSearched, list.isListed = true, true
+  list.isSearched, list.listedAt = true, list.listedAt or state.program.count
   if not (list.wholes and list.element) then
     return b:integer(list.low),
       lists.length(state, made).node,
@@ -304,11 +304,12 @@ end
 
 -- `pairs` has given only whole keys from 1 in this run. If a list has others, they may go to the rest, which must wait.
 local function readySpans(spans)
-  local first = {}
+  local first
   for list, span in pairs(spans) do
-    first[list] = list.isListed and (span.low < 1 or span.high > MAX_ROOM or list.hasFloatKeys) and span or nil
+    local hasOthers = list.listedAt and (span.low < 1 or span.high > MAX_ROOM or list.hasFloatKeys)
+    if hasOthers and not (first and first.listedAt < list.listedAt) then first = list end
   end
-  return next(first) and first or spans
+  return first and { [first] = spans[first] } or spans
 end
 
 -- Finds the room that each growing list needs from the ranges of this run's program, which it uses up.
