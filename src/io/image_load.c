@@ -57,6 +57,15 @@ static void free_block(void *block) {
 #define STBI_NO_STDIO
 #ifndef __clang_analyzer__ // it takes `window`, which is only compared, for a dangling pointer
 #define STB_IMAGE_IMPLEMENTATION
+// stb swaps two weights as it doubles the width of a 4:2:2 JPEG's colours, which tints the last column but one.
+// The macro renames only its definition, so stb calls this function in its place.
+static uint8_t *widen_by_stb(uint8_t *out, uint8_t *near, uint8_t *far, int width, int factor);
+static uint8_t *stbi__resample_row_h_2(uint8_t *out, uint8_t *near, uint8_t *far, int width, int factor) {
+  widen_by_stb(out, near, far, width, factor);
+  if (width > 1) out[2 * width - 2] = (uint8_t)((near[width - 2] + 3 * near[width - 1] + 2) / 4);
+  return out;
+}
+#define stbi__resample_row_h_2(...) widen_by_stb(__VA_ARGS__)
 #endif
 #include <stb/stb_image.h>
 

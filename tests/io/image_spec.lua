@@ -36,6 +36,10 @@ describe("an image", function()
       for mode in ["L", "RGB", "CMYK"]:
         save(mode + ".JPG", smooth.convert(mode), subsampling=0)
       save("progressive.jpeg", smooth, progressive=True, subsampling=0)
+      grain = Image.fromarray(np.random.default_rng(2).integers(0, 256, (21, 38, 3), "u1"))
+      for chroma in ["4:2:2", "4:2:0"]:
+        for width in [37, 38]:
+          save(f"{chroma[-1]}-{width}.jpg", grain.crop((0, 0, width, 21)), subsampling=chroma, quality=95)
       save("misnamed.bmp", noise, format="PNG")]]
     )
     for name in names:gmatch("%S+") do
