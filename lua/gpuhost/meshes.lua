@@ -4,7 +4,7 @@ local gpu = require("gpuhost")
 
 local cross, dot, fract, length, mix = gpu.cross, gpu.dot, gpu.math.fract, gpu.length, gpu.mix
 local vec2, vec3, vec4 = gpu.vec2, gpu.vec3, gpu.vec4
-local abs, assert, max, min = math.abs, assert, math.max, math.min
+local abs, assert, max, min, sign = math.abs, assert, math.max, math.min, gpu.math.sign
 
 local meshes = {}
 
@@ -35,10 +35,24 @@ local function vertexAt(job, item) return job.indices and checked(job, job.indic
 
 local function lastOf(job) return job.cell and min(job.cell[1], job.count) or job.count end
 
--- How far along the way to `other` a clip position comes in front of the near plane.
-local function emergence(own, other)
-  local behind, ahead = own.z + own.w, other.z + other.w
-  return behind < 0 and behind / (behind - ahead) or 0.0
+-- Moves a clip position toward `other` until it is at most `limit` along the axis. Also returns how much of the way that is.
+-- It does not mix the two, which would round away the nearer one's digits.
+local function cutAt(own, other, axis, limit)
+  local from, to = dot(own, axis), dot(other, axis)
+  local excess, room = from - limit * own.w, limit * other.w - to
+  if not (excess > 0 and room > 0) then return own, 0.0 end
+  local scale = 1 / (excess + room)
+  local at = (own * (other.w * scale) - other * (own.w * scale)) * limit + (other * (from * scale) - own * (to * scale))
+  return at * (1 - axis * axis) + axis * (limit * at.w), excess * scale
+end
+
+-- A line's end, brought between the near and far planes and close to the canvas. Drivers lose a line that is much longer.
+local function inReach(job, own, other)
+  local deep, first = cutAt(own, other, vec4(0, 0, own.z + own.w < 0 and -1 or 1, 0), 1)
+  local out = deep.xy * other.w - other.xy * deep.w
+  local axis = abs(out.x) > abs(out.y) and vec4(sign(out.x), 0, 0, 0) or vec4(0, sign(out.y), 0, 0)
+  local here, second = cutAt(deep, other, axis, job.margin)
+  return here, first + (1 - first) * second
 end
 
 -- How far a corner of a segment moves on, in half widths, to meet that of the next. `side` is 1 on the left.
@@ -53,6 +67,10 @@ local function mitre(job, out, next, side)
   return -reach * 2 * job.radius > min(length(out), length(next)) and 0.0 or reach
 end
 
+local function clip(job, vertex) return job.camera * vec4(inSpace(job.positions[vertex]), 1) end
+
+local function colorAt(job, own, other, cut) return job.colors and mix(job.colors[own], job.colors[other], cut) end
+
 local function paint(_, color) return color or vec3(1) end
 
 ---Six vertices make a segment's rectangle, whose width is measured on the canvas.
@@ -60,7 +78,6 @@ local function paint(_, color) return color or vec3(1) end
 ---@return function vertex
 ---@return function fragment
 function meshes.lines(job)
-  local function clip(vertex) return job.camera * vec4(inSpace(job.positions[vertex]), 1) end
   local function pixels(position) return position.xy * (1 / position.w) * job.halfSize end
 
   local function vertex(i)
@@ -70,23 +87,22 @@ function meshes.lines(job)
     local side = (44 >> corner & 1) == far and 1.0 or -1.0
     local first = job.stripLength and segment + 1 or 2 * segment + 1
     local own, other = vertexAt(job, first + far), vertexAt(job, first + 1 - far)
-    local a, b = clip(own), clip(other)
-    local cut = emergence(a, b)
-    local here = cut == 0 and a or mix(a, b, cut)
-    local out = pixels(here) - pixels(mix(b, a, emergence(b, a)))
+    local a, b = clip(job, own), clip(job, other)
+    local here, cut = inReach(job, a, b)
+    local out = pixels(here) - pixels((inReach(job, b, a)))
     local heading, reach = unit(out), 0.0
     local isSeen = max(a.z + a.w, b.z + b.w) >= 0 and dot(heading, heading) > 0
     if job.stripLength then
       local along, beyond = segment % job.stripLength + 3 * far - 1, first + 3 * far - 1
       isSeen = isSeen and segment % job.stripLength < job.stripLength - 1
       if along >= 0 and along < job.stripLength and beyond >= 1 and beyond <= lastOf(job) and cut == 0 then
-        local c = clip(vertexAt(job, beyond))
-        reach = mitre(job, out, pixels(mix(c, a, emergence(c, a))) - pixels(here), side)
+        local c = clip(job, vertexAt(job, beyond))
+        reach = mitre(job, out, pixels((inReach(job, c, a))) - pixels(here), side)
       end
     end
     local shift = (vec2(-heading.y, heading.x) * side + heading * reach) * job.radius
     local position = isSeen and here + vec4(shift * job.pixelSize * here.w, 0, 0) or OUT_OF_SIGHT
-    return position, job.colors and mix(job.colors[own], job.colors[other], cut)
+    return position, colorAt(job, own, other, cut)
   end
 
   return vertex, paint
@@ -101,11 +117,10 @@ function meshes.hairlines(job)
     local segment, far = (i - 1) // 2, (i - 1) % 2
     local first = job.stripLength and segment + 1 or 2 * segment + 1
     local own, other = vertexAt(job, first + far), vertexAt(job, first + 1 - far)
-    local place = inSpace(job.positions[own])
-    local both = place + inSpace(job.positions[other])
+    local both = inSpace(job.positions[own]) + inSpace(job.positions[other])
     local isSeen = abs(both.x + both.y + both.z) < math.huge
     if job.stripLength then isSeen = isSeen and segment % job.stripLength < job.stripLength - 1 end
-    local here = job.camera * vec4(place, 1)
+    local here, cut = inReach(job, clip(job, own), clip(job, other))
     if job.inward then
       -- Two lines that meet on a pixel's corner may both miss the pixel, so they meet in its middle.
       local along = segment % job.stripLength + far
@@ -114,7 +129,7 @@ function meshes.hairlines(job)
       local isJoint = along > 0 and along < job.stripLength - 1 and first + far < lastOf(job) and off < 0.001
       here = isJoint and here + vec4(job.inward * job.pixelSize * here.w, 0, 0) or here
     end
-    return isSeen and here or OUT_OF_SIGHT, job.colors and job.colors[own]
+    return isSeen and here or OUT_OF_SIGHT, colorAt(job, own, other, cut)
   end
 
   return vertex, paint

@@ -159,6 +159,9 @@ static int draw_lines(lua_State *L) {
   lua_pushnumber(L, width / 2);
   lua_setfield(L, JOB, "radius");
   const Canvas *canvas = bind_check_canvas(L, CANVAS);
+  // How far out lines are cut short, in half canvases: their ends must stay out of sight.
+  lua_pushnumber(L, 8 + 2 * width / fmin(canvas->width, canvas->height));
+  lua_setfield(L, JOB, "margin");
   give_vector(L, "halfSize", 2, (double[]){canvas->width / 2.0, canvas->height / 2.0});
   give_vector(L, "pixelSize", 2, (double[]){2.0 / canvas->width, 2.0 / canvas->height});
   mat4_push(L, figure.camera);

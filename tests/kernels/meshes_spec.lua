@@ -120,6 +120,45 @@ describe("canvas:lines", function()
     assert.equal(4, lit(canvas))
   end)
 
+  it("draws a line whose ends are far away as it draws a short one", function()
+    local eye = gpu.mat4.perspective(1, 1, 0.1, 50) * gpu.mat4.lookAt({ 1, 1, 3 }, { 0, 0, 0 })
+    local function figures(far)
+      return {
+        { down, { 2, 3, 0 }, { 2, far, 0 } },
+        { down, { -far, 5, 0 }, { far, 5, 0 } },
+        { up, { 6, far, 0 }, { 6, -far, 0 } },
+        { gpu.mat4.identity(), { -far, -0.3 * far, 0 }, { far, 0.3 * far, 0 } },
+        { eye, { 0, 0, -far }, { 0, 0, 0 } },
+        { eye, { 0, 0, 0 }, { 0, 0, far } },
+        { eye, { 0, 0, 0 }, { -far, 0, 0 } },
+      }
+    end
+    for _, width in ipairs({ 1, 3 }) do
+      local function picture(figure)
+        return drawn("lines", gpu.buffer({ figure[2], figure[3] }, "float"), { camera = figure[1], width = width }, 16)
+      end
+      for k, short in ipairs(figures(60)) do
+        local wanted = picture(short)
+        assert.is_true(lit(wanted) >= 4)
+        for _, far in ipairs({ 1e5, 1e9, 1e20, 1e36 }) do
+          assert.same(art(wanted), art(picture(figures(far)[k])), ("figure %d at %g, width %d"):format(k, far, width))
+        end
+      end
+    end
+  end)
+
+  it("keeps the colours and the corners of a strip that it cuts short", function()
+    for _, width in ipairs({ 1, 2 }) do
+      local function picture(far, color)
+        local bend = gpu.buffer({ { -far, 2 }, { 6, 2 }, { 6, far } }, "float")
+        return lines(bend, { strip = true, width = width, color = color })
+      end
+      same(picture(1e25, { { 0, 0, 1 }, { 1, 0, 0 }, { 0, 1, 0 } }), picture(20, { 1, 0, 0 }))
+      local across = lines({ { -1e3, 4 }, { 3e3, 4 } }, { width = width, color = { { 1, 0, 0 }, { 0, 0, 1 } } })
+      gpu.assertClose(across:read()[5][4].rgb, vec3(0.75, 0, 0.25), { atol = 0.01 })
+    end
+  end)
+
   it("draws a count of them, which the device may hold", function()
     for count = 0, 3 do
       local wanted = art(lines({ table.unpack(corner, 1, count) }, { strip = true, width = 2 }))
