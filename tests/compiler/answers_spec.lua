@@ -165,6 +165,31 @@ describe("a float loop", function()
       return a, b, c
     end)
   end)
+
+  it("takes its bounds from captured lists with all of Lua's digits", function()
+    local steps, runs = { 0.1, 0.2, 0.05, 0.01, 0.3 }, {}
+    local rows = { steps, { 0.3, 0.1, 0.2, 0.01, 0.05 } }
+    for k = 1, 40 do
+      runs[k] = { step = steps[k % 5 + 1] }
+    end
+    local function turns(first, last, step)
+      local count = 0
+      for _ = first, last, step do
+        count = count + 1
+      end
+      return count
+    end
+    agree(5, function(i)
+      local all = 0
+      for _, step in ipairs(steps) do
+        all = all + turns(1, 0, -step / i)
+      end
+      return all, turns(0, 1, steps[i]), turns(0, rows[i % 2 + 1][i], 0.01), turns(steps[i], 1, runs[i].step)
+    end)
+    assert.equal("float", gpu.map(5, function(i) return turns(0, 1, steps[i]) * steps[i] end).type)
+    gpu.each(5, function(i) steps[i] = turns(0, 1, steps[i]) + 0.5 end)
+    assert.same({ 11.5, 6.5, 20.5, 100.5, 4.5 }, steps)
+  end)
 end)
 
 describe("constants and captured numbers", function()

@@ -146,7 +146,7 @@ return function(program)
     local array = load.info
     tileOf[load] = { storage = "shared", label = array.label .. "_tile", count = TILE, isWritten = true, at = load.at }
     tileOf[load].element, tileOf[load].isInferred = array.element, array.isInferred
-    tileOf[load].sizes = { size }
+    tileOf[load].sizes, tileOf[load].isExact = { size }, array.isExact
   end
   rewrite(program, rules, { loop = loop, loads = loads, tileOf = tileOf })
   prune(program)

@@ -1,7 +1,7 @@
 -- Finds the floats that must have all of Lua's digits, and sets their `isExact`:
 --   - one made only of integers, whole constants and math.huge, where it feeds a rounding, a remainder, a subscript, a
 --     comparison, an integer or the exponent of a negative constant
---   - the counter and the bounds of a float `for`.
+--   - the counter and the bounds of a float `for`, and the captured lists that they come from.
 -- It also sets `isDecisive` on every float that feeds such a use, but for a test of order, and `signMatters` on the
 -- exact ones whose zero may show its sign. The pass `widths` chooses how to hold them.
 local Host = require("gpuhost.compiler.host")
@@ -21,6 +21,15 @@ end
 
 local function isData(node)
   return data[node.op] or (node.op == "load" or node.op == "fit") and not isOpenList(node.info)
+end
+
+-- Lua has all the digits of a captured list, so they can be sent.
+local function hasLuasDigits(node)
+  local holder = node.op == "load" and node.info
+  return holder
+    and (holder.storage == "list" or holder.isExact)
+    and holder.isInferred
+    and holder.element.name == "float"
 end
 
 local function isFraction(node) return not Host.isWholeNumber(node.op == "known" and node.info.value or node.info) end
@@ -120,7 +129,11 @@ return function(program)
   end)
   local function mark(roots, field, isGuarded)
     nodes.closure(roots, function(node, reach)
-      if isData(node) then return end
+      if roots == turning and hasLuasDigits(node) then
+        node.info.isExact = true
+      elseif isData(node) then
+        return
+      end
       node[field] = true
       if node.op == "known" and isGuarded and not isFraction(node) then
         host:isWhole(node.info)
