@@ -84,7 +84,9 @@ function pooling.giveUp(state, pool, mayReturn)
   state:endPath()
 end
 
-local function mostWithout(pool) return not pool.into and pool.isGivenUp == "untilNeeded" and pool.mostWithout or math.huge end
+local function mostWithout(pool)
+  return not pool.into and pool.isGivenUp == "untilNeeded" and pool.mostWithout or math.huge
+end
 
 -- The operations beyond which a run is in vain, since pooling.reconsider will take back a pool.
 ---@param state State
