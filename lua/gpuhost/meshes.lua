@@ -4,7 +4,7 @@ local gpu = require("gpuhost")
 
 local cross, dot, fract, length, mix = gpu.cross, gpu.dot, gpu.math.fract, gpu.length, gpu.mix
 local vec2, vec3, vec4 = gpu.vec2, gpu.vec3, gpu.vec4
-local abs, assert, max, min, sign = math.abs, assert, math.max, math.min, gpu.math.sign
+local abs, assert, max, min = math.abs, assert, math.max, math.min
 
 local meshes = {}
 
@@ -35,23 +35,41 @@ local function vertexAt(job, item) return job.indices and checked(job, job.indic
 
 local function lastOf(job) return job.cell and min(job.cell[1], job.count) or job.count end
 
--- Moves a clip position toward `other` until it is at most `limit` along the axis. Also returns how much of the way that is.
--- It does not mix the two, which would round away the nearer one's digits.
-local function cutAt(own, other, axis, limit)
-  local from, to = dot(own, axis), dot(other, axis)
-  local excess, room = from - limit * own.w, limit * other.w - to
-  if not (excess > 0 and room > 0) then return own, 0.0 end
-  local scale = 1 / (excess + room)
-  local at = (own * (other.w * scale) - other * (own.w * scale)) * limit + (other * (from * scale) - own * (to * scale))
-  return at * (1 - axis * axis) + axis * (limit * at.w), excess * scale
+local function projected(position) return position.xy * (1 / (position.w == 0 and 1e-6 * abs(position.z) or position.w)) end
+
+-- The way that a line runs on the canvas, in half canvases, and at most a million of them.
+local function course(from, to)
+  local way = projected(to) - projected(from)
+  return way * (min(1e6 / (abs(way.x) + abs(way.y)), 1) * ((from.w < 0) == (to.w < 0) and 1 or -1))
 end
 
--- A line's end, brought between the near and far planes and close to the canvas. Drivers lose a line that is much longer.
-local function inReach(job, own, other)
-  local deep, first = cutAt(own, other, vec4(0, 0, own.z + own.w < 0 and -1 or 1, 0), 1)
-  local out = deep.xy * other.w - other.xy * deep.w
-  local axis = abs(out.x) > abs(out.y) and vec4(sign(out.x), 0, 0, 0) or vec4(0, sign(out.y), 0, 0)
-  local here, second = cutAt(deep, other, axis, job.margin)
+-- The next two move a line's end toward `other`, and also return how much of the way that is. They do not mix the two
+-- ends, which would round away the nearer one's digits.
+local function cutInDepth(own, other)
+  local side = own.z + own.w < 0 and -1.0 or 1.0
+  local excess, room = side * own.z - own.w, other.w - side * other.z
+  if not (excess > 0 and room > 0) then return own, 0.0 end
+  local scale = 1 / (excess + room)
+  return own * (room * scale) + other * (excess * scale), excess * scale
+end
+
+local function cutAtMargin(own, other, out, margin)
+  local isLevel = abs(out.x) > abs(out.y)
+  local side = (isLevel and out.x or out.y) < 0 and -1.0 or 1.0
+  local from, to = side * (isLevel and own.x or own.y), side * (isLevel and other.x or other.y)
+  local excess, room = from - margin * own.w, margin * other.w - to
+  if not (excess > 0 and room > 0) then return own, 0.0 end
+  local scale = 1 / (excess + room)
+  local a, b = vec3(isLevel and own.y or own.x, own.zw), vec3(isLevel and other.y or other.x, other.zw)
+  local at = (a * (b.z * scale) - b * (a.z * scale)) * margin + (b * (from * scale) - a * (to * scale))
+  local edge = side * margin * at.z
+  return isLevel and vec4(edge, at) or vec4(at.x, edge, at.yz), excess * scale
+end
+
+-- Drivers lose a line that goes far beyond the canvas, so it is cut short.
+local function inReach(job, own, other, out)
+  local deep, first = cutInDepth(own, other)
+  local here, second = cutAtMargin(deep, other, out, job.margin)
   return here, first + (1 - first) * second
 end
 
@@ -78,8 +96,6 @@ local function paint(_, color) return color or vec3(1) end
 ---@return function vertex
 ---@return function fragment
 function meshes.lines(job)
-  local function pixels(position) return position.xy * (1 / position.w) * job.halfSize end
-
   local function vertex(i)
     local segment, corner = (i - 1) // 6, (i - 1) % 6
     -- The bits of these constants say which end and which edge each corner is on.
@@ -88,16 +104,16 @@ function meshes.lines(job)
     local first = job.stripLength and segment + 1 or 2 * segment + 1
     local own, other = vertexAt(job, first + far), vertexAt(job, first + 1 - far)
     local a, b = clip(job, own), clip(job, other)
-    local here, cut = inReach(job, a, b)
-    local out = pixels(here) - pixels((inReach(job, b, a)))
+    local way = course(b, a)
+    local here, cut = inReach(job, a, b, way)
+    local out = way * job.halfSize
     local heading, reach = unit(out), 0.0
     local isSeen = max(a.z + a.w, b.z + b.w) >= 0 and dot(heading, heading) > 0
     if job.stripLength then
       local along, beyond = segment % job.stripLength + 3 * far - 1, first + 3 * far - 1
       isSeen = isSeen and segment % job.stripLength < job.stripLength - 1
       if along >= 0 and along < job.stripLength and beyond >= 1 and beyond <= lastOf(job) and cut == 0 then
-        local c = clip(job, vertexAt(job, beyond))
-        reach = mitre(job, out, pixels((inReach(job, c, a))) - pixels(here), side)
+        reach = mitre(job, out, course(a, clip(job, vertexAt(job, beyond))) * job.halfSize, side)
       end
     end
     local shift = (vec2(-heading.y, heading.x) * side + heading * reach) * job.radius
@@ -120,7 +136,8 @@ function meshes.hairlines(job)
     local both = inSpace(job.positions[own]) + inSpace(job.positions[other])
     local isSeen = abs(both.x + both.y + both.z) < math.huge
     if job.stripLength then isSeen = isSeen and segment % job.stripLength < job.stripLength - 1 end
-    local here, cut = inReach(job, clip(job, own), clip(job, other))
+    local a, b = clip(job, own), clip(job, other)
+    local here, cut = inReach(job, a, b, a.xy * b.w - b.xy * a.w)
     if job.inward then
       -- Two lines that meet on a pixel's corner may both miss the pixel, so they meet in its middle.
       local along = segment % job.stripLength + far

@@ -114,6 +114,10 @@ describe("canvas:lines", function()
     local canvas = lines({ { 0, -1, -2 }, { 0, -1, 5 }, { 0, 1, 1 }, { 0, 1, 2 } }, { camera = camera, width = 2 })
     assert.same({ "........", "...##...", "...##..." }, { table.unpack(art(canvas), 6) })
     assert.equal(4, lit(canvas))
+    for _, width in ipairs({ 1, 2 }) do
+      local function toward(z) return lines({ { 0.1, -1, -2 }, { 0.1, -1, z } }, { camera = camera, width = width }) end
+      assert.same(art(toward(5)), art(toward(0)))
+    end
     local broken = { { 0, 1 }, { 2, 1 }, { 0 / 0, 1 }, { 4, 1 }, { 6, 1 }, { 6, 1 }, { math.huge, 1 } }
     canvas = lines(broken, { strip = true })
     assert.equal("##..##..", art(canvas)[2])
